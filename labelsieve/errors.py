@@ -1,0 +1,51 @@
+"""The errors a user can meet. Each has a stable `code` and says what is wrong and what to do."""
+
+
+class LabelsieveError(Exception):
+    """A failure that can be shown as it is. `status` is the HTTP status it is answered with."""
+
+    status = 500
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InputError(LabelsieveError):
+    """A file, spec or argument cannot be used as given."""
+
+    status = 422
+
+
+class LimitError(InputError):
+    """The input is past one of the configured limits."""
+
+    status = 413
+
+
+class NotFoundError(InputError):
+    status = 404
+
+
+class ConflictError(InputError):
+    """The request is sound, but the dataset or job is not in a state that allows it."""
+
+    status = 409
+
+
+class UnauthorizedError(InputError):
+    status = 401
+
+
+class ForbiddenError(InputError):
+    status = 403
+
+
+class UnavailableError(LabelsieveError):
+    """Something labelsieve relies on is out of reach: the database, a model, disk space."""
+
+    status = 503

@@ -1,0 +1,49 @@
+"""What every method takes and gives: `detect(problem, options, runtime) -> Detection`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.examples import Bools, Examples, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The rows to check. The other datasets number their classes as `examples` does."""
+
+    examples: Examples
+    strategy: Strategy = "repair"
+    validation: Examples | None = None
+    joint: Examples | None = None
+    pretraining: Examples | None = None
+    pretrained: Path | None = None
+    """The folder of an earlier job's model."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A method's answer. Each array has one entry per example."""
+
+    p_wrong: Floats
+    """From 0 to 1, and 0 where the label is empty."""
+    suggested: Floats
+    """The best label for every row, numbered as `Examples.labels` is and on the labels' grid."""
+    flagged: Bools
+    """Worth a look."""
+    repairable: Bools
+    """Flagged, and the suggestion is safe to take without a look."""
+    model: str | None
+    """The pretrained model that was used, if any."""
+    smoothed: Floats | None = None
+    """For scores, the best estimate of every label. `suggested` stands in when it is missing."""
+    reasons: Sequence[str | None] | None = None
+    """Why a row is doubted, in plain words."""
+    neighbours: Ints | None = None
+    """Per row, the examples most like it, nearest first and padded with -1."""
+    details: Mapping[str, JsonValue] = field(default_factory=dict)
+    """What only this method knows, for the job's summary: a learnt Q, the best epoch."""
+    save: Callable[[Path], None] | None = None
+    """Writes the trained model into an empty folder."""

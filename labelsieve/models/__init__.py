@@ -1,0 +1,1 @@
+"""Encoders, heads, noise layers and the training loop."""

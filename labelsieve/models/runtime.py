@@ -1,0 +1,49 @@
+"""What a computation is given besides its data: where things are, and whom to tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from labelsieve.schemas.examples import Bools
+
+
+class Reporter:
+    """Hears how the work is going. This one ignores it; a job's passes it on."""
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        """`done` of `total` even units of `stage` ("embedding", "training") are finished.
+
+        Call it as often as is convenient: a job that stays silent for long counts as stalled.
+        """
+
+    def step(self, step: int, values: Mapping[str, float]) -> None:
+        """Adds a point to each named per-step series."""
+
+    def epoch(self, epoch: int, values: Mapping[str, float], flagged: Bools | None = None) -> None:
+        """Adds a point to each named per-epoch series. Epochs count from 1.
+
+        `flagged` has one entry per example. It becomes the `flagged` series, and also `precision`
+        and `recall` where the listener knows the true labels.
+        """
+
+    def warn(self, code: str, message: str) -> None:
+        """Adds a warning to the job."""
+
+    def checkpoint(self, file: Path) -> None:
+        """Keeps a copy of `file`. If the job is cut short, the next try gets it as `resume_from`."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    model_dir: Path
+    """Downloaded models, shared by all jobs."""
+    cache_dir: Path
+    """This dataset's cached embeddings. It is erased with the dataset."""
+    scratch_dir: Path
+    """An empty folder that is removed when the work ends."""
+    seed: int = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: int = 1
+    resume_from: Path | None = None
+    report: Reporter = field(default_factory=Reporter)

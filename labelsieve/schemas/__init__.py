@@ -1,0 +1,1 @@
+"""The shapes that cross a boundary: requests, responses, and what methods take and give."""

@@ -1,0 +1,43 @@
+"""Pieces that many schemas share."""
+
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Task = Literal["class", "score"]
+Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
+Label = str | float
+"""A class by its name, or a score."""
+
+T = TypeVar("T")
+
+
+class Schema(BaseModel):
+    """Refuses unknown keys, so that a misspelt option is never silently ignored."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Notice(Schema):
+    """A warning or an error: a stable code for programs, and a message for people."""
+
+    code: str = Field(examples=["empty_labels"])
+    message: str = Field(examples=["4 rows have no label. They are kept and get a suggestion."])
+
+
+class Page(Schema, Generic[T]):
+    data: list[T]
+    has_more: bool
+    next: str | None
+    """Pass this as `after` to get the next page."""
+
+
+class Estimate(Schema):
+    """A share of rows. Only an audit gives a 95% interval; the model's own figure is a floor."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    basis: Literal["model", "audit"]

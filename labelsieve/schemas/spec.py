@@ -1,0 +1,48 @@
+"""The job spec: all that a user can ask of a job."""
+
+from pydantic import ConfigDict, Field, field_validator
+
+from labelsieve.schemas.common import Schema, Strategy
+from labelsieve.schemas.methods import AutoOptions, MethodOptions
+from labelsieve.schemas.tables import Mapping
+
+
+class JobSpec(Schema):
+    """Only `dataset_id` is needed. The rest is guessed and echoed back."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"dataset_id": "ds_0k3x9c7t2m5q8w1z"},
+                {
+                    "dataset_id": "ds_0k3x9c7t2m5q8w1z",
+                    "mapping": {"text": ["text_a", "text_b"], "label": "label", "task": "score"},
+                    "method": {"name": "two-step", "tolerance": 0.75},
+                    "strategy": "discard",
+                    "seed": 0,
+                },
+            ]
+        }
+    )
+
+    dataset_id: str
+    mapping: Mapping = Mapping()
+    method: MethodOptions = AutoOptions()
+    strategy: Strategy | None = None
+    """What becomes of flagged rows: `discard` for `two-step`, else `repair`, unless given."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    validation_dataset_id: str | None = None
+    """Rows to choose the best epoch on. Without them a seeded share is held out."""
+    joint_dataset_id: str | None = None
+    """More rows to train on, together with the dataset's own."""
+    pretrain_dataset_id: str | None = None
+    """A dataset to fine-tune on first."""
+    pretrain_job_id: str | None = None
+    """An earlier job whose model this one starts from."""
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _name_the_method(cls, value: object) -> object:
+        if isinstance(value, str):
+            return {"name": value}
+        return {"name": "auto"} | value if isinstance(value, dict) else value

@@ -1,0 +1,53 @@
+"""How a file is read, and what its columns mean."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from labelsieve.schemas.common import Schema, Task
+
+Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
+
+
+class Reading(Schema):
+    """How a file's bytes become a table. Whatever is left out is guessed and echoed back."""
+
+    format: Format | None = None
+    encoding: str | None = Field(None, examples=["utf-8"])
+    delimiter: str | None = Field(None, examples=[","])
+    quoting: Literal["standard", "none"] | None = None
+    """`none` takes double quotes as ordinary characters."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    skip_rows: int | None = Field(None, ge=0)
+    """Rows to pass over at the top, such as a title."""
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    """The sheet of a workbook."""
+
+
+class Mapping(Schema):
+    """Which columns hold what. `text`, `label` and `task` are guessed when left out."""
+
+    text: list[str] | None = Field(None, min_length=1, max_length=2, examples=[["text"]])
+    """One column, or two for pairs."""
+    label: str | None = Field(None, examples=["label"])
+    task: Task | None = None
+    verified: str | None = None
+    """Trusted labels, empty where unknown."""
+    confidence: str | None = None
+    """How much each label is trusted: the higher, the more."""
+    group: str | None = None
+    """Rows that share a value are never split between training and scoring."""
+    rater: str | None = None
+    """Who or what gave each label."""
+    predictions: list[str] | None = Field(None, min_length=1)
+    """Your own model's out-of-sample predictions, used in place of the encoder: one column for
+    scores, or one probability column per class, each named after its class."""
+    gold: str | None = None
+    """The true labels. They only score the findings: no method sees them."""
+
+    @field_validator("text", "predictions", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value

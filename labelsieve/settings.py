@@ -1,0 +1,81 @@
+"""Every setting. Each is read from the environment as `LABELSIEVE_` and its name in capitals."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from labelsieve.errors import InputError
+
+DEFAULT_MODELS = (
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "sentence-transformers/all-MiniLM-L12-v2",
+    "sentence-transformers/all-mpnet-base-v2",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "distilbert/distilbert-base-uncased",
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-multilingual-cased",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+)
+
+Names = Annotated[tuple[str, ...], NoDecode]
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "labelsieve"
+
+
+class Limits(BaseSettings):
+    """What a file may hold."""
+
+    model_config = SettingsConfigDict(env_prefix="LABELSIEVE_", env_ignore_empty=True, frozen=True)
+
+    max_upload_bytes: PositiveInt = 1 << 30
+    max_unpacked_bytes: PositiveInt = 4 << 30
+    max_rows: PositiveInt = 5_000_000
+    max_columns: PositiveInt = 1_000
+    max_cell_bytes: PositiveInt = 1 << 20
+    max_json_depth: PositiveInt = 32
+    max_classes: PositiveInt = 2_000
+
+
+class Settings(Limits):
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    database_url: str | None = None
+    broker_url: str | None = None
+    storage_url: str | None = None
+
+    model_dir: Path | None = None
+    allowed_models: Names = DEFAULT_MODELS
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: PositiveInt | None = None
+    embedding_cache_bytes: PositiveInt = 4 << 30
+
+    lease_seconds: PositiveFloat = 60
+    stall_seconds: PositiveFloat = 1800
+    max_attempts: PositiveInt = 3
+
+    @field_validator("allowed_models", mode="before")
+    @classmethod
+    def _split_on_commas(cls, value: object) -> object:
+        if isinstance(value, str):
+            return tuple(name.strip() for name in value.split(",") if name.strip())
+        return value
+
+    @field_validator("data_dir", "model_dir")
+    @classmethod
+    def _absolute(cls, value: Path | None) -> Path | None:
+        return value and value.expanduser().absolute()
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"LABELSIEVE_{first['loc'][0]}".upper()
+        raise InputError("invalid_setting", f"{name} is not valid: {first['msg']}.") from None
