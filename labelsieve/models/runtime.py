@@ -31,7 +31,7 @@ class Reporter:
         """Adds a warning to the job."""
 
     def checkpoint(self, file: Path) -> None:
-        """Keeps a copy of `file`. If the job is cut short, the next try gets it as `resume_from`."""
+        """Keeps a copy of `file`. If the job is cut short, it comes back as `resume_from`."""
 
 
 @dataclass(frozen=True)
