@@ -1,0 +1,65 @@
+"""What this machine offers. Nothing here loads torch unless there is a sign of a GPU."""
+
+import math
+import os
+import shutil
+from pathlib import Path
+from typing import Literal
+
+from labelsieve.errors import UnavailableError
+from labelsieve.models.runtime import Runtime
+
+_CGROUP = Path("/sys/fs/cgroup")
+_GPU_DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA, WSL and AMD.
+
+
+def available_threads() -> int:
+    """The cores this process may use. A container sees all of its host's, whatever its quota."""
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    else:
+        cores = os.cpu_count() or 1
+    quota = _cpu_quota()
+    return cores if quota is None else max(1, min(cores, math.floor(quota)))
+
+
+def _cpu_quota() -> float | None:
+    """In cores, from version 2 of cgroups or else version 1, which write no limit as max and -1."""
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = " ".join((_CGROUP / file).read_text() for file in files).split()
+        except (OSError, ValueError):
+            continue
+        return int(quota) / int(period) if quota.isdigit() else None
+    return None
+
+
+def resolve_device(runtime: Runtime) -> Literal["cpu", "cuda"]:
+    if runtime.device == "cpu":
+        return "cpu"
+    if _has_gpu():
+        return "cuda"
+    if runtime.device == "cuda":
+        raise UnavailableError(
+            "no_gpu",
+            "LABELSIEVE_DEVICE is cuda, but torch finds no GPU. Check the driver and that torch "
+            "is a CUDA build, or set LABELSIEVE_DEVICE=auto.",
+        )
+    return "cpu"
+
+
+def _has_gpu() -> bool:
+    if not any(Path(device).exists() for device in _GPU_DEVICES) and not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def has_native_bf16() -> bool:
+    """Whether the processor multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    try:
+        flags = Path("/proc/cpuinfo").read_text().split()
+    except OSError:
+        return False
+    return "amx_bf16" in flags or "avx512_bf16" in flags

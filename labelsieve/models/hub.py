@@ -1,0 +1,132 @@
+"""Finds a pretrained model's files, and downloads the ones that are missing."""
+
+import json
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from labelsieve.errors import InputError, UnavailableError
+from labelsieve.models.runtime import Reporter, Runtime
+
+CONFIG_FILES = ("config.json", "generation_config.json")
+TOKENIZER_FILES = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "*.model",
+    "*.spm",
+)
+WEIGHT_FILES = ("model.safetensors", "model-*.safetensors", "model.safetensors.index.json")
+
+# Whatever a caller's patterns say: loading a pickle or a script runs a stranger's code.
+_SAFE_SUFFIXES = (".json", ".txt", ".model", ".spm", ".safetensors", ".onnx", ".onnx_data")
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_LISTING = ".listing.json"
+
+
+def fetch_model(name: str, runtime: Runtime, patterns: Sequence[str] | None = None) -> Path:
+    """Returns a folder that holds the model `name`, which is a local folder or a name on the hub.
+
+    `patterns` are globs for the files wanted, and one that matches nothing is no error. By default
+    they are the config, the tokenizer and the weights, and the weights must exist. The network is
+    used only when a wanted file has not been downloaded before.
+    """
+    folder = Path(name).expanduser()
+    if not (name and folder.is_dir()):
+        folder = _download(name, runtime, patterns or CONFIG_FILES + TOKENIZER_FILES + WEIGHT_FILES)
+    if patterns is None and not any(any(folder.glob(pattern)) for pattern in WEIGHT_FILES):
+        raise InputError(
+            "unsupported_model",
+            f"The model {name!r} has no model.safetensors. Other weight formats can run code, so "
+            "they are not loaded. Convert it to safetensors, or choose another model.",
+        )
+    return folder
+
+
+def _download(name: str, runtime: Runtime, patterns: Sequence[str]) -> Path:
+    if not _HUB_NAME.fullmatch(name):
+        raise InputError(
+            "unknown_model",
+            f"The model {name!r} is neither a folder nor a hub name such as "
+            "'sentence-transformers/all-MiniLM-L6-v2'.",
+        )
+    folder = runtime.model_dir / name.replace("/", "--")
+    if (folder / _LISTING).exists() and not _missing(folder, patterns):
+        return folder
+    try:
+        runtime.model_dir.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            _download_missing(name, folder, patterns, runtime.report)
+    except Exception as error:  # The hub's client raises its own errors, its transport's and OS's.
+        raise _explain(name, error) from error
+    return folder
+
+
+def _missing(folder: Path, patterns: Sequence[str]) -> list[str]:
+    return [
+        file
+        for file in json.loads((folder / _LISTING).read_text())["files"]
+        if file.endswith(_SAFE_SUFFIXES)
+        and any(fnmatchcase(file, glob) and file.count("/") == glob.count("/") for glob in patterns)
+        and not (folder / file).exists()
+    ]
+
+
+def _download_missing(name: str, folder: Path, patterns: Sequence[str], report: Reporter) -> None:
+    from huggingface_hub import hf_hub_download, model_info  # Slow to import, and seldom needed.
+
+    listing = folder / _LISTING
+    if not listing.exists():
+        # The revision is kept so that files fetched months apart belong to the same model.
+        info = model_info(name, timeout=30)
+        files = [sibling.rfilename for sibling in info.siblings or ()]
+        folder.mkdir(exist_ok=True)
+        draft = listing.with_suffix(".draft")
+        draft.write_text(json.dumps({"revision": info.sha, "files": files}))
+        draft.replace(listing)
+    revision = json.loads(listing.read_text())["revision"]
+    for file in _missing(folder, patterns):
+        hf_hub_download(
+            name, file, revision=revision, local_dir=folder, tqdm_class=_progress_bar(report)
+        )
+
+
+def _progress_bar(report: Reporter) -> Any:
+    """A tqdm class that draws nothing, and passes a large file's bytes on to `report`."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            # Small files would each run the bar to its end before the weights begin.
+            if self.total and self.total > 1 << 22:
+                report.progress("downloading the model", self.n, self.total)
+
+    return Bar
+
+
+def _explain(name: str, error: Exception) -> InputError | UnavailableError:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404):
+        return InputError(
+            "unknown_model",
+            f"The model hub has no model {name!r} that may be downloaded (HTTP {status}). Check "
+            "the name, and set HF_TOKEN if the model is private.",
+        )
+    reason = (str(error) or type(error).__name__).splitlines()[0].rstrip(".")
+    return UnavailableError(
+        "model_unavailable",
+        f"The model {name!r} could not be downloaded: {reason}. Check the network and the disk, "
+        "or copy the model to this machine and give its folder as the model.",
+    )
