@@ -1,0 +1,1 @@
+"""Measurements of quality and speed. Each runs as `python -m benchmarks.NAME`."""

@@ -1,0 +1,116 @@
+"""Tokenises texts, runs them through a frozen transformer in batches, and pools its output."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from labelsieve.models.embedding import onnx_backend
+from labelsieve.models.hardware import resolve_device
+from labelsieve.models.hub import fetch_model
+from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.examples import Ints
+
+_LENGTH_FILE = "sentence_bert_config.json"
+_POOLING_FILE = "1_Pooling/config.json"
+_DEFAULT_WINDOW = 256
+_CHARACTERS_PER_CALL = 1 << 20
+"""The tokenizer keeps about 100 bytes a token until its answer is dropped."""
+
+
+class Backend(Protocol):
+    width: int
+    batch_tokens: int
+
+    def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
+        """One vector per window of token ids. The windows come shortest first."""
+
+
+class Encoder:
+    def __init__(self, model: str, runtime: Runtime) -> None:
+        folder = fetch_model(model, runtime)
+        fetch_model(model, runtime, [_LENGTH_FILE, _POOLING_FILE])
+        config = _read_json(folder / "config.json")
+        self._tokenizer = _load_tokenizer(folder)
+        self._backend = _load_backend(folder, config, self._tokenizer, runtime)
+        self.width = self._backend.width
+
+        marked = self._tokenizer.encode("a")
+        start = marked.special_tokens_mask.index(0)
+        end = len(marked.ids) - marked.special_tokens_mask[::-1].index(0)
+        self._opening = np.array(marked.ids[:start], np.int64)
+        self._closing = np.array(marked.ids[end:], np.int64)
+        trained_on = _read_json(folder / _LENGTH_FILE).get("max_seq_length")
+        # RoBERTa's first two positions are not for tokens.
+        positions = config.get("max_position_embeddings", 514) - 2
+        marks = len(self._opening) + len(self._closing)
+        self._room: int = min(trained_on or _DEFAULT_WINDOW, positions) - marks
+
+    def encode(self, texts: Sequence[str], report: Callable[[float], None]) -> NDArray[np.float32]:
+        """Unit vectors. A long text is the mean of its windows. `report` hears the share done."""
+        windows, owners = [], []
+        for owner, tokens in enumerate(self._tokenize(texts)):
+            for part in np.array_split(tokens, max(1, -(-len(tokens) // self._room))):
+                windows.append(np.concatenate([self._opening, part, self._closing]))
+                owners.append(owner)
+        lengths, owner_of = np.array([len(window) for window in windows]), np.array(owners)
+
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        done, total = 0, int(lengths.sum())
+        for batch in _batches(lengths, self._backend.batch_tokens):
+            np.add.at(vectors, owner_of[batch], self._backend.pool([windows[i] for i in batch]))
+            done += int(lengths[batch].sum())
+            report(done / max(total, 1))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return vectors
+
+    def _tokenize(self, texts: Sequence[str]) -> Iterator[Ints]:
+        step = max(1, _CHARACTERS_PER_CALL // max(1, *map(len, texts)))
+        for start in range(0, len(texts), step):
+            part = list(texts[start : start + step])
+            for encoding in self._tokenizer.encode_batch_fast(part, add_special_tokens=False):
+                yield np.array(encoding.ids, np.int64)
+
+
+def _batches(lengths: Ints, budget: int) -> Iterator[Ints]:
+    """Windows of like length, as many at once as fit in `budget` tokens with their padding."""
+    order = np.argsort(lengths, kind="stable")
+    start = 0
+    for end, length in enumerate(lengths[order].tolist()):
+        if end > start and (end - start + 1) * length > budget:
+            yield order[start:end]
+            start = end
+    yield order[start:]
+
+
+def _load_backend(
+    folder: Path, config: dict[str, Any], tokenizer: Tokenizer, runtime: Runtime
+) -> Backend:
+    first_token = bool(_read_json(folder / _POOLING_FILE).get("pooling_mode_cls_token"))
+    device = resolve_device(runtime)
+    if device == "cpu" and onnx_backend.suits(folder, config):
+        return onnx_backend.OnnxBackend(folder, config, tokenizer, first_token, runtime.threads)
+
+    from labelsieve.models.embedding.torch_backend import TorchBackend
+
+    return TorchBackend(folder, device, first_token, runtime.threads)
+
+
+def _load_tokenizer(folder: Path) -> Tokenizer:
+    if (folder / "tokenizer.json").exists():
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    else:
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes())) if file.exists() else {}

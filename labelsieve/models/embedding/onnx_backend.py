@@ -1,0 +1,108 @@
+"""Runs BERT and RoBERTa models on the CPU with ONNX Runtime, in int8 where that is faithful."""
+
+import os
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from labelsieve.models.embedding.onnx_graph import build_graph
+from labelsieve.schemas.examples import Ints
+
+_WEIGHTS = "model.safetensors"
+_WORDS = "embeddings.word_embeddings.weight"
+_LARGEST_GRAPH = 2**31
+_LEAST_COSINE = 0.98
+_TRIAL = (
+    "Is the quick path as good as the exact one?",
+    "Prices rose by 4% in March, the bank said on Friday, and shares fell.",
+    "a man is slicing bread",
+)
+
+
+def suits(folder: Path, config: dict[str, Any]) -> bool:
+    file = folder / _WEIGHTS
+    if not (
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
+        and config.get("hidden_act") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and file.exists()
+    ):
+        return False
+    with safe_open(file, "numpy") as tensors:
+        names = tensors.keys()
+        types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
+    fits = 48 * config["num_hidden_layers"] * config["hidden_size"] ** 2 < _LARGEST_GRAPH
+    return fits and types in (["F32"], ["F16"])
+
+
+class OnnxBackend:
+    batch_tokens = 512
+    """Small batches stay in the processor's cache, and their activations round more finely."""
+
+    def __init__(
+        self,
+        folder: Path,
+        config: dict[str, Any],
+        tokenizer: Tokenizer,
+        first_token: bool,
+        threads: int,
+    ) -> None:
+        self.width: int = config["hidden_size"]
+        self._first_token = first_token
+        self._file = safe_open(folder / _WEIGHTS, "numpy")
+        names = self._file.keys()
+        prefix = next(name for name in names if name.endswith(_WORDS)).removesuffix(_WORDS)
+        self._names = {_modern(name.removeprefix(prefix)): name for name in names}
+
+        self._words = self._weights(_WORDS)
+        skipped = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+        self._positions = self._weights("embeddings.position_embeddings.weight")[skipped:]
+        self._positions += self._weights("embeddings.token_type_embeddings.weight")[0]
+
+        # Some models have activations too uneven for a byte, so int8 has to pass a trial.
+        trial = [np.array(tokenizer.encode(text).ids[: len(self._positions)]) for text in _TRIAL]
+        self._session = exact = _start(build_graph(self._weights, config, int8=False), threads)
+        expected = self.pool(trial)
+        self._session = _start(build_graph(self._weights, config, int8=True), threads)
+        if _cosines(self.pool(trial), expected).mean() < _LEAST_COSINE:
+            self._session = exact
+
+    def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
+        pooled = []
+        # Windows of one length go together, so that there is no padding to compute or to mask.
+        for length, alike in groupby(windows, len):
+            embedded = self._words[np.stack(list(alike))] + self._positions[:length]
+            (states,) = self._session.run(None, {"embedded": embedded})
+            pooled.append(states[:, 0] if self._first_token else states.mean(axis=1))
+        return np.concatenate(pooled)
+
+    def _weights(self, name: str) -> NDArray[np.float32]:
+        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+
+
+def _modern(name: str) -> str:
+    return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def _start(graph: bytes, threads: int) -> Any:
+    # ONNX Runtime reports to its maker unless this is set before it loads.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # Hardly two batches have the same shape.
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _cosines(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
+    return np.asarray((left * right).sum(axis=1) / lengths)

@@ -1,0 +1,87 @@
+"""Writes the layers of a BERT-shaped model as an ONNX graph of ONNX Runtime's fused operators.
+
+Building the graph from the model's own weights needs neither torch nor somebody's export of it.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+Weights = Callable[[str], NDArray[np.float32]]
+
+_FUSED = "com.microsoft"
+_LARGEST_WEIGHT = 64
+"""Without VNNI, two products of a byte and a weight are summed in 16 bits, which must hold them."""
+
+
+def build_graph(weights: Weights, config: dict[str, Any], int8: bool) -> bytes:
+    """A model from `embedded` (texts × tokens × width, with no padding) to its last states."""
+    graph = _Graph(weights, config, int8)
+    states = graph.normalise("embedded", "embeddings.LayerNorm")
+    for layer in range(config["num_hidden_layers"]):
+        states = graph.layer(states, f"encoder.layer.{layer}")
+
+    shape = ["texts", "tokens", config["hidden_size"]]
+    model = helper.make_model(
+        helper.make_graph([], "encoder", [], []),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
+        ir_version=8,
+    )
+    model.graph.input.append(helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape))
+    model.graph.output.append(helper.make_tensor_value_info(states, TensorProto.FLOAT, shape))
+    model.graph.node.extend(graph.nodes)
+    model.graph.initializer.extend(graph.constants)
+    return bytes(model.SerializeToString())
+
+
+class _Graph:
+    """Each method adds operators and returns the name of their result."""
+
+    def __init__(self, weights: Weights, config: dict[str, Any], int8: bool) -> None:
+        self._weights, self._config, self._int8 = weights, config, int8
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def layer(self, states: str, name: str) -> str:
+        parts = [self._linear(states, f"{name}.attention.self.{part}") for part in _ATTENTION]
+        heads = self._config["num_attention_heads"]
+        mixed = self._node("MultiHeadAttention", parts, domain=_FUSED, num_heads=heads)
+        states = self._add_back(mixed, states, f"{name}.attention.output")
+        wide = self._linear(states, f"{name}.intermediate.dense")
+        return self._add_back(self._node("Gelu", [wide], domain=_FUSED), states, f"{name}.output")
+
+    def normalise(self, states: str, name: str) -> str:
+        scale = [self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias")]
+        epsilon = self._config.get("layer_norm_eps", 1e-12)
+        return self._node("LayerNormalization", [states, *scale], epsilon=epsilon)
+
+    def _add_back(self, update: str, states: str, name: str) -> str:
+        total = self._node("Add", [self._linear(update, f"{name}.dense"), states])
+        return self.normalise(total, f"{name}.LayerNorm")
+
+    def _linear(self, states: str, name: str) -> str:
+        matrix = self._weights(f"{name}.weight")
+        bias = self._constant(self._weights(f"{name}.bias"))
+        if not self._int8:
+            product = self._node("MatMul", [states, self._constant(matrix.T)])
+            return self._node("Add", [product, bias])
+        scale = np.abs(matrix).max(axis=1).clip(1e-12) / _LARGEST_WEIGHT
+        whole = np.rint(matrix / scale[:, None]).astype(np.int8).T
+        inputs = [states, self._constant(whole), self._constant(scale), "", bias]
+        return self._node("DynamicQuantizeMatMul", inputs, domain=_FUSED)
+
+    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+        name = f"{operator}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(value, name))
+        return name
+
+
+_ATTENTION = ("query", "key", "value")

@@ -1,0 +1,50 @@
+"""Runs any encoder with torch: on a GPU, or where the ONNX graph does not fit the model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import AutoModel
+from transformers.utils import logging
+
+from labelsieve.schemas.examples import Ints
+
+
+class TorchBackend:
+    def __init__(self, folder: Path, device: str, first_token: bool, threads: int) -> None:
+        torch.set_num_threads(threads)
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        model = AutoModel.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
+        self._model = model.to(device).eval()
+        self._device = torch.device(device)
+        self._on_gpu = self._device.type == "cuda"
+        self._first_token = first_token
+        self.width: int = model.config.hidden_size
+        self.batch_tokens = 65_536 if self._on_gpu else 2048
+
+    def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
+        try:
+            return self._pool(windows)
+        except torch.OutOfMemoryError:
+            if len(windows) == 1:
+                raise
+        half = len(windows) // 2
+        return np.concatenate([self.pool(windows[:half]), self.pool(windows[half:])])
+
+    @torch.inference_mode()
+    def _pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
+        lengths = np.array([len(window) for window in windows])
+        real = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(real.shape, self._model.config.pad_token_id or 0)
+        padded[real] = np.concatenate(windows)
+        ids, mask = (torch.from_numpy(array).to(self._device) for array in (padded, real))
+        with torch.autocast(self._device.type, enabled=self._on_gpu):
+            states = self._model(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+        if self._first_token:
+            pooled = states[:, 0]
+        else:
+            pooled = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        return np.asarray(pooled.cpu().numpy())
