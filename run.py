@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Installs labelsieve into `.venv` beside this file, if need be, and runs it.
+
+    python3 run.py demo                  or any other labelsieve command
+    python3 run.py test [PYTEST ARGS]    paths are relative to this file
+
+Standard library only, in syntax that Python 3.6 reads, so that an old Python gets a plain message.
+"""
+
+import hashlib
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+OLDEST_PYTHON = (3, 11)
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+# Says what was installed, and from which files. Written last.
+STAMP = VENV / "labelsieve-installed"
+# Left behind only by an install that was cut short.
+UNFINISHED = VENV / "labelsieve-installing"
+
+
+def program(name: str) -> Path:
+    if sys.platform == "win32":
+        return VENV / "Scripts" / f"{name}.exe"
+    return VENV / "bin" / name
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def check_python() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(
+            f"labelsieve needs Python 3.{OLDEST_PYTHON[1]} or newer, and this is "
+            f"3.{sys.version_info[1]}. Install a newer Python and run this file with it."
+        )
+
+
+def succeeds(python: Path, *arguments: str) -> bool:
+    """Runs one set-up step, leaving stdin and stdout to the user's command."""
+    command = [str(python), *arguments]
+    status = subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    if status < 0:
+        sys.exit(f"The set-up was ended by signal {-status}. Run the same command to start again.")
+    return status == 0
+
+
+def create_venv() -> None:
+    if not all(importlib.util.find_spec(module) for module in ("venv", "ensurepip")):
+        sys.exit(
+            "This Python cannot make a virtual environment: it lacks venv or ensurepip. "
+            f"On Debian or Ubuntu, run: sudo apt install python3.{sys.version_info.minor}-venv"
+        )
+    say(f"Creating {VENV}")
+    # An install that was cut short may have left half a package, which pip would take for whole.
+    options = ["--clear"] if UNFINISHED.exists() or not program("python").exists() else []
+    # Resolved, because this process may itself run from the environment that is being replaced.
+    if not succeeds(Path(sys.executable).resolve(), "-m", "venv", *options, str(VENV)):
+        sys.exit(f"Could not create {VENV}. Check that its folder is writable and has free space.")
+
+
+def install(extras: str) -> None:
+    if UNFINISHED.exists() or not (program("python").exists() and program("pip").exists()):
+        create_venv()
+    say("Installing labelsieve and its dependencies. The first time, this takes a few minutes.")
+    STAMP.unlink(missing_ok=True)
+    UNFINISHED.touch()
+    options = ["--disable-pip-version-check", "--constraint", "constraints.txt"]
+    if not sys.dont_write_bytecode:
+        # Most of torch and transformers is never imported; Python compiles the rest on first use.
+        options.append("--no-compile")
+    installed = succeeds(program("python"), "-m", "pip", "install", *options, "-e", f".{extras}")
+    UNFINISHED.unlink()
+    if not installed:
+        sys.exit(
+            "The install failed, and pip says why above. Check the network and the free disk "
+            f"space, then run the same command again. To start afresh, delete {VENV} first."
+        )
+
+
+def fingerprint() -> str:
+    # An editable install points at this folder, so a moved checkout needs a new one.
+    digest = hashlib.sha256(os.fsencode(ROOT))
+    for name in ("pyproject.toml", "constraints.txt"):
+        digest.update((ROOT / name).read_bytes())
+    return digest.hexdigest()
+
+
+def set_up(extras: str) -> None:
+    wanted = fingerprint() + extras
+    with Path(__file__).open("rb") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            # A second run waits here, or it would take the first one's install for a broken one.
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        # An install with extras also serves a command that needs none.
+        current = STAMP.exists() and STAMP.read_text().startswith(wanted)
+        if not (current and program("python").exists()):
+            install(extras)
+            STAMP.write_text(wanted)
+
+
+def hand_over(path: Path, *arguments: str) -> None:
+    command = [str(path), *arguments]
+    if sys.platform == "win32":
+        # Windows has no true exec. Ctrl-C reaches the child too, which decides what to do.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        sys.exit(subprocess.call(command))
+    os.execv(path, command)
+
+
+def main() -> None:
+    check_python()
+    if sys.argv[1:2] == ["test"]:
+        set_up("[test]")
+        os.chdir(ROOT)
+        hand_over(program("python"), "-m", "pytest", *sys.argv[2:])
+    else:
+        set_up("")
+        hand_over(program("labelsieve"), *sys.argv[1:])
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to start again.")
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"The set-up failed: {error}. Put that right, or delete {VENV}, and run again.")
