@@ -11,12 +11,16 @@ ROOT = Path(__file__).resolve().parents[2]
 def missing(reason):
     if os.environ.get("CI"):
         pytest.fail(f"{reason} CI must provide it.")
-    pytest.skip(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def shared(*parts):
     """A path under the `shared` folder beside the checkout."""
     path = ROOT.parent.joinpath("shared", *parts)
     if not path.exists():
-        missing(f"../shared/{'/'.join(parts)} is not there.")
+        reason = f"../shared/{'/'.join(parts)} is not there."
+        # The folder is not ours to publish, so a hosted runner has to say that it does without.
+        if os.environ.get("TEST_WITHOUT_SHARED"):
+            pytest.skip(reason, allow_module_level=True)
+        missing(reason)
     return path
