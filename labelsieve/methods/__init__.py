@@ -13,6 +13,9 @@ from labelsieve.schemas.methods import MethodOptions
 _MODULES = {
     "auto": "labelsieve.methods.auto",
     "two-step": "labelsieve.methods.two_step",
+    "noise-layer": "labelsieve.methods.noise_layer",
+    "confidence-layer": "labelsieve.methods.noise_layer",
+    "baseline": "labelsieve.methods.baseline",
 }
 
 

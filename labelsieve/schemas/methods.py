@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from labelsieve.schemas.common import Schema
+
+Head = Literal["cls", "hconv"]
 
 
 class AutoOptions(Schema):
@@ -17,12 +19,112 @@ class AutoOptions(Schema):
     """The encoder. By default it is chosen by the language of the texts."""
 
 
-class TwoStepOptions(Schema):
+class BackTranslation(Schema):
+    """Rewords a text by translating it into another language and back."""
+
+    model: str = Field(examples=["google/flan-t5-base"])
+    """The model that translates out of the texts' language."""
+    back_model: str | None = None
+    """The model that translates back, where that is another one."""
+    prompt: str = Field("", examples=["translate English to German: "])
+    """Put before each text on the way out, for a model that must be told what to do."""
+    back_prompt: str = Field("", examples=["translate German to English: "])
+    """Put before each translation on the way back."""
+
+
+class TrainingOptions(Schema):
+    """What all methods that fine-tune an encoder share."""
+
+    name: str = "training"
+    model: str | None = None
+    """The encoder. By default it is chosen by the language of the texts."""
+    head: Head = "cls"
+    """`cls` reads the first token; `hconv` convolves over all, and freezes the lower layers."""
+    epochs: int = Field(3, ge=1, le=1000)
+    """Passes over the training rows."""
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    """The peak rate. By default 1e-4 for an encoder as narrow as MiniLM, else 2e-5."""
+    batch_size: int = Field(16, ge=1, le=4096)
+    """Rows in one step of the optimiser."""
+    max_tokens: int = Field(128, ge=8, le=8192)
+    """A longer text or pair is cut to this many tokens."""
+    warmup: float = Field(0.1, ge=0, lt=1)
+    """The share of training in which the learning rate rises. It then falls to zero."""
+    weight_decay: float = Field(0.01, ge=0, le=1)
+    """AdamW's decay of the weight matrices."""
+    dropout: float = Field(0.1, ge=0, lt=1)
+    """Dropout in the head. The encoder keeps its own."""
+    early_stopping: bool = True
+    """Keep the epoch that validates best. When false, hold out no rows and keep the last."""
+    validation_share: float = Field(0.1, gt=0, le=0.5)
+    """The share of rows held out for early stopping when there is no validation dataset."""
+    freeze_word_embeddings: bool = True
+    """Leave the table of word vectors as it is, which makes training much faster."""
+    segment_reordering: bool = False
+    """Also train on a copy of each row with its comma- or semicolon-separated parts shuffled."""
+    back_translation: BackTranslation | None = None
+    """Also train on a copy of each row that was translated there and back."""
+    pretrain_epochs: int = Field(3, ge=1, le=1000)
+    """Passes over the dataset to fine-tune on first, when the job names one."""
+
+
+class TwoStepOptions(TrainingOptions):
     """Fine-tuning with the two-step detection of Wang, Baldwin and Verspoor (2022), for scores."""
 
     name: Literal["two-step"] = "two-step"
-    model: str | None = None
-    epochs: PositiveInt = 4
+    criterion: Literal["two-step", "prediction"] = "two-step"
+    """`prediction` flags every candidate, without the test of Pearson's r."""
+    tolerance: PositiveFloat | None = None
+    """τ, in label units: a label this far off is a candidate. By default 15% of the range."""
+    sample_size: int = Field(8, ge=3, le=100)
+    """m: how many non-candidates are drawn to test a candidate against."""
+    draws: int = Field(5, ge=1, le=100)
+    """K: a candidate is flagged only when all of this many draws agree."""
+    threshold: NonNegativeFloat = 0.01
+    """ε: how far a candidate must move Pearson's r in a draw."""
 
 
-MethodOptions = Annotated[AutoOptions | TwoStepOptions, Field(discriminator="name")]
+class ClassTrainingOptions(TrainingOptions):
+    """What the methods that can learn classes share."""
+
+    negatives: Literal["shuffle"] | None = None
+    """Train against as many shuffled pairs. A pair file with one class always does."""
+
+
+class BaselineOptions(ClassTrainingOptions):
+    """Plain fine-tuning with no detection, for classes and scores."""
+
+    name: Literal["baseline"] = "baseline"
+
+
+class LayerOptions(ClassTrainingOptions):
+    """What the two methods with a noise layer share."""
+
+    layer_learning_rate: float = Field(0.01, gt=0, le=1)
+    """The peak learning rate of Q. It is large because the softmax is flat near the identity."""
+
+
+class NoiseLayerOptions(LayerOptions):
+    """Fine-tuning through the label noise layer of Vahtola et al. (2022), for classes."""
+
+    name: Literal["noise-layer"] = "noise-layer"
+
+
+class ConfidenceLayerOptions(LayerOptions):
+    """As `noise-layer`, with a Q that depends on each row's `confidence`."""
+
+    name: Literal["confidence-layer"] = "confidence-layer"
+
+
+MethodOptions = Annotated[
+    AutoOptions | TwoStepOptions | NoiseLayerOptions | ConfidenceLayerOptions | BaselineOptions,
+    Field(discriminator="name"),
+]
+
+
+def named_models(options: MethodOptions) -> list[str]:
+    """Every model that `options` asks for by name, translation models included."""
+    names = [options.model]
+    if isinstance(options, TrainingOptions) and options.back_translation:
+        names += [options.back_translation.model, options.back_translation.back_model]
+    return [name for name in dict.fromkeys(names) if name is not None]

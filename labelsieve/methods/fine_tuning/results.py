@@ -1,0 +1,58 @@
+"""What every fine-tuning method hands back besides its flags: details, and a model to use."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import JsonValue
+
+from labelsieve.methods.fine_tuning.run import Run
+from labelsieve.methods.interface import Detection
+from labelsieve.methods.scoring import wrong_labels
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.training.model import TextModel
+from labelsieve.models.training.optimiser import learning_rate
+from labelsieve.models.training.pretrained import prepare_device
+from labelsieve.schemas.examples import Examples, Floats, Texts
+
+
+def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
+    model = TextModel.load(folder, prepare_device(runtime))
+    return model.predict(texts, lambda done: runtime.report.progress("predicting", done, 1))
+
+
+def details(run: Run) -> dict[str, JsonValue]:
+    history, progress, validation = run.state.history, run.progress, run.pool.validation
+    found: dict[str, JsonValue] = {
+        "best_epoch": history.best_epoch,
+        "learning_rate": learning_rate(run.model, run.options),
+        "device": run.model.device.type,
+        "precision": str(run.model.dtype).removeprefix("torch."),
+        "seconds": dict(progress.seconds),
+        "rows_per_second": {kind: progress.rows[kind] / t for kind, t in progress.seconds.items()},
+    }
+    if validation is not None:
+        found["validation"] = {"rows": len(validation), **history.best_metrics}
+    if validation is not None and validation.task == "class":
+        counts = np.bincount(validation.labels.astype(int), minlength=len(validation.classes))
+        found["class_shares"] = {
+            name: {"predicted": history.predicted_shares[at], "true": counts[at] / len(validation)}
+            for at, name in enumerate(validation.classes)
+        }
+    return found
+
+
+def with_verified(found: Detection, examples: Examples) -> Detection:
+    """Where a label is verified, there is nothing left to estimate."""
+    verified = examples.verified
+    if verified is None:
+        return found
+    known, wrong = ~np.isnan(verified), wrong_labels(examples, verified)
+    return replace(
+        found,
+        p_wrong=np.where(known, wrong, found.p_wrong),
+        suggested=np.where(known, verified, found.suggested),
+        flagged=np.where(known, wrong, found.flagged),
+        repairable=np.where(known, wrong, found.repairable),
+        smoothed=None if found.smoothed is None else np.where(known, verified, found.smoothed),
+    )

@@ -1,0 +1,99 @@
+"""`noise-layer` and `confidence-layer` (Vahtola et al. 2022): fine-tuning through a learnt Q.
+
+Q takes up the labels' errors, so the head beneath it is free to predict the true class. Findings,
+validation and the saved model all use that head, without Q.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import JsonValue
+from safetensors.torch import save_file
+
+from labelsieve.errors import InputError
+from labelsieve.methods.fine_tuning.results import details, predict, with_verified
+from labelsieve.methods.fine_tuning.run import Run
+from labelsieve.methods.interface import Detection, Problem
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.training.noise_layer import NoiseLayer
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples
+from labelsieve.schemas.methods import ConfidenceLayerOptions, LayerOptions
+
+__all__ = ["detect", "predict"]
+
+_SAFE_TO_REPAIR = 0.9
+"""The head's probability of the suggestion. It has not seen the label, so a half is too little."""
+_MOST_CLASSES_SHOWN = 100
+"""A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
+
+
+def detect(problem: Problem, options: LayerOptions, runtime: Runtime) -> Detection:
+    by_confidence = isinstance(options, ConfidenceLayerOptions)
+    _check(problem.examples, options.name, by_confidence)
+    layer = NoiseLayer(
+        len(problem.examples.classes),
+        by_confidence=by_confidence,
+        learning_rate=options.layer_learning_rate,
+    )
+    run = Run(problem, options, runtime, layer)
+    while run.epoch < options.epochs:
+        run.train(run.pool.training, run.pool.labels)
+        # Epochs after the best one, in which the head memorises labels, add nothing of their own.
+        run.update_pseudo_labels()
+        run.end_epoch(_disputed(run))
+    return _findings(run, layer)
+
+
+def _check(examples: Examples, method: str, by_confidence: bool) -> None:
+    if examples.task != "class":
+        raise InputError(
+            "wrong_task",
+            f"{method} checks classes, but these labels are scores. Use auto or two-step, or set "
+            "the task to class.",
+        )
+    confidence = np.empty(0) if examples.confidence is None else examples.confidence
+    if by_confidence and len(np.unique(confidence[~np.isnan(confidence)])) < 2:
+        raise InputError(
+            "confidence_needed",
+            "confidence-layer needs a column of confidences that are not all the same. Name one "
+            "as `confidence`, or use noise-layer.",
+        )
+
+
+def _disputed(run: Run) -> Bools:
+    labels = run.pool.labels
+    classes, counts = np.unique(labels[~np.isnan(labels)], return_counts=True)
+    learnable = np.isin(labels, classes[counts >= MIN_CLASS_ROWS])
+    return learnable & (run.pseudo_labels.argmax(axis=1) != labels) & ~run.pool.verified
+
+
+def _findings(run: Run, layer: NoiseLayer) -> Detection:
+    examples = run.examples
+    probabilities = run.pseudo_labels[: len(examples)]
+    given = np.nan_to_num(examples.labels).astype(np.int64)
+    of_given = probabilities[np.arange(len(examples)), given]
+    flagged = run.state.flagged[: len(examples)]
+
+    def save(folder: Path) -> None:
+        run.model.save(folder)
+        save_file(layer.state_dict(), folder / "noise_layer.safetensors")
+
+    found = Detection(
+        p_wrong=np.where(examples.labelled, np.clip(1 - of_given, 0, 1), 0.0),
+        suggested=probabilities.argmax(axis=1).astype(np.float64),
+        flagged=flagged,
+        repairable=flagged & (probabilities.max(axis=1) > _SAFE_TO_REPAIR),
+        model=run.model.card.encoder,
+        details=details(run) | _describe(layer, examples.classes),
+        save=save,
+    )
+    return with_verified(found, examples)
+
+
+def _describe(layer: NoiseLayer, classes: tuple[str, ...]) -> dict[str, JsonValue]:
+    """In each Q a row is a given class, and a column is a class that the head predicts."""
+    if len(classes) > _MOST_CLASSES_SHOWN:
+        return {}
+    names = ["q"] if len(layer.q) == 1 else ["q_trusted", "q_doubted"]
+    matrices = layer.q.detach().double().round(decimals=4).tolist()
+    return {"classes": list(classes), **dict(zip(names, matrices, strict=True))}

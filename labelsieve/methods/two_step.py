@@ -1,0 +1,113 @@
+"""Algorithm 1 of Wang, Baldwin and Verspoor (2022): fine-tuning that sets noisy scores aside."""
+
+import numpy as np
+from scipy import stats
+
+from labelsieve.errors import InputError
+from labelsieve.methods.fine_tuning.criteria import pearson_criterion, prediction_criterion
+from labelsieve.methods.fine_tuning.grid import grid_step, on_grid
+from labelsieve.methods.fine_tuning.results import details, predict, with_verified
+from labelsieve.methods.fine_tuning.run import Run
+from labelsieve.methods.interface import Detection, Problem
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.scale import Scale
+from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.examples import Bools, Floats, Ints
+from labelsieve.schemas.methods import TwoStepOptions
+
+__all__ = ["detect", "predict"]
+
+_TOLERANCE_SHARE = 0.15
+"""The paper's 0.75 on a scale of 0 to 5. Z-scores span nearly 7, so it gives their 1.0 too."""
+
+
+def detect(problem: Problem, options: TwoStepOptions, runtime: Runtime) -> Detection:
+    if problem.examples.task != "score":
+        raise InputError(
+            "wrong_task",
+            "two-step checks scores, but these labels are classes. Use auto or noise-layer, or "
+            "set the task to score if the labels are numbers on a scale.",
+        )
+    tolerance = options.tolerance or default_tolerance(problem.examples.labels)
+    run = Run(problem, options, runtime)
+    while run.epoch < options.epochs:
+        run.train(*_next_set(run, problem.strategy))  # Lines 4 to 7 and 14 to 17.
+        run.update_pseudo_labels()  # Lines 8 and 9.
+        with run.progress.work("detection", len(run.pool.texts)):
+            noisy = _find_noisy(run, tolerance, options)  # Lines 10 to 13.
+        run.end_epoch(noisy)
+    return _findings(run, tolerance)
+
+
+def default_tolerance(labels: Floats) -> float:
+    """On a coarse scale, a label that is the nearest one to its pseudo label is no candidate."""
+    return max(_TOLERANCE_SHARE * Scale.of(labels).span, grid_step(labels) / 2)
+
+
+def _find_noisy(run: Run, tolerance: float, options: TwoStepOptions) -> Bools:
+    labels, pseudo = run.pool.labels, run.pseudo_labels[:, 0]
+    noisy = prediction_criterion(labels, pseudo, tolerance)
+    if options.criterion == "two-step":
+        noisy = pearson_criterion(labels, pseudo, noisy, options, run.random(1))
+    return noisy & ~run.pool.verified
+
+
+def _next_set(run: Run, strategy: Strategy) -> tuple[Ints, Floats]:
+    """Starts from the original rows each epoch, so a row that was set aside can come back."""
+    rows, labels, noisy = run.pool.training, run.pool.labels, run.state.flagged
+    clean = rows[~noisy[rows]]
+    if len(clean) == len(rows):
+        return rows, labels
+    if strategy == "repair":
+        return rows, np.where(noisy, run.pseudo_labels[:, 0], labels)
+    if not len(clean):
+        run.runtime.report.warn(
+            "all_flagged",
+            f"Epoch {run.epoch} flagged every training row, so the next trains on them all. "
+            "Raise the tolerance.",
+        )
+        return rows, labels
+    if strategy == "resample":
+        # With over half flagged the clean rows go round again, so none is drawn far more often.
+        return np.resize(run.random(2).permutation(clean), len(rows)), labels
+    return clean, labels
+
+
+def _findings(run: Run, tolerance: float) -> Detection:
+    examples = run.examples
+    scale = Scale.of(examples.labels)
+    pseudo = run.pseudo_labels[: len(examples), 0]
+    smoothed = np.clip(pseudo, scale.low, scale.high)
+    flagged = run.state.flagged[: len(examples)]
+    found = Detection(
+        p_wrong=chance_of_noise((examples.labels - pseudo) / scale.span),
+        suggested=on_grid(smoothed, examples.labels),
+        flagged=flagged,
+        repairable=flagged,
+        model=run.model.card.encoder,
+        smoothed=smoothed,
+        details=details(run) | {"tolerance": tolerance},
+        save=run.model.save,
+    )
+    return with_verified(found, examples)
+
+
+def chance_of_noise(gaps: Floats) -> Floats:
+    """The paper gives flags but no probability. This one rises with the gap to the pseudo label.
+
+    `gaps` are in units of the label range. They are fitted by EM as a mixture: a right label's gap
+    follows Student's t, whose tails keep large gaps from all rounding to 1, and a wrong one's is
+    uniform over the range.
+    """
+    known = ~np.isnan(gaps)
+    squares, freedom = gaps[known] ** 2, 8
+    share, variance = 0.1, 0.1**2
+    for _ in range(50):
+        right = (1 - share) * stats.t.pdf(gaps[known], freedom, scale=np.sqrt(variance))
+        wrong = share / (share + right)
+        share = float(np.clip(wrong.mean(), 0.001, 0.5))
+        pull = (1 - wrong) * (freedom + 1) / (freedom + squares / variance)
+        variance = max(pull @ squares / (1 - wrong).sum(), 0.05**2)
+    chances = np.zeros(len(gaps))
+    chances[known] = wrong
+    return chances

@@ -1,0 +1,42 @@
+"""Where a set of scores lies, so that nothing depends on the unit they are given in."""
+
+from typing import Self
+
+import numpy as np
+
+from labelsieve.schemas.common import Schema
+from labelsieve.schemas.examples import Floats
+
+
+class Scale(Schema):
+    low: float
+    high: float
+    mean: float
+    deviation: float
+
+    @classmethod
+    def of(cls, labels: Floats) -> Self:
+        """Leaves out empty labels, and wild ones such as a 500 typed for 5.00."""
+        labels = labels[~np.isnan(labels)]
+        low, high = np.quantile(labels, [0.01, 0.99], method="nearest")
+        if high > low:
+            reach = 1.01 * (high - low)  # Not a round multiple, where grid labels would tie.
+            labels = labels[(labels > low - reach) & (labels < high + reach)]
+        return cls(
+            low=labels.min(), high=labels.max(), mean=labels.mean(), deviation=labels.std() or 1.0
+        )
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def tame(self, labels: Floats) -> Floats:
+        """Pulls wild labels in: one of them would dominate a squared error or Pearson's r."""
+        return np.clip(labels, self.low - self.span / 2, self.high + self.span / 2)
+
+    def standardise(self, labels: Floats) -> Floats:
+        # Rounded, so that labels in another unit give the same float32 targets to the last bit.
+        return np.round((self.tame(labels) - self.mean) / self.deviation, 5)
+
+    def restore(self, standardised: Floats) -> Floats:
+        return standardised * self.deviation + self.mean

@@ -1,0 +1,1 @@
+"""Fine-tuning: the model, its batches and the one training loop. These modules load torch."""

@@ -1,0 +1,48 @@
+"""The two heads of Wang, Baldwin and Verspoor (2022). Each turns token states into features."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class ClsHead(nn.Module):
+    """tanh(Wh + b) of the first token's state."""
+
+    def __init__(self, hidden_size: int) -> None:
+        super().__init__()
+        self.width = hidden_size
+        self.dense = nn.Linear(hidden_size, hidden_size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        return torch.tanh(self.dense(states[:, 0]))
+
+
+class HConvHead(nn.Module):
+    """Convolutions of width 2, 3 and 4, a shared one of width 2, then mean and max pooling."""
+
+    def __init__(self, hidden_size: int) -> None:
+        super().__init__()
+        channels = 128
+        self.branches = nn.ModuleList(nn.Conv1d(hidden_size, channels, size) for size in (2, 3, 4))
+        self.shared = nn.Conv1d(channels, channels, 2)
+        self.width = len(self.branches) * 2 * channels
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        mask = mask[:, None, :]
+        states = states.transpose(1, 2) * mask
+        pooled = []
+        for branch in self.branches:
+            features = _convolve(self.shared, _convolve(branch, states, mask), mask)
+            # After the ReLU nothing is below the padding's zeros, so they never win the maximum.
+            pooled += [features.sum(2) / mask.sum(2), features.amax(2)]
+        return torch.cat(pooled, dim=1)
+
+
+def _convolve(convolution: nn.Module, states: Tensor, mask: Tensor) -> Tensor:
+    """Keeps the length, and zeroes the padding so that a row's batch does not affect it."""
+    assert isinstance(convolution, nn.Conv1d)
+    padded = functional.pad(states, (0, convolution.kernel_size[0] - 1))
+    return torch.relu(convolution(padded)) * mask
+
+
+HEADS: dict[str, type[ClsHead | HConvHead]] = {"cls": ClsHead, "hconv": HConvHead}

@@ -1,0 +1,163 @@
+"""An encoder with a head: what is trained, saved, and used to label texts."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import AutoModel
+
+from labelsieve.errors import InputError
+from labelsieve.models.hub import fetch_model
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.scale import Scale
+from labelsieve.models.training.batches import Tokens, prediction_batches, tokenise
+from labelsieve.models.training.heads import HEADS
+from labelsieve.models.training.pretrained import compute_dtype, load_pretrained, prepare_device
+from labelsieve.schemas.common import Schema
+from labelsieve.schemas.examples import Examples, Floats, Texts
+from labelsieve.schemas.methods import Head, TrainingOptions
+
+Advance = Callable[[float], None]
+"""Is told the fraction of a piece of work that is done."""
+
+CARD_FILE = "head.json"
+_HEAD_FILE = "head.safetensors"
+_TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65536}
+_FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
+
+
+def ignore(fraction: float) -> None:
+    """The `Advance` of work that nobody watches."""
+
+
+class Card(Schema):
+    """What a model's outputs mean. Scores have a `scale`, and classes have none."""
+
+    encoder: str
+    head: Head
+    max_tokens: int
+    classes: tuple[str, ...]
+    scale: Scale | None
+
+    @classmethod
+    def of(cls, encoder: str, examples: Examples, options: TrainingOptions) -> Self:
+        return cls(
+            encoder=encoder,
+            head=options.head,
+            max_tokens=options.max_tokens,
+            classes=examples.classes,
+            scale=Scale.of(examples.labels) if examples.task == "score" else None,
+        )
+
+
+class TextModel(nn.Module):
+    def __init__(self, folder: Path, card: Card, device: torch.device) -> None:
+        """The encoder in `folder`, under a head that is not yet trained."""
+        super().__init__()
+        self.card = card
+        self.device = device
+        self.dtype = compute_dtype(device)
+        self.encoder, self.tokenizer = _load_encoder(folder, card.encoder)
+        features = HEADS[card.head](self.encoder.config.hidden_size)
+        output = nn.Linear(features.width, len(card.classes) or 1)
+        self.head = nn.ModuleDict({"features": features, "output": output})
+        self.dropout = nn.Dropout(0.0)
+        # RoBERTa and its kin keep the first two positions for padding.
+        positions = getattr(self.encoder.config, "max_position_embeddings", np.inf) - 2
+        self.max_tokens = int(min(card.max_tokens, self.tokenizer.model_max_length, positions))
+        self.to(device)
+
+    @classmethod
+    def start(cls, card: Card, runtime: Runtime, folder: Path | None = None) -> Self:
+        """A model to train, on the encoder that `card` names or else the one in `folder`."""
+        folder = folder or fetch_model(card.encoder, runtime)
+        torch.manual_seed(runtime.seed)
+        return cls(folder, card, prepare_device(runtime))
+
+    @classmethod
+    def load(cls, folder: Path | str, device: torch.device | str = "cpu") -> Self:
+        """Reads what `save` wrote."""
+        model = cls(Path(folder), read_card(Path(folder)), torch.device(device))
+        model.load_head(Path(folder))
+        return model
+
+    def load_head(self, folder: Path) -> None:
+        self.head.load_state_dict(load_file(folder / _HEAD_FILE))
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        save_file(self.head.state_dict(), folder / _HEAD_FILE)
+        (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
+
+    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        """Logits, or one column of standardised scores."""
+        mask = inputs["attention_mask"]
+        config = self.encoder.config
+        if config.model_type in _FULL_ATTENTION and config._attn_implementation == "sdpa":
+            # transformers reads a two-dimensional mask back from the GPU to see if it is needed.
+            inputs = inputs | {"attention_mask": mask[:, None, None, :]}
+        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+            features = self.head["features"](self.encoder(**inputs).last_hidden_state, mask)
+        outputs: Tensor = self.head["output"](self.dropout(features.float()))
+        return outputs
+
+    def tokenise(self, texts: Texts, advance: Advance = ignore) -> Tokens:
+        return tokenise(self.tokenizer, texts, self.max_tokens, advance)
+
+    def predict(self, texts: Texts | Tokens, advance: Advance = ignore) -> Floats:
+        """A probability for each of `card.classes`, or one column of scores in label units."""
+        if not len(texts):
+            return np.empty((0, len(self.card.classes) or 1))
+        tokens = texts if isinstance(texts, Tokens) else self.tokenise(texts)
+        budget = _TOKEN_BUDGETS[self.device.type]
+        while True:
+            try:
+                return self.interpret(self._outputs(tokens, budget, advance))
+            except torch.OutOfMemoryError:
+                if budget <= self.max_tokens:
+                    raise
+                budget //= 2
+
+    def interpret(self, outputs: Tensor) -> Floats:
+        """Turns what `forward` gives into what `predict` gives."""
+        outputs = outputs.cpu().double()
+        if self.card.scale:
+            return self.card.scale.restore(outputs.numpy())
+        return outputs.softmax(dim=1).numpy()
+
+    @torch.inference_mode()
+    def _outputs(self, tokens: Tokens, budget: int, advance: Advance) -> Tensor:
+        self.eval()
+        batches = prediction_batches(tokens.lengths, budget)
+        outputs = []
+        for done, rows in enumerate(batches, 1):
+            outputs.append(self(tokens.padded(rows, self.device)))
+            advance(done / len(batches))
+        return torch.cat(outputs).cpu()[np.argsort(np.concatenate(batches))]
+
+
+def read_card(folder: Path) -> Card:
+    if not (folder / CARD_FILE).exists():
+        raise InputError(
+            "not_fine_tuned",
+            "That model holds no fine-tuned encoder. Use one from a two-step, noise-layer, "
+            "confidence-layer or baseline job.",
+        )
+    return Card.model_validate_json((folder / CARD_FILE).read_bytes())
+
+
+def _load_encoder(folder: Path, name: str) -> tuple[Any, Any]:
+    encoder, tokenizer = load_pretrained(AutoModel, folder, name)
+    if encoder.config.is_encoder_decoder or tokenizer.cls_token is None:
+        raise InputError(
+            "unsupported_model",
+            f"The model {name!r} is not a text encoder. Choose one such as BERT or RoBERTa.",
+        )
+    if encoder.config.model_type in (*_FULL_ATTENTION, "mpnet"):
+        encoder.pooler = None  # The heads have their own.
+    return encoder, tokenizer
