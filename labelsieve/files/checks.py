@@ -1,0 +1,62 @@
+"""Whether a file's labels can be checked at all, and which rows will be passed over."""
+
+import numpy as np
+
+from labelsieve.errors import InputError
+from labelsieve.files.cells import listed, quoted, rows_have
+from labelsieve.schemas.common import Notice
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, MIN_USABLE_ROWS, Examples
+from labelsieve.schemas.tables import Mapping
+
+
+def check_labels(examples: Examples, mapping: Mapping) -> list[Notice]:
+    labels = examples.labels[examples.labelled]
+    column = quoted(mapping.label or "")
+    if len(labels) < MIN_USABLE_ROWS:
+        raise InputError(
+            "too_few_rows",
+            f"Only {rows_have(len(labels))} both a text in {listed(mapping.text or [])} and a label "
+            f"in {column}. That is too few to learn from: at least {MIN_USABLE_ROWS} are needed.",
+        )
+    if examples.task == "score":
+        if labels.min() == labels.max():
+            raise InputError(
+                "constant_scores",
+                f"Every score in {column} is the same ({labels[0]:g}), so none can stand out as "
+                "wrong. If the scores are in another column, set `label`.",
+            )
+        return []
+    if len(examples.classes) == 1:
+        raise InputError(
+            "one_class",
+            f"Every label in {column} is the same class, {listed(examples.classes)}, so there is "
+            "nothing to tell apart. If the labels are in another column, set `label`.",
+        )
+    counts = np.bincount(labels.astype(np.int64), minlength=len(examples.classes))
+    if counts.max() < MIN_CLASS_ROWS:
+        raise InputError(
+            "too_few_rows",
+            f"No class in {column} has {MIN_CLASS_ROWS} rows, so none can be learnt. Set `label` "
+            "to another column, or set `task` to score if these are scores.",
+        )
+    tiny = [examples.classes[n] for n in np.flatnonzero((counts > 0) & (counts < MIN_CLASS_ROWS))]
+    if not tiny:
+        return []
+    message = (
+        f"A class with fewer than {MIN_CLASS_ROWS} rows cannot be learnt, so its rows are never "
+        f"flagged: {listed(tiny)}. Check these for typing mistakes."
+    )
+    return [Notice(code="tiny_classes", message=message)]
+
+
+def gap_warnings(examples: Examples, row_count: int, suggests: bool) -> list[Notice]:
+    warnings = []
+    if count := int((~examples.labelled).sum()):
+        fate = "are kept, never flagged, and get a suggestion" if suggests else "are not used"
+        message = f"{rows_have(count)} an empty label. Such rows {fate}."
+        warnings.append(Notice(code="empty_labels", message=message))
+    if count := row_count - len(examples):
+        fate = "are kept and never flagged" if suggests else "are not used"
+        message = f"{rows_have(count)} an empty text. Such rows {fate}."
+        warnings.append(Notice(code="empty_texts", message=message))
+    return warnings

@@ -1,0 +1,85 @@
+"""Joins a file's records with what became of each row."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from labelsieve.files.cells import Cell, content_of
+from labelsieve.files.labels import label_key
+from labelsieve.files.readers.base import Record
+from labelsieve.files.style import ClassStyle, ScoreStyle
+from labelsieve.files.table import Table
+from labelsieve.files.vocabulary import ADDED_COLUMNS
+from labelsieve.schemas.common import Label
+from labelsieve.schemas.tables import Mapping
+
+
+class Outcome(NamedTuple):
+    row: int
+    label: Label | None
+    """None leaves the label cell exactly as it is."""
+    suggested: Label | None
+    p_wrong: float | None
+    flagged: bool
+    source: Literal["given", "model", "person"]
+    copies: int
+    """0 leaves the row out."""
+
+
+class Edit(NamedTuple):
+    """One row of the cleaned file."""
+
+    row: int
+    record: Record
+    label: Cell
+    """The label cell that was put into the record, or None if it is untouched."""
+    added: tuple[Cell, ...]
+    """The cells of `ADDED_COLUMNS`."""
+
+
+class Editor:
+    def __init__(self, table: Table, mapping: Mapping, outcomes: Iterable[Outcome]) -> None:
+        self.table = table
+        self.column = None if mapping.label is None else table.index(mapping.label)
+        self.kept = [n for n, name in enumerate(table.columns) if name not in ADDED_COLUMNS]
+        """The columns of the upload that stay: all but those of an earlier cleaning."""
+        self._outcomes = outcomes
+        self._style: ClassStyle | ScoreStyle | None = None
+        self._class_ids: dict[str, int] = {}
+        if self.column is not None:
+            style = ScoreStyle if mapping.task == "score" else ClassStyle
+            self._style = style(table, self.column)
+            layout = table.reader.layout
+            names = layout.class_names.get(layout.headings[self.column], [])
+            self._class_ids = {label_key(name): number for number, name in enumerate(names)}
+
+    def edits(self) -> Iterator[Edit]:
+        outcomes = iter(self._outcomes)
+        upcoming = next(outcomes, None)
+        for row, record in enumerate(self.table.reader.records()):
+            if upcoming is not None and upcoming.row == row:
+                outcome, upcoming = upcoming, next(outcomes, None)
+            else:
+                outcome = Outcome(row, None, None, None, False, "given", 1)
+            if outcome.copies:
+                yield from [self._edit(record, outcome)] * outcome.copies
+        if upcoming is not None:
+            raise ValueError(f"The outcome of row {upcoming.row} is out of order or of range.")
+
+    def _edit(self, record: Record, outcome: Outcome) -> Edit:
+        reader = self.table.reader
+        given = label = None
+        if self.column is not None:
+            given = reader.named_cells(record)[self.column]
+            if outcome.label is not None:
+                label = self._stored(self._cell(outcome.label, exact=outcome.source == "person"))
+                record = reader.put(record, self.column, label)
+        suggested = None if outcome.suggested is None else self._cell(outcome.suggested, False)
+        p_wrong = None if outcome.p_wrong is None else round(float(outcome.p_wrong), 6)
+        added = (given, suggested, p_wrong, bool(outcome.flagged), outcome.source)
+        return Edit(outcome.row, record, label, added)
+
+    def _cell(self, label: Label, exact: bool) -> Cell:
+        return self._style.cell(label, exact) if self._style else label
+
+    def _stored(self, cell: Cell) -> Cell:
+        return self._class_ids.get(label_key(content_of(cell)), cell) if self._class_ids else cell

@@ -1,0 +1,152 @@
+"""Turns label cells into numbers: an index for each class, or the score itself."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelsieve.errors import InputError
+from labelsieve.files.cells import Cell, content_of, listed, printable, quoted, rows_have, text_of
+from labelsieve.files.limits import past_limit
+from labelsieve.files.numbers import number_in, reads_as_thousands
+from labelsieve.files.profile import Column, means_no_value
+from labelsieve.schemas.common import Notice
+from labelsieve.schemas.examples import Floats, Ints
+from labelsieve.settings import Limits
+
+# Only zeros after the mark are dropped: `1.1` and `1.10`, or `7` and `007`, may be two codes.
+_WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
+_OPPOSITES = {"1": "0", "true": "false", "yes": "no", "0": "1", "false": "true", "no": "yes"}
+_MOST_STRAY_SCORES = 0.05
+_LARGEST_NUMBER = 1e100
+
+
+def label_key(name: str) -> str:
+    """Spellings with the same key are one class."""
+    key = unicodedata.normalize("NFC", printable(content_of(name)).casefold())
+    whole = _WHOLE.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def opposite(name: str) -> str:
+    """A name for the class that a file of matching pairs leaves out."""
+    other = _OPPOSITES.get(label_key(name))
+    if other is None:
+        return f"not {name}"
+    return other.upper() if name.isupper() else other.title() if name.istitle() else other
+
+
+class Spellings:
+    """Numbers the different cells of one column as they come, and keeps one of each."""
+
+    def __init__(self, column: Column, limits: Limits) -> None:
+        self.cells: list[Cell] = []
+        self._column = column
+        self._limits = limits
+        self._numbers: dict[object, int] = {}
+        self._keys: set[str] = set()
+
+    def number(self, cell: Cell) -> int:
+        spelling = cell if isinstance(cell, str) else (text_of(cell),)
+        number = self._numbers.get(spelling)
+        if number is None:
+            self._check(cell)
+            number = self._numbers[spelling] = len(self.cells)
+            self.cells.append(cell)
+        return number
+
+    def _check(self, cell: Cell) -> None:
+        where = f"The column {quoted(self._column.name)}"
+        if isinstance(cell, dict) or (isinstance(cell, list) and len(cell) > 1):
+            raise InputError(
+                "several_labels",
+                f"{where} holds {quoted(text_of(cell))}, but a row can have only one label. "
+                "Give each label a column of its own, and check one column at a time.",
+            )
+        if key := label_key(content_of(cell)):
+            self._keys.add(key)
+        if len(self._keys) > self._limits.max_classes:
+            raise past_limit(self._limits, "max_classes", where)
+
+
+def class_names(cells: Sequence[Cell], numbers: Ints) -> tuple[list[str], list[Notice]]:
+    """One name per class, its commonest spelling, in an order that no spelling changes."""
+    by_key: dict[str, Counter[str]] = {}
+    for cell, count in zip(cells, np.bincount(numbers, minlength=len(cells)), strict=True):
+        if count and (key := label_key(content_of(cell))):
+            by_key.setdefault(key, Counter())[content_of(cell)] += int(count)
+    names = [printable(by_key[key].most_common(1)[0][0]) for key in sorted(by_key, key=_in_order)]
+
+    written: dict[str, list[str]] = {}
+    for cell in cells:
+        if key := label_key(content_of(cell)):
+            written.setdefault(key, []).append(
+                quoted(cell) if isinstance(cell, str) else text_of(cell)
+            )
+    merged = [" = ".join(spellings[:4]) for spellings in written.values() if len(spellings) > 1]
+    if not merged:
+        return names, []
+    message = (
+        "Labels that differ only in case, outer spaces or how a number is spelt were merged into "
+        f"one class: {'; '.join(merged[:5])}. Their cells keep their spelling."
+    )
+    return names, [Notice(code="merged_classes", message=message)]
+
+
+def _in_order(key: str) -> tuple[float, str]:
+    number = number_in(key, ".")
+    return math.inf if number is None else number, key
+
+
+def class_indexes(cells: Sequence[Cell], numbers: Ints, classes: Sequence[str]) -> Floats:
+    """NaN where a cell is empty or names none of `classes`."""
+    index = {label_key(name): number for number, name in enumerate(classes)}
+    by_cell = [index.get(label_key(content_of(cell)), math.nan) for cell in cells]
+    return np.array(by_cell, dtype=np.float64)[numbers]
+
+
+class NumberParser:
+    """Parses one column's numbers, and remembers the cells it had doubts about."""
+
+    def __init__(self, column: Column) -> None:
+        self._column = column
+        self._parsed = self._strays = 0
+        self._first_strays: dict[str, int] = {}
+        self._thousands: str | None = None
+
+    def number(self, cell: Cell, row: int) -> float:
+        number = number_in(cell, self._column.decimal)
+        if number is not None and abs(number) < _LARGEST_NUMBER:
+            self._parsed += 1
+            if isinstance(cell, str) and reads_as_thousands(cell.strip(), self._column.decimal):
+                self._thousands = self._thousands or cell.strip()
+            return number
+        if (text := content_of(cell)) and not means_no_value(text):
+            self._strays += 1
+            if len(self._first_strays) < 3:
+                self._first_strays.setdefault(text, row)
+        return math.nan
+
+    def finish(self, advice: str) -> list[Notice]:
+        """Refuses a column that is not numbers, with `advice`."""
+        name, notices = quoted(self._column.name), []
+        if self._strays:
+            found = (
+                f"{rows_have(self._strays)} no number in {name}, but {listed(list(self._first_strays))} "
+                f"or the like, first in row {min(self._first_strays.values())} (counting from 0)."
+            )
+            if self._strays > _MOST_STRAY_SCORES * (self._parsed + self._strays):
+                raise InputError("not_numbers", f"{found} {advice}")
+            message = f"{found} Those cells count as empty, and are kept as they are."
+            notices.append(Notice(code="not_numbers", message=message))
+        if self._thousands:
+            mark = "," if "," in self._thousands else "."
+            message = (
+                f"In {name}, {self._thousands} was read as {self._thousands.replace(mark, '')}. "
+                f'If it is a fraction, set `decimal` to "{mark}".'
+            )
+            notices.append(Notice(code="decimal_guessed", message=message))
+        return notices

@@ -1,0 +1,1 @@
+"""One reader per format. Each checks a whole file once, and can then stream its records."""

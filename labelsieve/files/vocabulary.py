@@ -1,0 +1,79 @@
+"""What columns tend to be called."""
+
+import re
+import unicodedata
+
+ADDED_COLUMNS = ("sieve_given", "sieve_suggested", "sieve_p_wrong", "sieve_flagged", "sieve_source")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+TEXT = _set(
+    "text texts sentence sent utterance content body message msg review comment tweet post "
+    "document doc question query prompt input premise passage paragraph sms feedback transcript "
+    "phrase texte texto testo tekst satz frase kommentar nachricht commentaire comentario "
+    "текст 文本 テキスト"
+)
+LESSER_TEXT = _set(
+    "title headline subject summary description abstract article answer response hypothesis "
+    "translation original note notes email snippet"
+)
+LABEL = _set("label labels target y annotation etiqueta etiquette rotulo метка 标签 ラベル")
+CLASS = _set(
+    "class category intent topic sentiment emotion tag polarity stance genre cat choice choices "
+    "duplicate spam toxic paraphrase entailment judgment klasse kategorie classe categorie "
+    "categoria clase класс категория 类别"
+)
+SCORE = _set(
+    "score scores rating stars star similarity sim relatedness grade quality relevance overall "
+    "mean zmean valence toxicity intensity bewertung sterne puntuacion nota оценка"
+)
+ID = _set("id ids idx index uid uuid guid key row no nr num unnamed pk")
+BOOKKEEPING = ID | _set(
+    "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
+    "labeler labeller author user username by group split fold batch pred predicted prediction "
+    "predictions sieve date time timestamp created updated at year month url link path file "
+    "filename source lang language count length len version project"
+)
+PAIRS = (
+    ("premise", "hypothesis"),
+    ("question", "answer"),
+    ("question", "sentence"),
+    ("question", "passage"),
+    ("query", "passage"),
+    ("query", "document"),
+    ("prompt", "response"),
+    ("source", "target"),
+    ("source", "translation"),
+    ("original", "translation"),
+    ("original", "paraphrase"),
+    ("src", "tgt"),
+    ("src", "mt"),
+    ("reference", "candidate"),
+    ("reference", "hypothesis"),
+    ("anchor", "positive"),
+    ("claim", "evidence"),
+    ("1", "2"),
+    ("a", "b"),
+    ("left", "right"),
+    ("first", "second"),
+)
+"""Words that tell the first text of a pair from the second."""
+
+_KNOWN = TEXT | LESSER_TEXT | LABEL | CLASS | SCORE | ID | _set("gold date")
+
+
+def words_of(name: str) -> list[str]:
+    """`reviewText_2` has the words `review`, `text` and `2`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
+    return re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFC", bare).casefold())
+
+
+def is_known_name(text: str) -> bool:
+    if len(text) > 40 or text.endswith((".", "!", "?")):
+        return False
+    words = words_of(text)
+    return 0 < len(words) <= 3 and not _KNOWN.isdisjoint(words)

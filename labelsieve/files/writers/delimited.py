@@ -1,0 +1,91 @@
+"""Writes CSV and TSV: the standard form, or the dialect of the upload."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from labelsieve.errors import InputError
+from labelsieve.files.cells import Cell, quoted, text_of
+from labelsieve.files.edits import Editor
+from labelsieve.files.numbers import parse_number
+from labelsieve.files.readers.delimited import Line
+from labelsieve.files.vocabulary import ADDED_COLUMNS
+from labelsieve.files.writers.streams import encoded, spooled
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+
+
+@dataclass
+class _Dialect:
+    """Python's writer is not used: it leaves a lone CR unquoted where lines end in LF."""
+
+    delimiter: str
+    escape_formulas: bool
+    quoting: bool = True
+    spaced: bool = False
+
+    def __post_init__(self) -> None:
+        self._gap = self.delimiter + " " * self.spaced
+        special = re.escape(self.delimiter) + '\r\n"'[: 3 if self.quoting else 2]
+        self._is_special = re.compile(f"[{special}]" + "|^ " * self.spaced).search
+
+    def line(self, cells: Iterable[Cell]) -> str:
+        return self._gap.join([self._cell(text_of(cell)) for cell in cells])
+
+    def _cell(self, text: str) -> str:
+        if self.escape_formulas and _FORMULA.match(text) and parse_number(text.strip(" ")) is None:
+            text = f"'{text}"
+        if not self._is_special(text):
+            return text
+        if not self.quoting:
+            raise _cannot_hold(f"{quoted(text)}, because it has no quoting")
+        return '"' + text.replace('"', '""') + '"'
+
+
+def standard_delimited(
+    headings: Sequence[str], rows: Iterable[Sequence[Cell]], delimiter: str, escape_formulas: bool
+) -> Iterator[bytes]:
+    dialect = _Dialect(delimiter, escape_formulas)
+    return encoded(dialect.line(row) + "\n" for row in chain([headings], rows))
+
+
+def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
+    reading = editor.table.reading
+    encoding = reading.encoding or "utf-8"
+    chunks = encoded(_own_lines(editor, escape_formulas), encoding)
+    if encoding.startswith("utf-") and reading.quoting == "standard":
+        return chunks
+    try:
+        return spooled(lambda file: file.writelines(chunks))
+    except UnicodeEncodeError as error:
+        text = error.object[error.start : error.end]
+        raise _cannot_hold(f"{quoted(text)}, because it is {encoding}") from None
+
+
+def _own_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
+    reading, layout = editor.table.reading, editor.table.reader.layout
+    quoting = reading.quoting == "standard"
+    dialect = _Dialect(reading.delimiter or ",", escape_formulas, quoting, layout.spaced)
+    copy_text = len(editor.kept) == len(layout.headings) and not escape_formulas
+    comma = reading.decimal == "," and reading.delimiter != ","
+    headings = [*(layout.headings[n] for n in editor.kept), *ADDED_COLUMNS]
+    yield "\ufeff" * layout.bom + dialect.line(headings) + layout.newline
+    for edit in editor.edits():
+        added = [
+            text_of(cell).replace(".", ",") if comma and isinstance(cell, float) else cell
+            for cell in edit.added
+        ]
+        if copy_text and isinstance(edit.record, Line):
+            # An untouched row is copied, so that even its needless quotes stay.
+            line = edit.record.text.rstrip("\r\n") + dialect.line(["", *added])
+        else:
+            line = dialect.line([*(edit.record[n] for n in editor.kept), *added])
+        yield line + layout.newline
+
+
+def _cannot_hold(what: str) -> InputError:
+    return InputError(
+        "format_cannot_hold",
+        f"The upload's format cannot hold {what}. Ask for a format by name, such as csv.",
+    )

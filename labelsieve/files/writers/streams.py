@@ -1,0 +1,45 @@
+"""Turns text into chunks of bytes, packs them, or holds them back in a temporary file."""
+
+import codecs
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+_CHUNK = 1 << 16
+
+
+def encoded(pieces: Iterable[str], encoding: str = "utf-8") -> Iterator[bytes]:
+    """No Unicode encoding holds a lone surrogate, so one is spelt out as JSON spells it."""
+    errors = "backslashreplace" if encoding.startswith("utf-") else "strict"
+    encoder = codecs.getincrementalencoder(encoding)(errors)
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size >= _CHUNK:
+            yield encoder.encode("".join(batch))
+            batch, size = [], 0
+    yield encoder.encode("".join(batch), final=True)
+
+
+def gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=zlib.MAX_WBITS | 16)
+    yield from filter(None, map(packer.compress, chunks))
+    yield packer.flush()
+
+
+def spooled(write: Callable[[IO[bytes]], object]) -> Iterator[bytes]:
+    """Runs `write` to its end now, so that it cannot fail halfway through a download."""
+
+    def chunks() -> Iterator[bytes]:
+        with tempfile.TemporaryFile() as file:
+            write(file)
+            file.seek(0)
+            yield b""
+            while chunk := file.read(_CHUNK):
+                yield chunk
+
+    started = chunks()
+    next(started)
+    return started
