@@ -55,6 +55,13 @@ def content_of(cell: Cell) -> str:
     return cell.strip() if cell.isascii() else cell.strip().strip("\u200b\ufeff").strip()
 
 
+def is_nested(cell: Cell) -> bool:
+    """Whether a cell holds more than one plain value."""
+    if isinstance(cell, list):
+        return len(cell) > 1 or any(map(is_nested, cell))
+    return isinstance(cell, dict | tuple)
+
+
 def json_text(cell: Cell) -> str:
     try:
         return _ENCODER.encode(cell)

@@ -4,8 +4,9 @@ import numpy as np
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted, rows_have
+from labelsieve.files.profile import means_no_value
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, MIN_USABLE_ROWS, Examples
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, MIN_USABLE_ROWS, Examples, Ints
 from labelsieve.schemas.tables import Mapping
 
 
@@ -15,8 +16,8 @@ def check_labels(examples: Examples, mapping: Mapping) -> list[Notice]:
     if len(labels) < MIN_USABLE_ROWS:
         raise InputError(
             "too_few_rows",
-            f"Only {rows_have(len(labels))} both a text in {listed(mapping.text or [])} and a label "
-            f"in {column}. That is too few to learn from: at least {MIN_USABLE_ROWS} are needed.",
+            f"Only {rows_have(len(labels))} both a text in {listed(mapping.text or [])} and a "
+            f"label in {column}. That is too few: at least {MIN_USABLE_ROWS} are needed.",
         )
     if examples.task == "score":
         if labels.min() == labels.max():
@@ -39,14 +40,23 @@ def check_labels(examples: Examples, mapping: Mapping) -> list[Notice]:
             f"No class in {column} has {MIN_CLASS_ROWS} rows, so none can be learnt. Set `label` "
             "to another column, or set `task` to score if these are scores.",
         )
-    tiny = [examples.classes[n] for n in np.flatnonzero((counts > 0) & (counts < MIN_CLASS_ROWS))]
-    if not tiny:
-        return []
-    message = (
-        f"A class with fewer than {MIN_CLASS_ROWS} rows cannot be learnt, so its rows are never "
-        f"flagged: {listed(tiny)}. Check these for typing mistakes."
-    )
-    return [Notice(code="tiny_classes", message=message)]
+    return _odd_classes(examples.classes, counts)
+
+
+def _odd_classes(classes: tuple[str, ...], counts: Ints) -> list[Notice]:
+    warnings = []
+    if tiny := [classes[n] for n in np.flatnonzero((counts > 0) & (counts < MIN_CLASS_ROWS))]:
+        message = (
+            f"A class with fewer than {MIN_CLASS_ROWS} rows cannot be learnt, so its rows are "
+            f"never flagged: {listed(tiny)}. Check these for typing mistakes."
+        )
+        warnings.append(Notice(code="tiny_classes", message=message))
+    if gaps := list(filter(means_no_value, classes)):
+        message = (
+            f"These count as classes: {listed(gaps)}. Where one means no label, empty its cells."
+        )
+        warnings.append(Notice(code="placeholder_classes", message=message))
+    return warnings
 
 
 def gap_warnings(examples: Examples, row_count: int, suggests: bool) -> list[Notice]:

@@ -15,12 +15,21 @@ from labelsieve.schemas.tables import Format, Mapping
 
 
 def cleaned_file(
-    table: Table, mapping: Mapping, outcomes: Iterable[Outcome], output: Output
+    table: Table,
+    mapping: Mapping,
+    outcomes: Iterable[Outcome],
+    output: Output,
+    *,
+    round_scores: bool = True,
 ) -> Iterator[bytes]:
     """`outcomes` are sorted by row. Whatever the format cannot hold is refused by this call
-    itself, before there is a first byte to send."""
+    itself, before there is a first byte to send.
+
+    `round_scores` gives a model's scores as many decimals as the column has, which would undo
+    smoothing. A person's score is never rounded.
+    """
     packs = output.packs(table)
-    chunks = _write(Editor(table, mapping, outcomes), output)
+    chunks = _write(Editor(table, mapping, outcomes, round_scores), output)
     return gzipped(chunks) if packs else chunks
 
 

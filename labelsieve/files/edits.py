@@ -37,7 +37,9 @@ class Edit(NamedTuple):
 
 
 class Editor:
-    def __init__(self, table: Table, mapping: Mapping, outcomes: Iterable[Outcome]) -> None:
+    def __init__(
+        self, table: Table, mapping: Mapping, outcomes: Iterable[Outcome], round_scores: bool
+    ) -> None:
         self.table = table
         self.column = None if mapping.label is None else table.index(mapping.label)
         self.kept = [n for n, name in enumerate(table.columns) if name not in ADDED_COLUMNS]
@@ -46,8 +48,11 @@ class Editor:
         self._style: ClassStyle | ScoreStyle | None = None
         self._class_ids: dict[str, int] = {}
         if self.column is not None:
-            style = ScoreStyle if mapping.task == "score" else ClassStyle
-            self._style = style(table, self.column)
+            self._style = (
+                ScoreStyle(table, self.column, round_scores)
+                if mapping.task == "score"
+                else ClassStyle(table, self.column)
+            )
             layout = table.reader.layout
             names = layout.class_names.get(layout.headings[self.column], [])
             self._class_ids = {label_key(name): number for number, name in enumerate(names)}

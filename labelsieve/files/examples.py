@@ -40,7 +40,8 @@ def read_examples(
 ) -> LabelledRows:
     """Takes a resolved mapping. With `like`, classes are numbered as they are there, and the
     file may be small or uniform."""
-    assert mapping.text and mapping.label and mapping.task, "The mapping must be resolved first."
+    if not (mapping.text and mapping.label and mapping.task):
+        raise ValueError("The mapping must be resolved first.")
     if like is not None:
         _check_alike(mapping, like)
     kind = ClassColumn if mapping.task == "class" else NumberColumn
@@ -54,7 +55,7 @@ def read_examples(
     rows, texts = _read(table, mapping.text, collectors)
 
     warnings: list[Notice] = []
-    classes = like.classes if like else _classes(labels, len(mapping.text) == 2, warnings)
+    classes = _classes(labels, len(mapping.text) == 2, warnings) if like is None else like.classes
     values = {
         role: column.indexes(classes, warnings, keep_unknown=role == "gold")
         if isinstance(column, ClassColumn)
@@ -104,8 +105,8 @@ def _text(cell: Cell) -> str:
     if isinstance(cell, list) and all(isinstance(token, str) for token in cell):
         cell = " ".join(cell)
     text = printable(content_of(cell))
-    # The system that saved a file must not change what a model sees.
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    # The program that saved a file must not change what a model sees.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def _classes(

@@ -12,7 +12,10 @@ from labelsieve.schemas.common import Notice, Task
 
 _CLOSE = 1.5
 """A column that is within so many points of the best is worth a mention."""
+_NAMED = 5
+"""So is one that scores this much, which takes the name of a label."""
 _MOST_PAIR_CANDIDATES = 12
+_TIMESTAMPS = 1e8
 
 
 def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list[Notice]]:
@@ -20,22 +23,13 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
     ranked = sorted(points, key=lambda name: -points[name])
     if not ranked:
         return [], []
-    wordy = {column.name for column in columns if column.words >= 3}
     chosen = _pair(ranked[:_MOST_PAIR_CANDIDATES], points) or ranked[:1]
-    others = [
-        name
-        for name in ranked
-        if name not in chosen
-        and points[name] > points[chosen[0]] - (4 if name in wordy else _CLOSE)
-    ]
-    unnamed = [name for name in points if name in wordy and name.startswith("column_")]
-    if (
-        len(unnamed) == 2
-        and chosen[0] in unnamed
-        and others == [n for n in unnamed if n != chosen[0]]
-    ):
-        message = f"{listed(unnamed)} were taken for a pair of texts. To use only one, set `text`."
-        return unnamed, [Notice(code="text_guessed", message=message)]
+    wordy = [column.name for column in columns if column.name in points and column.words >= 3]
+    if len(wordy) == 2 and all(name.startswith("column_") for name in wordy):
+        message = f"{listed(wordy)} were taken for a pair of texts. To use only one, set `text`."
+        return wordy, [Notice(code="text_guessed", message=message)]
+    close = [name for name in ranked if points[name] > points[chosen[0]] - _CLOSE]
+    others = [name for name in ranked if name not in chosen and name in wordy + close]
     if not others:
         return chosen, []
     message = (
@@ -48,11 +42,11 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
 def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, list[Notice]]:
     points = {c.name: _label_points(c, sampled) for c in columns if _could_be_label(c)}
     # Among equals the last wins, since labels tend to be added at the right.
-    ranked = sorted(reversed(points), key=lambda name: -points[name])
+    ranked = sorted(points, key=lambda name: points[name])[::-1]
     if not ranked:
         return None, []
     best = ranked[0]
-    others = [name for name in ranked[1:] if points[name] >= points[best] - _CLOSE]
+    others = [name for name in ranked[1:] if points[name] >= min(points[best] - _CLOSE, _NAMED)]
     if not others and points[best] > 0:
         return best, []
     doubt = (
@@ -71,6 +65,8 @@ def guess_task(column: Column, paired: bool) -> tuple[Task, list[Notice]]:
     called_class = bool(words & (vocabulary.CLASS | vocabulary.ID)) and not called_score
     if not numbers.whole:
         return "score", []
+    if numbers.share < 0.9 and not called_score:
+        return "class", []
     if column.distinct <= 2:
         return ("score" if column.distinct == 1 and called_score and not paired else "class"), []
     is_score = called_score or (not called_class and _looks_like_a_scale(column, paired))
@@ -148,12 +144,12 @@ def _could_be_label(column: Column) -> bool:
         return False
     if _is_label_name(column):
         return not (words & vocabulary.ID and column.distinct > column.filled / 2)
-    if not column.filled or column.structured or words & vocabulary.ID:
+    if not column.filled or column.structured or words & (vocabulary.ID | vocabulary.TIME):
+        return False
+    if column.numbers and (column.numbers.rising or column.numbers.high > _TIMESTAMPS):
         return False
     if column.numbers and not column.numbers.whole:
         return True
-    if column.numbers and (column.numbers.rising or column.numbers.high > 1e8):
-        return False
     return column.distinct <= max(column.filled / 2, min(column.filled - 1, 10))
 
 
@@ -161,7 +157,7 @@ def _label_points(column: Column, sampled: int) -> float:
     words = _name_words(column)
     last = set(words_of(column.name.rpartition(".")[2]))
     points = 2 * column.filled / sampled
-    if words & vocabulary.LABEL or "annotations" in words:
+    if words & vocabulary.LABEL or column.name.startswith("annotations."):
         points += 6 + 2 * (last <= vocabulary.LABEL)
     elif _is_label_name(column):
         points += 4 + (len(last) == 1)

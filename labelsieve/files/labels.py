@@ -9,9 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, content_of, listed, printable, quoted, rows_have, text_of
+from labelsieve.files.cells import (
+    Cell,
+    content_of,
+    is_nested,
+    listed,
+    printable,
+    quoted,
+    rows_have,
+    text_of,
+)
 from labelsieve.files.limits import past_limit
-from labelsieve.files.numbers import number_in, reads_as_thousands
+from labelsieve.files.numbers import doubtful_mark, number_in
 from labelsieve.files.profile import Column, means_no_value
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import Floats, Ints
@@ -27,6 +36,7 @@ _LARGEST_NUMBER = 1e100
 def label_key(name: str) -> str:
     """Spellings with the same key are one class."""
     key = unicodedata.normalize("NFC", printable(content_of(name)).casefold())
+    key = key.replace("\xa0", " ")
     whole = _WHOLE.fullmatch(key)
     return whole[1] if whole else key
 
@@ -60,7 +70,7 @@ class Spellings:
 
     def _check(self, cell: Cell) -> None:
         where = f"The column {quoted(self._column.name)}"
-        if isinstance(cell, dict) or (isinstance(cell, list) and len(cell) > 1):
+        if is_nested(cell):
             raise InputError(
                 "several_labels",
                 f"{where} holds {quoted(text_of(cell))}, but a row can have only one label. "
@@ -115,14 +125,14 @@ class NumberParser:
         self._column = column
         self._parsed = self._strays = 0
         self._first_strays: dict[str, int] = {}
-        self._thousands: str | None = None
+        self._doubt: Notice | None = None
 
     def number(self, cell: Cell, row: int) -> float:
         number = number_in(cell, self._column.decimal)
         if number is not None and abs(number) < _LARGEST_NUMBER:
             self._parsed += 1
-            if isinstance(cell, str) and reads_as_thousands(cell.strip(), self._column.decimal):
-                self._thousands = self._thousands or cell.strip()
+            if self._doubt is None and isinstance(cell, str):
+                self._doubt = self._doubt_about(cell.strip(), number)
             return number
         if (text := content_of(cell)) and not means_no_value(text):
             self._strays += 1
@@ -134,19 +144,25 @@ class NumberParser:
         """Refuses a column that is not numbers, with `advice`."""
         name, notices = quoted(self._column.name), []
         if self._strays:
+            strays, first = list(self._first_strays), min(self._first_strays.values())
             found = (
-                f"{rows_have(self._strays)} no number in {name}, but {listed(list(self._first_strays))} "
-                f"or the like, first in row {min(self._first_strays.values())} (counting from 0)."
+                f"{rows_have(self._strays)} no number in {name}, but {listed(strays)} or the like, "
+                f"first in row {first} (counting from 0)."
             )
             if self._strays > _MOST_STRAY_SCORES * (self._parsed + self._strays):
                 raise InputError("not_numbers", f"{found} {advice}")
             message = f"{found} Those cells count as empty, and are kept as they are."
             notices.append(Notice(code="not_numbers", message=message))
-        if self._thousands:
-            mark = "," if "," in self._thousands else "."
-            message = (
-                f"In {name}, {self._thousands} was read as {self._thousands.replace(mark, '')}. "
-                f'If it is a fraction, set `decimal` to "{mark}".'
-            )
-            notices.append(Notice(code="decimal_guessed", message=message))
-        return notices
+        return [*notices, self._doubt] if self._doubt else notices
+
+    def _doubt_about(self, text: str, number: float) -> Notice | None:
+        column, mark = self._column, doubtful_mark(text)
+        if mark is None or (mark == column.decimal and not column.decimal_doubtful):
+            return None
+        other = "." if column.decimal == "," else ","
+        reading = "a fraction" if mark == column.decimal else f"the whole number {number:.0f}"
+        message = (
+            f"In {quoted(column.name)}, {text} was read as {reading}. "
+            f'If that is wrong, set `decimal` to "{other}".'
+        )
+        return Notice(code="decimal_guessed", message=message)

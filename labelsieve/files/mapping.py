@@ -5,8 +5,8 @@ from collections import Counter
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted
 from labelsieve.files.guess import guess_label, guess_task, guess_text
+from labelsieve.files.names import find_column
 from labelsieve.files.profile import Profile
-from labelsieve.files.table import find_column
 from labelsieve.files.vocabulary import ADDED_COLUMNS
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Mapping

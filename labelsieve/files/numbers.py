@@ -10,8 +10,9 @@ from labelsieve.files.cells import Cell, content_of
 Mark = Literal[".", ","]
 
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-_TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
+_AS_ASCII = str.maketrans("−－＋．，", "--+.,")
 _LONGEST = 400
 
 
@@ -22,7 +23,7 @@ def parse_number(text: str, decimal: Mark = ".") -> float | None:
     if text.endswith("%"):
         number = parse_number(text.rstrip("%").rstrip(), decimal)
         return None if number is None else number / 100
-    text = text.replace("−", "-")
+    text = text if text.isascii() else text.translate(_AS_ASCII)
     if _PLAIN.fullmatch(text):
         if reads_as_thousands(text, decimal):
             text = text.replace(".", "").replace(",", "")
@@ -39,9 +40,15 @@ def number_in(cell: Cell, decimal: Mark) -> float | None:
     return parse_number(content_of(cell), decimal if isinstance(cell, str) else ".")
 
 
+def doubtful_mark(text: str) -> Mark | None:
+    """The mark in a number that could be a fraction or grouped thousands, such as `1,234`."""
+    if not _TWO_WAYS.fullmatch(text):
+        return None
+    return "," if "," in text else "."
+
+
 def reads_as_thousands(text: str, decimal: Mark) -> bool:
-    """Whether the text could be a fraction, but is taken for a whole number under `decimal`."""
-    return decimal not in text and _TWO_WAYS.fullmatch(text) is not None
+    return decimal not in text and doubtful_mark(text) is not None
 
 
 def decimal_mark(texts: Iterable[str]) -> Mark | None:

@@ -1,11 +1,12 @@
 """What one pass over a file learns: enough to guess a mapping, and to open the file again."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from labelsieve.files.cells import Cell, content_of
-from labelsieve.files.numbers import Mark, parse_number
+from labelsieve.files.cells import Cell, content_of, is_nested
+from labelsieve.files.numbers import Mark, decimal_mark, doubtful_mark, number_in
 from labelsieve.schemas.common import Notice, Schema
 from labelsieve.schemas.tables import Reading
 
@@ -18,6 +19,8 @@ _NO_VALUE = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "
 
 
 class Numbers(Schema):
+    share: float
+    """Of the filled cells."""
     low: float
     high: float
     whole: bool
@@ -35,8 +38,10 @@ class Column(Schema):
     structured: bool
     """Whether most cells are dates, addresses, hashes, lists or objects."""
     numbers: Numbers | None
-    """Set where nearly every cell is a number."""
+    """Set where most cells are numbers."""
     decimal: Mark
+    decimal_doubtful: bool
+    """No number in the column shows which mark it uses."""
 
 
 class Profile(Schema):
@@ -54,22 +59,48 @@ def means_no_value(text: str) -> bool:
     return text.casefold() in _NO_VALUE
 
 
-def describe_column(name: str, cells: Sequence[Cell], decimal: Mark) -> Column:
+def describe_columns(
+    sample: dict[str, list[Cell]], asked: Mark | None, delimiter: str | None
+) -> tuple[Mark, list[Column]]:
+    """Also gives the file's usual decimal mark. Each column may have its own."""
+    written = {
+        name: [cell.strip() for cell in cells if isinstance(cell, str) and len(cell) < 50]
+        for name, cells in sample.items()
+    }
+    marks = {name: asked or decimal_mark(texts) for name, texts in written.items()}
+    counts = Counter(filter(None, marks.values()))
+    usual: Mark = "," if counts[","] > counts["."] else "."
+    # Semicolons separate cells where commas are busy in numbers.
+    likely: Mark = "," if delimiter == ";" and not counts else usual
+    columns = []
+    for name, cells in sample.items():
+        texts = [text for text in written[name] if text]
+        mark = marks[name] or _shared_mark(texts) or (likely if texts else ".")
+        columns.append(_describe(name, cells, mark, doubtful=marks[name] is None))
+    return usual, columns
+
+
+def _shared_mark(texts: list[str]) -> Mark | None:
+    """Thousands would be mixed with smaller numbers, which have no mark."""
+    marks = set(map(doubtful_mark, texts))
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _describe(name: str, cells: Sequence[Cell], decimal: Mark, doubtful: bool) -> Column:
     texts = [text[:500] for text in map(content_of, cells) if text]
-    nested = sum(isinstance(c, dict) or (isinstance(c, list) and len(c) > 1) for c in cells)
-    if not any(isinstance(cell, str) and cell for cell in cells):
-        decimal = "."
-    numbers = _numbers(texts, decimal)
+    filled = [cell for cell in cells if (text := content_of(cell)) and not means_no_value(text)]
+    numbers = _numbers([number_in(cell, decimal) for cell in filled])
     machine_made = 0 if numbers else sum(bool(_MACHINE_MADE.fullmatch(t)) for t in texts)
-    values = {parse_number(text, decimal) if numbers else text.casefold() for text in texts}
+    values = {number_in(c, decimal) for c in filled} if numbers else set(map(str.casefold, texts))
     return Column(
         name=name,
         filled=len(texts),
         distinct=len(values - {None}),
         words=sum(map(_count_words, texts)) / max(len(texts), 1),
-        structured=nested + machine_made > len(texts) / 2,
+        structured=sum(map(is_nested, cells)) + machine_made > len(texts) / 2,
         numbers=numbers,
         decimal=decimal,
+        decimal_doubtful=doubtful,
     )
 
 
@@ -78,12 +109,12 @@ def _count_words(text: str) -> float:
     return max(len(text.split()), unspaced / 2)
 
 
-def _numbers(texts: list[str], decimal: Mark) -> Numbers | None:
-    parsed = [parse_number(text, decimal) for text in texts if not means_no_value(text)]
+def _numbers(parsed: list[float | None]) -> Numbers | None:
     values = [value for value in parsed if value is not None]
-    if not values or len(values) < 0.95 * len(parsed):
+    if len(values) <= len(parsed) / 2:
         return None
     return Numbers(
+        share=len(values) / len(parsed),
         low=min(values),
         high=max(values),
         whole=all(value.is_integer() for value in values),

@@ -12,6 +12,8 @@ from labelsieve.schemas.common import Label
 
 _FRACTION = re.compile(r"[.,](\d*)\s*%?$")
 _SIGNIFICANT_DIGITS = 6
+_ANY_PLACES = 300
+"""Stands for the places of a score with an exponent, such as 1e-05."""
 
 
 class ClassStyle:
@@ -45,7 +47,8 @@ def _typed_like(model: Cell, name: str) -> Cell:
 
 
 class ScoreStyle:
-    def __init__(self, table: Table, column: int) -> None:
+    def __init__(self, table: Table, column: int, round_scores: bool) -> None:
+        self._round_scores = round_scores
         self._decimal = table.profile.columns[column].decimal
         self._places: Counter[int] = Counter()
         self._whole = True
@@ -57,7 +60,10 @@ class ScoreStyle:
             text = content_of(cell)
             fraction = _FRACTION.search(text)
             grouped = isinstance(cell, str) and reads_as_thousands(text, self._decimal)
-            self._places[len(fraction[1]) if fraction and not grouped else 0] += 1
+            if "e" in text.lower():
+                self._places[_ANY_PLACES] += 1
+            else:
+                self._places[len(fraction[1]) if fraction and not grouped else 0] += 1
             self._whole &= number.is_integer()
             kinds[type(cell)] += 1
             percents += text.endswith("%")
@@ -81,17 +87,14 @@ class ScoreStyle:
         return [value] if self._kind is list else value
 
     def _rounded(self, number: float) -> float:
-        if self._whole and not self._percent:
+        if self._round_scores and self._whole and not self._percent:
             return float(round(number))
-        short = (
-            float(f"{number:.{_SIGNIFICANT_DIGITS}g}") if abs(number) < 1e3 else round(number, 3)
-        )
-        # A score too small for the column's places comes from a column written with exponents.
-        most = max(self._places, default=_SIGNIFICANT_DIGITS)
-        return round(short, most) if most or self._percent else short
+        short = float(f"{number:.{max(_SIGNIFICANT_DIGITS, len(f'{number:.2f}'))}g}")
+        places = max(self._places, default=0)
+        return round(short, places) if self._round_scores and self._places else short
 
     def _text(self, number: float) -> str:
-        if len(self._places) == 1:
+        if len(self._places) == 1 and _ANY_PLACES not in self._places:
             text = f"{number:.{next(iter(self._places))}f}"
             if float(text) == number:
                 return text

@@ -1,24 +1,21 @@
 """A user's file, seen as rows and columns whatever its format."""
 
-import difflib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, content_of, json_value, listed, printable, quoted
+from labelsieve.files.cells import Cell, json_value
 from labelsieve.files.limits import past_limit
-from labelsieve.files.numbers import Mark, decimal_mark
-from labelsieve.files.profile import Profile, describe_column
+from labelsieve.files.names import find_column, unique_names
+from labelsieve.files.profile import Profile, describe_columns
 from labelsieve.files.readers.base import Layout
 from labelsieve.files.readers.formats import check_file, reader_for
 from labelsieve.schemas.tables import Reading
 from labelsieve.settings import Limits
-
-_LONGEST_NAME = 200
 
 
 class Table:
@@ -51,22 +48,17 @@ def open_table(path: Path, name: str, reading: Reading, limits: Limits) -> Table
     if len(layout.headings) > limits.max_columns:
         raise past_limit(limits, "max_columns")
     sample = [reader.named_cells(record) for record in checked.tally.sample]
-    columns = [
-        [row[n] if n < len(row) else "" for row in sample] for n in range(len(layout.headings))
-    ]
-    marks = [decimal_mark(c for c in map(_written, cells) if c) for cells in columns]
-    usual: Mark = "," if marks.count(",") > marks.count(".") else "."
-    if not any(marks) and reader.reading.delimiter == ";":
-        usual = ","
+    cells = {
+        name: [row[number] if number < len(row) else "" for row in sample]
+        for number, name in enumerate(unique_names(layout.headings))
+    }
+    decimal, columns = describe_columns(cells, reading.decimal, reader.reading.delimiter)
     profile = Profile(
-        reading=reader.reading.model_copy(update={"decimal": reading.decimal or usual}),
+        reading=reader.reading.model_copy(update={"decimal": decimal}),
         layout=json.dumps(asdict(layout)),
         row_count=checked.tally.rows,
         sampled=len(sample),
-        columns=[
-            describe_column(name, cells, reading.decimal or mark or usual)
-            for name, cells, mark in zip(unique_names(layout.headings), columns, marks, strict=True)
-        ],
+        columns=columns,
         warnings=checked.warnings,
     )
     return Table(path, profile)
@@ -75,40 +67,3 @@ def open_table(path: Path, name: str, reading: Reading, limits: Limits) -> Table
 def reopen_table(path: Path, profile: Profile) -> Table:
     """Opens a file that `open_table` has checked, without reading it."""
     return Table(path, profile)
-
-
-def find_column(columns: Sequence[str], name: str) -> str:
-    if name in columns:
-        return name
-    key = name.strip().casefold()
-    alike = [column for column in columns if column.casefold() == key]
-    if len(alike) == 1:
-        return alike[0]
-    by_key = {column.casefold(): column for column in columns}
-    nested = [other for other in by_key if other.endswith(f".{key}")]
-    nearest = nested or difflib.get_close_matches(key[:_LONGEST_NAME], by_key, n=1, cutoff=0.5)
-    hint = f" Did you mean {quoted(by_key[nearest[0]])}?" if nearest else ""
-    raise InputError(
-        "unknown_column",
-        f"There is no column {quoted(name)}.{hint} The columns are {listed(columns, 20)}.",
-    )
-
-
-def unique_names(headings: Sequence[str]) -> list[str]:
-    wanted = [
-        printable(content_of(heading))[:_LONGEST_NAME] or f"column_{number}"
-        for number, heading in enumerate(headings, 1)
-    ]
-    reserved = set(wanted)
-    names: dict[str, None] = {}
-    for base in wanted:
-        name, copy = base, 1
-        while name in names or (copy > 1 and name in reserved):
-            copy += 1
-            name = f"{base}_{copy}"
-        names[name] = None
-    return list(names)
-
-
-def _written(cell: Cell) -> str:
-    return cell.strip() if isinstance(cell, str) else ""

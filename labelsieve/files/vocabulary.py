@@ -31,11 +31,16 @@ SCORE = _set(
     "mean zmean valence toxicity intensity bewertung sterne puntuacion nota оценка"
 )
 ID = _set("id ids idx index uid uuid guid key row no nr num unnamed pk")
-BOOKKEEPING = ID | _set(
-    "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
-    "labeler labeller author user username by group split fold batch pred predicted prediction "
-    "predictions sieve date time timestamp created updated at year month url link path file "
-    "filename source lang language count length len version project"
+TIME = _set("date time timestamp ts created updated year month")
+BOOKKEEPING = (
+    ID
+    | TIME
+    | _set(
+        "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
+        "labeler labeller author user username by group split fold batch pred predicted prediction "
+        "predictions sieve url link path file "
+        "filename source lang language count length len version project"
+    )
 )
 PAIRS = (
     ("premise", "hypothesis"),

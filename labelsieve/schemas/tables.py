@@ -19,11 +19,11 @@ class Reading(Schema):
     """`none` takes double quotes as ordinary characters."""
     header: bool | None = None
     """Whether the first row names the columns."""
-    skip_rows: int | None = Field(None, ge=0)
+    skip_rows: int | None = Field(None, ge=0, le=10_000)
     """Rows to pass over at the top, such as a title."""
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
-    """The sheet of a workbook."""
+    """The sheet of a workbook, or the key of the list of rows in a JSON object."""
 
 
 class Mapping(Schema):

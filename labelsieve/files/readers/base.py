@@ -37,11 +37,14 @@ class Layout:
     """Label Studio's controls, which are the last columns: name, target and type."""
     span: list[int] = field(default_factory=list)
     """Where a JSON file's list of rows starts and ends, in characters."""
-    orient: str = "records"
-    """How a JSON file is laid out, in pandas' words."""
+    reshaped: bool = False
+    """A JSON file holds its table in some other way than as a list of objects."""
     class_names: dict[str, list[str]] = field(default_factory=dict)
     """By heading, the names that a column's ids stand for."""
-    error_cells: bool = False
+    batch_rows: int = 1
+    """How many rows of a Parquet file fit in memory at once."""
+    unread_cells: bool = False
+    """A sheet has cells that calamine skips, such as `#N/A`."""
 
 
 @dataclass
@@ -61,7 +64,7 @@ class Reader(ABC):
         cells = self.cells(record)
         for heading, names in self.layout.class_names.items():
             column = self.layout.headings.index(heading)
-            if (class_id := cells[column]) is not None and class_id < len(names):
+            if isinstance(class_id := cells[column], int) and class_id < len(names):
                 cells[column] = names[class_id] if class_id >= 0 else None
         return cells
 

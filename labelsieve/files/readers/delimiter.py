@@ -24,7 +24,7 @@ def named_delimiter(asked: str) -> str:
     ):
         raise InputError(
             "invalid_reading",
-            f"{quoted(asked)} cannot be the `delimiter`. Give one character, such as , or ; or tab.",
+            f"{quoted(asked)} cannot be the `delimiter`. Give one character, or the word tab.",
         )
     return delimiter
 

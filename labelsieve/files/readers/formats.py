@@ -6,7 +6,8 @@ from pathlib import Path
 from labelsieve.errors import InputError
 from labelsieve.files.limits import past_limit
 from labelsieve.files.readers.base import Checked, Layout, Reader
-from labelsieve.files.readers.delimited import DelimitedReader, check_delimited
+from labelsieve.files.readers.delimited import DelimitedReader
+from labelsieve.files.readers.dialect import check_delimited
 from labelsieve.files.readers.json_rows import JsonReader, check_json
 from labelsieve.files.readers.text import check_text, first_bytes
 from labelsieve.schemas.tables import Format, Reading
@@ -36,7 +37,7 @@ _FOREIGN = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": f"an archive. {_UNPACK}",
     rb"\x1f\x8b|(?s:.{257})ustar[\x00 ][0 ]": f"an archive inside an archive. {_UNPACK}",
 }
-_CLEARLY_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_CLEARLY_JSON = re.compile(r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*")')
 
 
 def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked:

@@ -14,6 +14,7 @@ from labelsieve.schemas.tables import Reading
 HEAD_ROWS = 500
 _TITLE_ROWS = 20
 _COLUMNS_LOOKED_AT = 40
+_DIGITS_ALIKE = str.maketrans("0123456789", "#" * 10)
 
 Rows = Sequence[Sequence[Cell]]
 
@@ -122,6 +123,3 @@ def _vote(cell: str, column: list[str]) -> int:
 def _shape(text: str) -> str:
     """Ids and dates differ only in their digits."""
     return text.translate(_DIGITS_ALIKE)
-
-
-_DIGITS_ALIKE = str.maketrans("0123456789", "#" * 10)

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, listed, printable, quoted
+from labelsieve.files.cells import Cell, json_text, listed, printable, quoted
 from labelsieve.files.limits import check_cells, past_limit
 from labelsieve.files.readers import label_studio
 from labelsieve.files.readers.base import Checked, Record, Tally
 from labelsieve.files.readers.json_scanner import Scanner
-from labelsieve.files.readers.nested import NestedReader
+from labelsieve.files.readers.json_tables import load_records
+from labelsieve.files.readers.nested import Fields, NestedReader
 from labelsieve.files.readers.text import TextFile, open_text
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Reading
 from labelsieve.settings import Limits
-
-_MOST_NESTED_COLUMNS = 100
-"""A field with more is a lookup table, such as word counts, and stays one cell."""
 
 
 class JsonReader(NestedReader):
@@ -25,7 +23,11 @@ class JsonReader(NestedReader):
             yield from self.scan(Scanner(stream, None))
 
     def scan(self, scanner: Scanner) -> Iterator[Cell]:
-        if self.reading.format == "json":
+        if self.layout.reshaped:
+            records, header = load_records(scanner, self.reading.header)
+            self.reading = self.reading.model_copy(update={"header": header})
+            yield from records
+        elif self.layout.span:
             scanner.skip_to(self.layout.span[0])
             yield from scanner.items()
         else:
@@ -45,47 +47,13 @@ class JsonReader(NestedReader):
         return record
 
 
-class _Fields:
-    """Collects the paths that a file's records use, in the order they are first seen."""
-
-    def __init__(self) -> None:
-        self._by_root: dict[str, dict[tuple[str, ...], bool] | None] = {}
-
-    def __len__(self) -> int:
-        return len(self._by_root)
-
-    def add(self, record: Record) -> None:
-        for key, value in record.items():
-            paths = self._by_root.setdefault(key, {})
-            if paths is not None:
-                _note(paths, (key,), value)
-                if len(paths) > _MOST_NESTED_COLUMNS:
-                    self._by_root[key] = None
-
-    def paths(self) -> list[list[str]]:
-        found = []
-        for root, paths in self._by_root.items():
-            paths = paths or {(root,): True}
-            parents = {path[:end] for path in paths for end in range(1, len(path))}
-            found += [list(path) for path, used in paths.items() if used or path not in parents]
-        return found
-
-
-def _note(paths: dict[tuple[str, ...], bool], path: tuple[str, ...], value: Cell) -> None:
-    if isinstance(value, dict) and value:
-        for key, inner in value.items():
-            _note(paths, (*path, key), inner)
-    elif not paths.get(path):
-        paths[path] = value is not None and value != {}
-
-
 def check_json(file: TextFile, asked: Reading, limits: Limits) -> Checked:
     reader, warnings = _find_rows(file, asked, limits)
-    tally, fields, controls = Tally(limits), _Fields(), label_studio.Controls()
+    tally, fields, controls = Tally(limits), Fields(), label_studio.Controls()
     with open_text(file.path, file.encoding, file.layout) as stream:
         scanner = Scanner(stream, limits)
         for record in reader.scan(scanner):
-            text = scanner.text
+            text = json_text(record) if reader.layout.reshaped else scanner.text
             _check_record(record, text, scanner, limits)
             fields.add(record)
             if len(fields) > limits.max_columns:
@@ -93,7 +61,7 @@ def check_json(file: TextFile, asked: Reading, limits: Limits) -> Checked:
             if "annotations" in record:
                 controls.add(record)
             tally.add(record, 4 * len(text))
-        if reader.reading.format == "json" and reader.reading.sheet is None:
+        if len(reader.layout.span) == 1:  # The list is the whole file, and ends here.
             reader.layout.span.append(scanner.offset)
             if scanner.peek():
                 raise scanner.invalid("More follows the end of the list")
@@ -131,32 +99,34 @@ def _leaves(value: Cell) -> Iterator[Cell]:
 
 
 def _find_rows(file: TextFile, asked: Reading, limits: Limits) -> tuple[JsonReader, list[Notice]]:
-    reading = Reading(format="jsonl", encoding=file.encoding)
+    reading = Reading(format="json", encoding=file.encoding)
     reader = JsonReader(file.path, reading, replace(file.layout))
+    lists = {}
     with open_text(file.path, file.encoding, file.layout) as stream:
         scanner = Scanner(stream, limits)
-        if scanner.peek() == "[":
-            reader.reading = reading.model_copy(update={"format": "json"})
-            reader.layout.span = [scanner.offset]
-            return reader, []
-        if asked.format == "jsonl" or scanner.peek() != "{":
-            return reader, []
-        lists = _lists_of_objects(scanner, limits)
-        if scanner.peek():
-            return reader, []
+        first, start = scanner.peek(), scanner.offset
+        if scanner.take("["):
+            if scanner.peek() != "[":
+                reader.layout.span = [start]
+                return reader, []
+        else:
+            if first == "{" and asked.format != "jsonl":
+                lists = _lists_of_objects(scanner, limits)
+            if scanner.peek():
+                reader.reading = reading.model_copy(update={"format": "jsonl"})
+                return reader, []
     if not lists:
-        raise InputError(
-            "not_a_table",
-            "The file is one JSON object with no list of rows in it. Save it as a list of "
-            'objects, one for each row. In pandas that is to_json(orient="records").',
-        )
+        reader.layout.reshaped = True
+        reader.reading = reading.model_copy(update={"header": asked.header})
+        message = "The file is not a list of objects, one for each row. The cleaned file will be."
+        return reader, [Notice(code="json_reshaped", message=message)]
     name = max(lists, key=lambda name: lists[name][0]) if asked.sheet is None else asked.sheet
     if name not in lists:
         raise InputError(
             "unknown_sheet",
             f"There is no list {quoted(name)}. Set `sheet` to {listed(list(lists))}.",
         )
-    reader.reading = reading.model_copy(update={"format": "json", "sheet": printable(name)})
+    reader.reading = reading.model_copy(update={"sheet": printable(name)})
     reader.layout.span = list(lists[name][1:])
     if len(lists) == 1 or asked.sheet is not None:
         return reader, []
@@ -170,7 +140,7 @@ def _find_rows(file: TextFile, asked: Reading, limits: Limits) -> tuple[JsonRead
 def _lists_of_objects(scanner: Scanner, limits: Limits) -> dict[str, tuple[int, int, int]]:
     """The length, start and end of each such list in the object that comes next."""
     lists = {}
-    for number, key in enumerate(scanner.keys()):
+    for number, key in enumerate(scanner.members()):
         if number > limits.max_rows:
             raise past_limit(limits, "max_columns")
         if scanner.peek() != "[":

@@ -128,8 +128,8 @@ class Scanner:
             if self.peek() != "]":
                 self.expect(",")
 
-    def keys(self) -> Iterator[str]:
-        """Walks an object. The caller takes each key's value before asking for the next key."""
+    def members(self) -> Iterator[str]:
+        """Gives an object's keys. The caller takes each one's value before the next."""
         self.expect("{")
         while not self.take("}"):
             if self.peek() != '"':

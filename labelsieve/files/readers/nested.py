@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from labelsieve.files.cells import Cell
 from labelsieve.files.readers.base import Reader, Record
 
+_MOST_NESTED_COLUMNS = 100
+"""A field with more is a lookup table, such as word counts, and stays one cell."""
+
 
 class NestedReader(Reader):
     def cells(self, record: Record) -> list[Cell]:
@@ -22,6 +25,40 @@ class NestedReader(Reader):
             holder = holder[parent]
         holder[key] = cell
         return record
+
+
+class Fields:
+    """Collects the paths that a file's records use, in the order they are first seen."""
+
+    def __init__(self) -> None:
+        self._by_root: dict[str, dict[tuple[str, ...], bool] | None] = {}
+
+    def __len__(self) -> int:
+        return len(self._by_root)
+
+    def add(self, record: Record) -> None:
+        for key, value in record.items():
+            paths = self._by_root.setdefault(key, {})
+            if paths is not None:
+                _note(paths, (key,), value)
+                if len(paths) > _MOST_NESTED_COLUMNS:
+                    self._by_root[key] = None
+
+    def paths(self) -> list[list[str]]:
+        found = []
+        for root, paths in self._by_root.items():
+            paths = paths or {(root,): True}
+            parents = {path[:end] for path in paths for end in range(1, len(path))}
+            found += [list(path) for path, used in paths.items() if used or path not in parents]
+        return found
+
+
+def _note(paths: dict[tuple[str, ...], bool], path: tuple[str, ...], value: Cell) -> None:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            _note(paths, (*path, key), inner)
+    elif not paths.get(path):
+        paths[path] = value is not None and value != {}
 
 
 def _get(value: Cell, path: Sequence[str]) -> Cell:

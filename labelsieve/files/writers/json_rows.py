@@ -19,6 +19,8 @@ def own_json(records: Iterable[Record], reader: Reader) -> Iterator[bytes]:
     newline = reader.layout.newline
     if reader.reading.format == "jsonl":
         return encoded(_lines(records, newline))
+    if reader.layout.reshaped:
+        return standard_json(records, lines=False)
     return encoded(_wrapped(_list(records, newline), reader))
 
 

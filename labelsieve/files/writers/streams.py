@@ -1,10 +1,11 @@
 """Turns text into chunks of bytes, packs them, or holds them back in a temporary file."""
 
 import codecs
+import pickle
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
 _CHUNK = 1 << 16
 
@@ -43,3 +44,24 @@ def spooled(write: Callable[[IO[bytes]], object]) -> Iterator[bytes]:
     started = chunks()
     next(started)
     return started
+
+
+def without_surrogates(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+class Backlog:
+    """Keeps batches on disk, for a writer that must see every row before it writes the first."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._count = 0
+
+    def add(self, batch: object) -> None:
+        pickle.dump(batch, self._file)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        self._file.seek(0)
+        # The file has no name, and holds only what `add` wrote.
+        return (pickle.load(self._file) for _ in range(self._count))
