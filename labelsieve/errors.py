@@ -1,5 +1,7 @@
 """The errors a user can meet. Each has a stable `code` and says what is wrong and what to do."""
 
+import errno
+
 
 class LabelsieveError(Exception):
     """A failure that can be shown as it is. `status` is the HTTP status it is answered with."""
@@ -45,7 +47,23 @@ class ForbiddenError(InputError):
     status = 403
 
 
+class BusyError(LabelsieveError):
+    """Too many requests or queued jobs. It is worth trying again in `retry_after` seconds."""
+
+    status = 429
+    retry_after = 5
+
+
 class UnavailableError(LabelsieveError):
     """Something labelsieve relies on is out of reach: the database, a model, disk space."""
 
     status = 503
+
+
+def disk_full(error: BaseException) -> UnavailableError | None:
+    """The error to show in place of `error`, if that came from a full disk."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return UnavailableError(
+            "disk_full", "The disk is full. Free some space, or delete old datasets, and try again."
+        )
+    return None

@@ -20,6 +20,8 @@ DEFAULT_MODELS = (
     "google-bert/bert-base-multilingual-cased",
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
+    "google/flan-t5-small",
+    "google/flan-t5-base",
 )
 
 Names = Annotated[tuple[str, ...], NoDecode]
@@ -55,7 +57,11 @@ class Settings(Limits):
     threads: PositiveInt | None = None
     embedding_cache_bytes: PositiveInt = 4 << 30
 
-    lease_seconds: PositiveFloat = 60
+    requests_per_minute: PositiveInt = 6000
+    max_queued_jobs: PositiveInt = 200
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    lease_seconds: PositiveFloat = 30
     stall_seconds: PositiveFloat = 1800
     max_attempts: PositiveInt = 3
 
@@ -70,6 +76,18 @@ class Settings(Limits):
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
         return value and value.expanduser().absolute()
+
+    @property
+    def downloads_dir(self) -> Path:
+        return self.model_dir or self.data_dir / "models"
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.data_dir / "cache"
+
+    @property
+    def scratch_dir(self) -> Path:
+        return self.data_dir / "scratch"
 
 
 def load_settings() -> Settings:

@@ -27,6 +27,12 @@ class Notice(Schema):
     message: str = Field(examples=["4 rows have no label. They are kept and get a suggestion."])
 
 
+class Paging(Schema):
+    after: str | None = None
+    """The `next` of the page before."""
+    limit: int = Field(100, ge=1, le=10_000)
+
+
 class Page(Schema, Generic[T]):
     data: list[T]
     has_more: bool

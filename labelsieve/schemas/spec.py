@@ -40,6 +40,16 @@ class JobSpec(Schema):
     pretrain_job_id: str | None = None
     """An earlier job whose model this one starts from."""
 
+    @property
+    def other_datasets(self) -> dict[str, str]:
+        """The ids of the datasets that the spec names besides its own, by their part in it."""
+        named = {
+            "validation": self.validation_dataset_id,
+            "joint": self.joint_dataset_id,
+            "pretraining": self.pretrain_dataset_id,
+        }
+        return {part: dataset_id for part, dataset_id in named.items() if dataset_id is not None}
+
     @field_validator("method", mode="before")
     @classmethod
     def _name_the_method(cls, value: object) -> object:

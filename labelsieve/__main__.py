@@ -1,0 +1,3 @@
+from labelsieve.cli import main
+
+main()

@@ -1,0 +1,65 @@
+"""Puts the API together."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CollectorRegistry, ProcessCollector
+from starlette.exceptions import HTTPException
+
+from labelsieve import __version__
+from labelsieve.api import openapi
+from labelsieve.api.envelope import Envelope
+from labelsieve.api.gate import Gate
+from labelsieve.api.responses import Json, problem, problem_for
+from labelsieve.api.routes import datasets, decisions, jobs, operations, results
+from labelsieve.errors import LabelsieveError
+from labelsieve.schemas.problem import invalid
+from labelsieve.services.backend import Backend
+
+_DESCRIPTION = """
+Upload a dataset, submit a job with its `dataset_id`, wait for the job, and download the export.
+Errors are RFC 9457 problem documents with a stable `code`. Once a key has been made, every
+request needs one.
+"""
+_HTTP_CODES = {404: "not_found", 405: "method_not_allowed"}
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        openapi.amend(document)
+        return document
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = _Api(
+        title="labelsieve",
+        version=__version__,
+        description=_DESCRIPTION.strip(),
+        docs_url=None,
+        redoc_url=None,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
+    )
+    app.state.backend, app.state.registry = backend, CollectorRegistry()
+    ProcessCollector(registry=app.state.registry)
+    for module in (datasets, jobs, results, decisions, operations):
+        app.include_router(module.router)
+    app.mount("/docs/static", StaticFiles(directory=operations.STATIC))
+    app.add_middleware(Gate, backend=backend)
+    app.add_middleware(Envelope, registry=app.state.registry)
+    return app
+
+
+async def _on_invalid(_: Request, error: RequestValidationError) -> Response:
+    return problem_for(invalid(error.errors()))
+
+
+async def _on_http_error(_: Request, error: HTTPException) -> Response:
+    if isinstance(error.__cause__, LabelsieveError):  # FastAPI wraps errors from reading a body.
+        return problem_for(error.__cause__)
+    code = _HTTP_CODES.get(error.status_code, "invalid_request")
+    return problem(error.status_code, code, f"{error.detail}.", dict(error.headers or {}))

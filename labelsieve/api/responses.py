@@ -1,0 +1,55 @@
+"""JSON, downloads and problem documents."""
+
+import json
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Response
+from fastapi.responses import JSONResponse, StreamingResponse
+
+from labelsieve.errors import BusyError, LabelsieveError, UnavailableError
+from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.problem import Problem
+from labelsieve.services.storage import Download
+
+PROBLEM_TYPE = "application/problem+json"
+
+FILE_RESPONSE: dict[str, Any] = {
+    "response_class": StreamingResponse,
+    "responses": {200: {"description": "The file", "content": {"*/*": {}}}},
+}
+
+
+class Json(JSONResponse):
+    def render(self, content: Any) -> bytes:
+        # Half an emoji has no UTF-8 form, but it has a JSON escape, which this writes.
+        text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        return text.encode("utf-8", "backslashreplace")
+
+
+def problem(status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return Json(body.model_dump(), status, headers, PROBLEM_TYPE)
+
+
+def problem_for(error: LabelsieveError) -> Response:
+    headers = {}
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, BusyError | UnavailableError):
+        headers["Retry-After"] = str(BusyError.retry_after)
+    return problem(error.status, error.code, error.message, headers)
+
+
+def attachment(download: Download) -> StreamingResponse:
+    """The name has been through `safe_name`, so it holds no quotes or control characters."""
+    plain = download.name.encode("ascii", "replace").decode().replace("?", "_")
+    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(download.name)}"
+    headers = {"Content-Type": download.media_type, "Content-Disposition": disposition}
+    return StreamingResponse(download.chunks, headers=headers)
+
+
+def accepted(response: Response, job: Job) -> Job:
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return job

@@ -1,0 +1,88 @@
+"""Datasets: upload, read, derive and erase."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from labelsieve.api.dependencies import Caller
+from labelsieve.api.responses import FILE_RESPONSE, attachment
+from labelsieve.api.upload import receive_upload
+from labelsieve.schemas.common import Page, Paging
+from labelsieve.schemas.datasets import Dataset, DatasetRow, RecipeRequest
+from labelsieve.schemas.tables import Reading
+from labelsieve.services import datasets, recipes
+
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+
+
+def _upload_form() -> dict[str, Any]:
+    """The route reads its own body, so FastAPI cannot describe it."""
+    properties: dict[str, Any] = {"file": {"type": "string", "format": "binary"}}
+    for name, option in Reading.model_json_schema()["properties"].items():
+        properties[name] = option["anyOf"][0] | {"description": option.get("description", "")}
+    schema = {"type": "object", "required": ["file"], "properties": properties}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
+def _created(response: Response, dataset: Dataset) -> Dataset:
+    response.headers["Location"] = f"/v1/datasets/{dataset.id}"
+    return dataset
+
+
+@router.post("", status_code=201, openapi_extra=_upload_form())
+async def upload_dataset(caller: Caller, request: Request, response: Response) -> Dataset:
+    """Only `file` is needed. The other fields override a guess about how to read it."""
+    with caller.backend.scratch() as scratch:
+        path = scratch / "upload"
+        name, reading = await receive_upload(request, path, caller.settings.max_upload_bytes)
+        dataset = await run_in_threadpool(datasets.create, caller, path, name, reading)
+    return _created(response, dataset)
+
+
+@router.get("")
+def list_datasets(caller: Caller, paging: Annotated[Paging, Query()]) -> Page[Dataset]:
+    """Newest first."""
+    return datasets.page(caller, paging)
+
+
+@router.get("/{dataset_id}")
+def get_dataset(caller: Caller, dataset_id: str) -> Dataset:
+    return datasets.get(caller, dataset_id)
+
+
+@router.delete("/{dataset_id}", status_code=204)
+def delete_dataset(caller: Caller, dataset_id: str) -> None:
+    """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
+    datasets.erase(caller, dataset_id)
+
+
+@router.get("/{dataset_id}/rows")
+def list_rows(
+    caller: Caller, dataset_id: str, paging: Annotated[Paging, Query()]
+) -> Page[DatasetRow]:
+    return datasets.rows(caller, dataset_id, paging)
+
+
+@router.get("/{dataset_id}/file", **FILE_RESPONSE)
+def download_dataset(caller: Caller, dataset_id: str) -> Response:
+    """The bytes that were uploaded, or that a recipe made."""
+    return attachment(datasets.original(caller, dataset_id))
+
+
+@router.post("/{dataset_id}/reread", status_code=201)
+def reread_dataset(
+    caller: Caller, dataset_id: str, reading: Reading, response: Response
+) -> Dataset:
+    """Makes a new dataset by reading the same bytes another way."""
+    return _created(response, datasets.reread(caller, dataset_id, reading))
+
+
+@router.post("/{dataset_id}/make", status_code=201)
+def make_dataset(
+    caller: Caller, dataset_id: str, asked: RecipeRequest, response: Response
+) -> Dataset:
+    """Makes a new dataset from this one by a recipe."""
+    return _created(response, recipes.make_dataset(caller, dataset_id, asked))

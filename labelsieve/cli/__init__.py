@@ -1,0 +1,73 @@
+"""The command line. It exits 0, 2 for bad input or usage and 1 otherwise, never with a traceback.
+
+Commands import what they need when they run, so that each starts quickly.
+"""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from labelsieve import __version__
+from labelsieve.cli import clean, demo, inspect, keys, make, service
+from labelsieve.errors import InputError, LabelsieveError, disk_full
+
+app = typer.Typer(
+    help="Finds the wrong labels in a text dataset, repairs them, and shows whether that helped.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    clean.clean,
+    inspect.inspect,
+    make.make,
+    service.serve,
+    service.worker,
+    service.migrate,
+):
+    app.command()(command)
+app.add_typer(keys.app, name="keys")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"labelsieve {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    logging.getLogger().addHandler(logging.NullHandler())
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="labelsieve")
+    except Exception as error:
+        if os.environ.get("LABELSIEVE_LOG_LEVEL") == "debug":
+            raise
+        print(f"Error: {_explain(error)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _explain(error: Exception) -> str:
+    if known := error if isinstance(error, LabelsieveError) else disk_full(error):
+        return known.message
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return (
+        f"This is a fault in labelsieve ({type(error).__name__}: {error}). "
+        "Set LABELSIEVE_LOG_LEVEL=debug to see where."
+    )

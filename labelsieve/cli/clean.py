@@ -1,0 +1,131 @@
+"""`labelsieve clean`: its options, and the job spec that they make."""
+
+import json as json_module
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from labelsieve.cli import options
+from labelsieve.cli.options import File, Json, Label, Read, Seed, Task, Text, column, given
+from labelsieve.errors import InputError, LabelsieveError
+
+Method = Literal["auto", "two-step", "noise-layer", "confidence-layer", "baseline"]
+Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
+
+
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
+
+
+def clean(
+    file: File,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Its extension picks the format. [default: FILE.cleaned]"
+        ),
+    ] = None,
+    text: Text = None,
+    label: Label = None,
+    task: Task = None,
+    verified: Annotated[str | None, column("Trusted labels, empty where unknown.")] = None,
+    confidence: Annotated[str | None, column("How much each label is trusted.")] = None,
+    group: Annotated[str | None, column("Rows that share a value are kept together.")] = None,
+    rater: Annotated[str | None, column("Who or what gave each label.")] = None,
+    predictions: Annotated[
+        list[str] | None, column("Your own out-of-sample predictions; for classes, one each.")
+    ] = None,
+    gold: Annotated[str | None, column("True labels, only to score the flags.")] = None,
+    method: Annotated[Method | None, typer.Option(help="[default: auto]")] = None,
+    effort: Annotated[Literal["fast", "thorough"] | None, typer.Option(help="For auto.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="A hub name or folder.")] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Any other option of the method, such as epochs=5."),
+    ] = None,
+    strategy: Annotated[Strategy | None, typer.Option(help="What becomes of flagged rows.")] = None,
+    seed: Seed = None,
+    validation: Annotated[Path | None, _file("Rows to choose the best epoch on.")] = None,
+    joint: Annotated[Path | None, _file("More rows to train on.")] = None,
+    pretrain: Annotated[Path | None, _file("Rows to fine-tune on first.")] = None,
+    spec: Annotated[Path | None, _file("A job spec in JSON. The options here override it.")] = None,
+    read: Read = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Run on a server, with LABELSIEVE_API_KEY.")
+    ] = None,
+    fail_above: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", min=0, max=1, help="Exit 1 if a larger share is flagged."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Find the wrong labels in a file, and write a cleaned copy."""
+    from labelsieve.cli import cleaning, display
+
+    fields = _read_spec(spec) if spec else {}
+    fields["mapping"] = _part(fields, "mapping") | given(
+        text=text,
+        label=label,
+        task=task,
+        verified=verified,
+        confidence=confidence,
+        group=group,
+        rater=rater,
+        predictions=predictions,
+        gold=gold,
+    )
+    fields["method"] = (
+        _part(fields, "method")
+        | {name: _value(value) for name, value in options.assignments(option).items()}
+        | given(name=method, effort=effort, model=model)
+    )
+    others = given(
+        validation_dataset_id=validation, joint_dataset_id=joint, pretrain_dataset_id=pretrain
+    )
+    request = cleaning.Request.checked(
+        file, output, fields | given(strategy=strategy, seed=seed), others, read
+    )
+    result = cleaning.on_server(request, server) if server else cleaning.here(request)
+
+    display.print_warnings(result.job.warnings)
+    if json:
+        display.print_json(result.job)
+    summary = result.job.checked().summary
+    if not json:
+        display.print_findings(result.top)
+        display.print_summary(result.job)
+        print(f"Wrote {result.output} (job {result.job.id})")
+    if summary and fail_above is not None and summary.flagged > fail_above * summary.usable:
+        raise LabelsieveError(
+            "too_many_flags",
+            f"{summary.flagged / summary.usable:.1%} of the rows are flagged, which is above "
+            f"--fail-above {fail_above:g}.",
+        )
+
+
+def _read_spec(path: Path) -> dict[str, Any]:
+    try:
+        spec = json_module.loads(options.readable(path).read_bytes())
+    except ValueError as error:
+        raise InputError("invalid_spec", f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(spec, dict):
+        raise InputError("invalid_spec", f"{path} must hold one JSON object.")
+    return spec
+
+
+def _part(spec: dict[str, Any], name: str) -> dict[str, Any]:
+    part = spec.get(name) or {}
+    if name == "method" and isinstance(part, str):
+        return {"name": part}
+    if not isinstance(part, dict):
+        raise InputError("invalid_spec", f"`{name}` in the spec must be a JSON object.")
+    return part
+
+
+def _value(text: str) -> object:
+    """JSON where it is JSON, so that an option can be an object or null."""
+    try:
+        return json_module.loads(text)
+    except ValueError:
+        return text

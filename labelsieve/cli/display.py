@@ -1,0 +1,83 @@
+"""Prints results for people. Users' text is shown as text, never as markup or terminal codes."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from labelsieve.schemas.common import Notice
+from labelsieve.schemas.findings import Finding
+from labelsieve.schemas.jobs import Job
+
+_CELL_LENGTH = 160
+
+
+def print_json(model: BaseModel) -> None:
+    print(json.dumps(model.model_dump(mode="json"), indent=2))
+
+
+def print_warnings(warnings: Iterable[Notice]) -> None:
+    for warning in warnings:
+        print(f"Warning: {printable(warning.message)}", file=sys.stderr)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(_cell(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    console = Console()
+    console.width = console.width if console.is_terminal else 120
+    console.print(table)
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
+    if findings:
+        rows = [
+            (f.row, f"{f.p_wrong or 0:.2f}", f.given, f.suggested, " | ".join(f.texts))
+            for f in findings
+        ]
+        print_table(("row", "p_wrong", "given", "suggested", "text"), rows)
+
+
+def print_summary(job: Job) -> None:
+    summary, mapping = job.summary, job.spec.mapping
+    if summary is None or summary.noise is None:
+        return
+    kind = f"{summary.classes} classes" if summary.task == "class" else "scores"
+    text = " and ".join(map(repr, mapping.text or ()))
+    print(
+        printable(f"Checked {mapping.label!r} ({kind}) against {text} with {job.spec.method.name}.")
+    )
+    done = {
+        "mark": "No label was changed.",
+        "repair": f"{summary.repairable:,} are repaired; the rest keep their label for review.",
+        "discard": "They are left out.",
+        "resample": "They are replaced with copies of other rows.",
+        "smooth": "Every score is replaced with its best estimate.",
+    }[job.spec.strategy or "mark"]
+    if job.spec.strategy == "repair" and summary.repairable == summary.flagged:
+        done = "They are repaired."
+    if not summary.flagged and job.spec.strategy != "smooth":
+        done = "No label was changed."
+    print(f"Flagged {summary.flagged:,} of {summary.usable:,} rows. {done}")
+    if summary.noise.basis == "model":
+        print(
+            f"The model puts the share of wrong labels at {summary.noise.value:.1%}. Errors that "
+            "follow a pattern escape it, so take that as a floor; an audit measures it."
+        )
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _cell(value: object) -> Text:
+    text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    return Text(printable(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"))

@@ -1,0 +1,52 @@
+"""Loads many rows quickly: COPY on Postgres, one prepared statement on SQLite."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Table, exc
+
+from labelsieve.db.types import JsonText, to_json
+
+T = TypeVar("T")
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+    """Each row has a value for every column, in the table's order. Rows are read lazily."""
+    encoded = _encode(table, rows)
+    target = f"{table.name} ({', '.join(map(_quoted, table.columns.keys()))})"
+    cursor: Any = connection.connection.cursor()
+    driver = connection.dialect.loaded_dbapi
+    try:
+        if connection.dialect.name == "sqlite":
+            marks = ", ".join("?" * len(table.columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", encoded)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in encoded:
+                    copy.write_row(row)
+    except driver.Error as error:
+        # The driver was used directly, so its error is translated here as SQLAlchemy would.
+        raise exc.DBAPIError.instance(None, None, error, driver.Error) from error
+    finally:
+        cursor.close()
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"'
+
+
+def _encode(table: Table, rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
+    positions = [i for i, column in enumerate(table.columns) if isinstance(column.type, JsonText)]
+    for row in rows:
+        values = list(row)
+        for position in positions:
+            if values[position] is not None:
+                values[position] = to_json(values[position])
+        yield values

@@ -1,0 +1,92 @@
+"""Connections and transactions, on SQLite and on Postgres."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from labelsieve.errors import InputError, UnavailableError
+
+_SQLITE_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = NORMAL",
+    "foreign_keys = ON",
+    # Erased rows must not linger in the file's free pages.
+    "secure_delete = ON",
+    "journal_size_limit = 67108864",
+)
+_SQLITE_WAIT_SECONDS = 120
+_POOL = {"pool_size": 8, "max_overflow": 40, "hide_parameters": True}
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        self.url = _parse(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        # A deferred SQLite transaction that reads and then writes fails at once if another wrote
+        # in between. An immediate one waits its turn.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def forget_erased_rows(self) -> None:
+        """Empties SQLite's log, which still holds what was deleted. A busy log is left as it is."""
+        if self.is_sqlite:
+            with closing(sqlite3.connect(str(self.url.database), timeout=2)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise UnavailableError(
+                "database_unavailable", f"The database cannot be used just now: {cause}"
+            ) from error
+
+
+def _parse(text: str | URL) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url and url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise InputError(
+        "invalid_setting",
+        "LABELSIEVE_DATABASE_URL must look like postgresql://user:password@host/name "
+        "or sqlite:///path.",
+    )
+
+
+def _postgres(url: URL) -> Engine:
+    options = {"connect_timeout": 5, "client_encoding": "utf8", "keepalives_idle": 30}
+    return create_engine(url, pool_pre_ping=True, connect_args=options, **_POOL)
+
+
+def _sqlite(url: URL) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": _SQLITE_WAIT_SECONDS}, **_POOL)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None  # `Database` says BEGIN itself.
+        for pragma in _SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+        # SQLite's own lower() knows only ASCII, which would make searches differ from Postgres's.
+        connection.create_function("lower", 1, str.lower, deterministic=True)
+
+    return engine

@@ -1,0 +1,200 @@
+"""Every table. Times are seconds since 1970. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from labelsieve.db.types import JsonText, Now, Serial
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+    }
+)
+
+
+def _owner(name: str, target: str, **options: Any) -> Column[str]:
+    return Column(name, Text, ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
+
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("read_only", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False, default=Now()),
+    Column("revoked_at", Double),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    _owner("key_id", "api_keys.id"),
+    Column("expires_at", Double, nullable=False),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("name", JsonText, nullable=False),
+    Column("bytes", BigInteger, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("columns", JsonText, nullable=False),
+    Column("reading", JsonText, nullable=False),
+    Column("profile", JsonText, nullable=False),
+    Column("warnings", JsonText, nullable=False),
+    # Set while the rows are loading or being erased. Users see only datasets without it.
+    Column("hidden_since", Double),
+    Column("created_at", Double, nullable=False, default=Now()),
+    Index(None, "workspace", "id"),
+)
+
+dataset_rows = Table(
+    "dataset_rows",
+    metadata,
+    _owner("dataset_id", "datasets.id", primary_key=True),
+    Column("row", Integer, primary_key=True),
+    Column("cells", JsonText, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    _owner("dataset_id", "datasets.id", index=True),
+    Column("kind", Text, nullable=False),
+    Column("parent_id", Text, ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
+    Column("spec", JsonText, nullable=False),
+    # What a kind of job takes besides its spec, and gives besides its summary.
+    Column("request", JsonText),
+    Column("result", JsonText),
+    Column("idempotency_key", Text),
+    Column("request_digest", Text),
+    Column("state", Text, nullable=False, default="queued", index=True),
+    Column("attempt", Integer, nullable=False, default=0),
+    Column("lost_attempts", Integer, nullable=False, default=0),
+    Column("cancel_requested", Boolean, nullable=False, default=False),
+    Column("published_at", Double),
+    Column("lease_until", Double),
+    Column("checkpoint", Text),
+    Column("progress", JsonText),
+    Column("warnings", JsonText, nullable=False),
+    Column("error", JsonText),
+    Column("summary", JsonText),
+    Column("created_at", Double, nullable=False, default=Now()),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Index(None, "workspace", "id"),
+    UniqueConstraint("workspace", "idempotency_key"),
+)
+
+metrics = Table(
+    "metrics",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("axis", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("measures", JsonText, nullable=False),
+)
+
+# Labels are numbers here: a score, or an index into the class names in the job's summary.
+findings = Table(
+    "findings",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    Column("row", Integer, nullable=False),
+    Column("texts", JsonText, nullable=False),
+    Column("given", Double),
+    Column("suggested", Double),
+    Column("smoothed", Double),
+    Column("p_wrong", Double),
+    Column("flagged", Boolean, nullable=False),
+    Column("repairable", Boolean, nullable=False),
+    Column("reason", JsonText),
+    Column("neighbours", JsonText),
+    Index(None, "job_id", "row", unique=True),
+    Index(None, "job_id", "flagged", "rank"),
+    Index(None, "job_id", "given", "rank"),
+    Index(None, "job_id", "suggested", "rank"),
+)
+
+# Only ever added to. A row's newest decision that is not undone is the one that `stands`.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    _owner("dataset_id", "datasets.id"),
+    Column("label_column", JsonText, nullable=False),
+    Column("row", Integer, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("label", JsonText),
+    Column("change_id", Text, nullable=False, index=True),
+    Column("in_bulk", Boolean, nullable=False),
+    Column("decided_by", JsonText, nullable=False),
+    Column("decided_at", Double, nullable=False),
+    Column("undone_by", JsonText),
+    Column("undone_at", Double),
+    Column("stands", Boolean, nullable=False),
+    Index(None, "dataset_id", "label_column", "row", "number"),
+    Index(
+        "decisions_standing_idx",
+        "dataset_id",
+        "label_column",
+        "row",
+        unique=True,
+        sqlite_where=text("stands = 1"),
+        postgresql_where=text("stands"),
+    ),
+)
+
+audits = Table(
+    "audits",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("design", JsonText, nullable=False),
+)
+
+audit_rows = Table(
+    "audit_rows",
+    metadata,
+    _owner("job_id", "audits.job_id", primary_key=True),
+    Column("row", Integer, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("stratum", Integer, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("device", Text, nullable=False),
+    Column("threads", Integer, nullable=False),
+    Column("started_at", Double, nullable=False, default=Now()),
+    Column("seen_at", Double, nullable=False),
+)

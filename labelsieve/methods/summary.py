@@ -1,0 +1,93 @@
+"""Sums up a detection: how much is wrong, and in which classes, scores and raters."""
+
+from collections import Counter
+
+import numpy as np
+
+from labelsieve.methods.interface import Detection
+from labelsieve.schemas.common import Estimate
+from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.summary import Confusion, RaterRecord, ScoreBand, Summary
+
+_MOST_LISTED = 200
+_MOST_BANDS = 11
+
+
+def summarise(
+    examples: Examples, detection: Detection, *, rows: int, device: str, seconds: float
+) -> Summary:
+    usable, has_classes = examples.labelled, examples.task == "class"
+    # A file of mined pairs is given a second class, which none of its rows has.
+    present = len(np.unique(examples.labels[usable]))
+    return Summary(
+        rows=rows,
+        usable=int(usable.sum()),
+        flagged=int(detection.flagged.sum()),
+        repairable=int(detection.repairable.sum()),
+        task=examples.task,
+        classes=present if has_classes else None,
+        class_names=list(examples.classes),
+        noise=Estimate(value=float(detection.p_wrong[usable].mean()), basis="model"),
+        confusion=_confusion(examples, detection) if has_classes else [],
+        scale=[] if has_classes else _scale(examples, detection),
+        raters=_raters(examples, detection),
+        model=detection.model,
+        device=device,
+        rows_per_second=round(len(examples) / seconds, 1),
+        details=dict(detection.details),
+    )
+
+
+def _confusion(examples: Examples, detection: Detection) -> list[Confusion]:
+    flagged, names = detection.flagged, examples.classes
+    pairs = Counter(zip(examples.labels[flagged], detection.suggested[flagged], strict=True))
+    return [
+        Confusion(given=names[int(given)], suggested=names[int(suggested)], rows=rows)
+        for (given, suggested), rows in pairs.most_common(_MOST_LISTED)
+    ]
+
+
+def _scale(examples: Examples, detection: Detection) -> list[ScoreBand]:
+    usable = examples.labelled
+    given, suggested = examples.labels[usable], detection.suggested[usable]
+    flagged = detection.flagged[usable]
+    scores = np.unique(np.concatenate([given, suggested[flagged]]))
+    if len(scores) > _MOST_BANDS:
+        edges = np.linspace(scores[0], scores[-1], _MOST_BANDS)[:-1]
+        firsts = np.unique(np.searchsorted(scores, edges))
+    else:
+        firsts = np.arange(len(scores))
+    lows, highs = scores[firsts], scores[np.append(firsts[1:], len(scores)) - 1]
+    given_band = np.searchsorted(lows, given, side="right") - 1
+    suggested_band = np.searchsorted(lows, suggested, side="right") - 1
+    bands = []
+    for band, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        inside = given_band == band
+        moves = np.bincount(suggested_band[inside & flagged], minlength=len(lows))
+        bands.append(
+            ScoreBand(
+                low=low,
+                high=high,
+                rows=int(inside.sum()),
+                flagged=int(moves.sum()),
+                suggested=moves.tolist(),
+            )
+        )
+    return bands
+
+
+def _raters(examples: Examples, detection: Detection) -> list[RaterRecord]:
+    if examples.raters is None:
+        return []
+    known = examples.labelled & (examples.raters >= 0)
+    raters, names = examples.raters[known], examples.rater_names
+    rows = np.bincount(raters)
+    flagged = np.bincount(raters, detection.flagged[known])
+    doubt = np.bincount(raters, detection.p_wrong[known])
+    records = [
+        RaterRecord(
+            rater=names[i], rows=int(rows[i]), flagged=int(flagged[i]), noise=doubt[i] / rows[i]
+        )
+        for i in np.flatnonzero(rows)
+    ]
+    return sorted(records, key=lambda record: -record.noise)[:_MOST_LISTED]

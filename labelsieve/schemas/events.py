@@ -1,0 +1,39 @@
+"""What a job's child process tells its parent, one JSON line at a time."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import JsonValue
+
+from labelsieve.schemas.common import Notice, Schema
+from labelsieve.schemas.jobs import Failure, Progress
+from labelsieve.schemas.summary import Summary
+
+
+class Point(Schema):
+    axis: Literal["step", "epoch"]
+    position: int
+    measures: dict[str, int | float]
+
+
+class Outcome(Schema):
+    """What a job produced. The files lie in the attempt's scratch folder."""
+
+    summary: Summary | None = None
+    findings: Path | None = None
+    """JSON lines, most suspect first: each the columns of the findings table from `row` on."""
+    model: Path | None = None
+    result: JsonValue = None
+
+
+class Event(Schema):
+    """Exactly one of the first six fields is set."""
+
+    progress: Progress | None = None
+    point: Point | None = None
+    warning: Notice | None = None
+    checkpoint: Path | None = None
+    outcome: Outcome | None = None
+    failure: Failure | None = None
+    trace: str | None = None
+    """Where an unforeseen failure came from, for the log."""

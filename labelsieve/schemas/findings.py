@@ -1,0 +1,48 @@
+"""Findings: what a job thinks of each row."""
+
+from pydantic import Field
+
+from labelsieve.schemas.common import Label, Paging, Schema, Strategy
+from labelsieve.schemas.decisions import Decision
+from labelsieve.schemas.tables import Format
+
+
+class Finding(Schema):
+    row: int = Field(examples=[17])
+    texts: list[str] = Field(examples=[["I was charged twice this month."]])
+    given: Label | None = Field(examples=["delivery"])
+    suggested: Label | None = Field(examples=["billing"])
+    p_wrong: float | None = Field(examples=[0.97])
+    """The chance that the given label is wrong. Null only among predictions."""
+    flagged: bool
+    repairable: bool
+    """Whether the `repair` strategy takes the suggestion."""
+    reason: str | None
+    neighbours: list[int]
+    """The rows most like this one, nearest first."""
+    decision: Decision | None
+
+
+class FindingFilter(Schema):
+    flagged: bool | None = None
+    given: str | None = None
+    """A class, a score, or a range of scores such as `1..2.5`."""
+    suggested: str | None = None
+    """Written as `given` is."""
+    undecided: bool | None = None
+    q: str | None = Field(None, max_length=500)
+    """Text that the row contains, in any letter case."""
+
+
+class FindingQuery(FindingFilter, Paging):
+    pass
+
+
+class ExportOptions(Schema):
+    format: Format | None = None
+    """By default, the upload's own format and dialect."""
+    strategy: Strategy | None = None
+    """By default, the job's."""
+    gzip: bool | None = None
+    escape_formulas: bool = False
+    """Puts an apostrophe before CSV and TSV cells that a spreadsheet would run as formulas."""

@@ -1,0 +1,88 @@
+"""Jobs, their metrics and the workers that run them, as the API shows them."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field
+
+from labelsieve.errors import InputError, LabelsieveError
+from labelsieve.schemas.common import Notice, Paging, Schema
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.summary import Summary
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Kind = Literal["clean", "refine", "verdict", "predictions"]
+
+
+class Progress(Schema):
+    stage: str = Field(examples=["embedding"])
+    fraction: float = Field(0, examples=[0.4])
+    """How much of this stage is done."""
+    seconds_left: float | None = Field(None, examples=[12.5])
+    """Of this stage, once its pace is known."""
+
+
+class Failure(Notice):
+    bad_input: bool = False
+    """True when the dataset or the spec must change before the job can succeed."""
+
+
+class Job(Schema):
+    id: str = Field(examples=["job_0k3x9c8d4r6v0y2a"])
+    kind: Kind
+    parent_id: str | None
+    """The job that this one refines, judges or predicts with."""
+    state: State
+    spec: JobSpec
+    progress: Progress
+    warnings: list[Notice]
+    error: Failure | None
+    summary: Summary | None
+    attempt: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ("queued", "running")
+
+    def checked(self) -> Self:
+        """This job if it succeeded. Otherwise raises what stopped it."""
+        if self.error:
+            kind = InputError if self.error.bad_input else LabelsieveError
+            raise kind(self.error.code, self.error.message)
+        if self.state != "succeeded":
+            raise LabelsieveError("job_not_succeeded", f"Job {self.id} is {self.state}.")
+        return self
+
+
+class JobQuery(Paging):
+    dataset_id: str | None = None
+    state: State | None = None
+    kind: Kind | None = None
+
+
+class Metrics(Schema):
+    """One entry per point in time. A measure that was undefined there is left out."""
+
+    steps: list[dict[str, int | float]] = Field(examples=[[{"step": 20, "loss": 0.81}]])
+    epochs: list[dict[str, int | float]] = Field(
+        examples=[[{"epoch": 1, "loss": 0.7, "pearson": 0.62, "spearman": 0.6, "flagged": 911}]]
+    )
+
+
+class PredictionRequest(Schema):
+    dataset_id: str = Field(examples=["ds_0k3x9c7t2m5q8w1z"])
+    """The dataset to label."""
+    text: list[str] | None = Field(None, min_length=1, max_length=2)
+    """Its text columns. By default, those of the same names as the model was trained on."""
+
+
+class Worker(Schema):
+    id: str
+    host: str
+    device: Literal["cpu", "cuda"]
+    threads: int
+    started_at: datetime
+    seen_at: datetime

@@ -1,0 +1,48 @@
+"""Writes a result so that the file is whole or not there."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from labelsieve.errors import InputError, disk_full
+
+
+def check_target(target: Path, *inputs: Path | None) -> None:
+    """Fails now for what would fail only after the work is done."""
+    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(
+            "output_is_input", f"{target} is an input, and is never overwritten. Name another file."
+        )
+    if target.is_dir():
+        raise InputError("invalid_output", f"{target} is a folder. Name a file.")
+    folder = target.resolve().parent
+    if not _is_stream(target) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(
+            "invalid_output", f"The folder {folder} is not there, or cannot be written to."
+        )
+
+
+def write_whole(target: Path, chunks: Iterable[bytes]) -> None:
+    if _is_stream(target):
+        with target.open("wb") as stream:
+            return stream.writelines(chunks)
+    target = target.resolve()
+    draft = target.with_name(f".{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if full := disk_full(error):
+            raise full from error
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_stream(target: Path) -> bool:
+    """Such as /dev/null or a pipe, which renaming a file onto would destroy."""
+    return target.exists() and not target.is_file() and not target.is_dir()

@@ -1,0 +1,112 @@
+"""The background loops of a server or a worker. Each outlives any error in its work."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from labelsieve.db.types import new_id
+from labelsieve.errors import UnavailableError
+from labelsieve.models.hardware import available_threads
+from labelsieve.services import dispatch, lifecycle, tidying, workers
+from labelsieve.services.backend import Backend
+from labelsieve.worker.runner import run_job
+
+log = logging.getLogger(__name__)
+
+_CLAIM_SECONDS = 0.1
+
+
+@contextmanager
+def repeating(
+    work: Callable[[], object], seconds: float, stopping: threading.Event | None = None
+) -> Iterator[None]:
+    """Calls `work` in a thread until the block ends, and then sets `stopping` and waits for it."""
+    stop = stopping or threading.Event()
+
+    def loop() -> None:
+        while not stop.is_set():
+            try:
+                work()
+            except UnavailableError as error:
+                log.warning("waiting out an outage", extra={"code": error.code})
+                stop.wait(1)
+            except Exception:
+                log.exception("background work failed")
+                stop.wait(1)
+            stop.wait(seconds)
+
+    thread = threading.Thread(target=loop, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+class _Sweeper:
+    """Requeues the jobs of dead workers, and publishes the queued jobs that need it."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._reachable_since: float | None = None
+
+    def __call__(self) -> None:
+        settings = self._backend.settings
+        reachable_since, self._reachable_since = self._reachable_since, None
+        with self._backend.db.write() as connection:
+            now = time.monotonic()
+            since = now if reachable_since is None else reachable_since
+            # While the database was down no lease could be renewed, so the living get time to.
+            if now - since >= settings.lease_seconds / 2:
+                for job_id in lifecycle.expire(connection, settings):
+                    log.warning("lease expired", extra={"job_id": job_id})
+        self._reachable_since = since
+        dispatch.republish(self._backend)
+
+
+@contextmanager
+def housekeeping(backend: Backend) -> Iterator[None]:
+    """Every server and worker does this, so that no single one of them is needed for it."""
+    lease = backend.settings.lease_seconds
+    with (
+        repeating(_Sweeper(backend), min(lease / 6, 2)),
+        repeating(lambda: tidying.tidy(backend), lease),
+    ):
+        yield
+
+
+@contextmanager
+def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[None]:
+    """Lists this process among the workers."""
+    worker_id, host = new_id("wrk"), socket.gethostname()
+    threads = backend.settings.threads or available_threads()
+
+    def report() -> None:
+        workers.report(backend, worker_id, host=host, device=device, threads=threads)
+
+    try:
+        with repeating(report, backend.settings.lease_seconds / 6):
+            yield
+    finally:
+        with suppress(UnavailableError):
+            workers.leave(backend, worker_id)
+
+
+@contextmanager
+def claiming(backend: Backend) -> Iterator[None]:
+    """The default deployment's queue: runs the oldest queued job, then looks again."""
+    stopping = threading.Event()
+
+    def run_next() -> None:
+        with backend.db.read() as connection:
+            job_id = lifecycle.oldest_queued(connection)
+        if job_id is not None:
+            run_job(backend, job_id, stopping)
+
+    with repeating(run_next, _CLAIM_SECONDS, stopping):
+        yield

@@ -1,0 +1,65 @@
+"""Gathers what a claimed job needs from the database and the storage."""
+
+import json
+from pathlib import Path
+
+from labelsieve.models.hardware import available_threads
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Mapping
+from labelsieve.services import findings, specs, storage
+from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.datasets import profile_of
+from labelsieve.services.decision_log import words_by_row
+from labelsieve.services.records import Record, find_dataset, find_succeeded_job
+from labelsieve.worker.order import Order, Source
+
+_URLS = ("database_url", "broker_url", "storage_url")
+
+
+def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
+    scope, spec = Scope(backend, job.workspace), JobSpec.model_validate(job.spec)
+    other_ids = spec.other_datasets
+    if test_id := (job.request or {}).get("test_dataset_id"):
+        other_ids["test"] = test_id
+    # A parent that has been deleted since is reported as a job that is not there.
+    earlier_id = (job.parent_id or "") if job.kind == "predictions" else spec.pretrain_job_id
+    with backend.db.read() as connection:
+        dataset = find_dataset(connection, scope, spec.dataset_id)
+        others = {part: find_dataset(connection, scope, id_) for part, id_ in other_ids.items()}
+        earlier = None if earlier_id is None else find_succeeded_job(connection, scope, earlier_id)
+        learns = job.kind in ("refine", "verdict")
+        words = words_by_row(connection, dataset.id, spec.mapping.label) if learns else {}
+
+    def source(dataset: Record, mapping: Mapping) -> Source:
+        return Source(
+            dataset_id=dataset.id,
+            path=backend.storage.fetch(storage.original_file(dataset.id), scratch),
+            sha256=dataset.sha256,
+            profile=profile_of(dataset),
+            mapping=mapping,
+        )
+
+    model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
+    threads = backend.settings.threads or available_threads()
+    return Order(
+        kind=job.kind,
+        workspace=job.workspace,
+        spec=spec,
+        request=job.request,
+        source=source(dataset, spec.mapping),
+        others={p: source(d, specs.mapping_like(spec.mapping, d)) for p, d in others.items()},
+        decisions=list(words.values()),
+        parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
+        model=backend.storage.fetch(model, scratch) if model else None,
+        resume_from=job.checkpoint and backend.storage.fetch(job.checkpoint, scratch),
+        scratch=scratch,
+        settings=backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)}),
+    )
+
+
+def _dump(backend: Backend, job_id: str, scratch: Path) -> Path:
+    path = scratch / "parent-findings.jsonl"
+    with path.open("w") as file:
+        for finding in findings.in_row_order(backend.db, job_id):
+            print(json.dumps(finding._asdict()), file=file)
+    return path

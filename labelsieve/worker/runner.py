@@ -1,0 +1,162 @@
+"""One attempt at one job, from its claim to its end. Both deployments run jobs through here."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from labelsieve.errors import UnavailableError
+from labelsieve.logs import trace
+from labelsieve.schemas.common import Notice
+from labelsieve.schemas.events import Outcome
+from labelsieve.schemas.jobs import Failure
+from labelsieve.services import findings, lifecycle, storage
+from labelsieve.services.backend import Backend
+from labelsieve.services.lifecycle import Attempt, TakenAwayError
+from labelsieve.services.records import Record
+from labelsieve.worker.failures import crashed, explain, stalled
+from labelsieve.worker.heartbeat import Heartbeat
+from labelsieve.worker.preparation import prepare
+from labelsieve.worker.process import Child
+
+log = logging.getLogger(__name__)
+
+_OUTAGES = ("database_unavailable", "storage_unavailable")
+
+
+def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
+    """Does nothing unless the job is queued. Once `stopping` is set, the job is handed back."""
+    with backend.db.write() as connection:
+        job = lifecycle.claim(connection, job_id, backend.settings)
+    if job is None:
+        return
+    run = _Run(backend, job, stopping)
+    try:
+        run.carry_out()
+    except TakenAwayError:
+        run.log("job taken away")
+        run.remove_files()
+
+
+class _Run:
+    def __init__(self, backend: Backend, job: Record, stopping: threading.Event) -> None:
+        self.backend, self.job, self.stopping = backend, job, stopping
+        self.attempt = Attempt(job.id, job.attempt)
+        self.folder = storage.attempt_folder(job.dataset_id, job.id, job.attempt)
+        self.checkpoint: str | None = job.checkpoint
+        warnings = [Notice.model_validate(warning) for warning in job.warnings]
+        self.heartbeat = Heartbeat(backend, self.attempt, warnings)
+
+    def carry_out(self) -> None:
+        with self.heartbeat:
+            try:
+                with (
+                    self.backend.scratch(self.job.id) as scratch,
+                    Child(prepare(self.backend, self.job, scratch)) as child,
+                ):
+                    self.log("job started", child_pid=child.pid)
+                    self.watch(child)
+            except TakenAwayError:
+                raise
+            except ChildProcessError as death:
+                self.lose(crashed(death.args[0]))
+            except Exception as error:
+                failure = explain(error)
+                if failure.code in _OUTAGES:
+                    self.stopping.wait(self.backend.settings.lease_seconds / 3)
+                    self.lose(failure)
+                else:
+                    self.fail(failure, trace(error))
+
+    def watch(self, child: Child) -> None:
+        heard_at = time.monotonic()
+        while not self.heartbeat.taken_away:
+            if self.heartbeat.cancel_requested:
+                return self.end(
+                    "job cancelled", lambda c: lifecycle.end(c, self.attempt, "cancelled")
+                )
+            if self.stopping.is_set():
+                self.write(lambda connection: lifecycle.release(connection, self.attempt))
+                return self.log("job released")
+            event = child.next_event(timeout=0.1)
+            if event is None:
+                if time.monotonic() - heard_at > self.backend.settings.stall_seconds:
+                    return self.lose(stalled(self.backend.settings.stall_seconds))
+                continue
+            if event.outcome:
+                return self.succeed(event.outcome)
+            if event.failure:
+                return self.fail(event.failure, event.trace)
+            if event.checkpoint:
+                self.keep(event.checkpoint)
+            self.heartbeat.note(event)
+            heard_at = time.monotonic()
+        raise TakenAwayError
+
+    def keep(self, checkpoint: Path) -> None:
+        """Without this checkpoint a job could only resume earlier, so an outage is no failure."""
+        key = f"{self.folder}/{checkpoint.name}"
+        with suppress(UnavailableError):
+            self.backend.storage.put(checkpoint, key)
+            with self.backend.db.write() as connection:
+                self.heartbeat.store(connection, checkpoint=key)
+            older, self.checkpoint = self.checkpoint, key
+            if older:
+                self.backend.storage.remove(older)
+            self.log("checkpoint stored")
+        checkpoint.unlink()
+
+    def succeed(self, outcome: Outcome) -> None:
+        if outcome.model:
+            key = storage.model_file(self.job.dataset_id, self.job.id, self.job.attempt)
+            self.backend.storage.put(outcome.model, key)
+
+        def publish(connection: Connection) -> None:
+            values = {"summary": outcome.summary, "result": outcome.result}
+            lifecycle.end(connection, self.attempt, "succeeded", **values)
+            if outcome.findings:
+                findings.store(connection, self.job.id, outcome.findings)
+
+        self.end("job succeeded", publish)
+
+    def fail(self, failure: Failure, where: str | None) -> None:
+        self.log("job is failing", code=failure.code, trace=where)
+        self.end("job failed", lambda c: lifecycle.end(c, self.attempt, "failed", error=failure))
+
+    def lose(self, cause: Failure) -> None:
+        self.write(lambda c: lifecycle.lose(c, self.attempt, self.backend.settings, cause))
+        self.log("attempt lost", code=cause.code)
+
+    def end(self, message: str, change: Callable[[Connection], None]) -> None:
+        self.write(change)
+        self.log(message)
+        if self.checkpoint:
+            with suppress(UnavailableError):
+                self.backend.storage.remove(self.checkpoint)
+
+    def write(self, change: Callable[[Connection], None]) -> None:
+        """Makes `change` and stores the last news in one transaction, waiting out an outage."""
+        give_up_at = time.monotonic() + 10 * self.backend.settings.lease_seconds
+        while True:
+            try:
+                with self.backend.db.write() as connection:
+                    self.heartbeat.store(connection)
+                    return change(connection)
+            except UnavailableError:
+                if time.monotonic() > give_up_at or self.stopping.wait(1):
+                    raise
+
+    def remove_files(self) -> None:
+        """The next attempt may be resuming from this one's checkpoint, so that is left."""
+        with suppress(UnavailableError):
+            with self.backend.db.read() as connection:
+                deleted = not lifecycle.exists(connection, self.job.id)
+            if deleted:
+                self.backend.storage.remove(storage.job_folder(self.job.dataset_id, self.job.id))
+
+    def log(self, message: str, **fields: object) -> None:
+        log.info(message, extra={"job_id": self.job.id, "attempt": self.job.attempt, **fields})

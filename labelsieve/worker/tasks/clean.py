@@ -1,0 +1,124 @@
+"""Finds the wrong labels of a dataset with the method that its spec names."""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelsieve import files
+from labelsieve.methods import load_method, saved
+from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.scoring import wrong_labels
+from labelsieve.methods.summary import summarise
+from labelsieve.models.hardware import resolve_device
+from labelsieve.schemas.events import Outcome
+from labelsieve.schemas.examples import Examples, Floats, Ints
+from labelsieve.worker.order import Order
+from labelsieve.worker.reporter import JobReporter
+from labelsieve.worker.tasks import runtime_for
+
+
+def run(order: Order, report: JobReporter) -> Outcome:
+    started = time.monotonic()
+    report.progress("reading", 0, 1)
+    table = order.source.open()
+    read = files.read_examples(table, order.source.mapping, order.settings)
+    for warning in read.warnings:
+        report.warn(warning.code, warning.message)
+    examples = read.examples
+    if read.gold is not None:
+        report.truth = ~np.isnan(read.gold), wrong_labels(examples, read.gold)
+
+    runtime = runtime_for(order, examples.texts, report)
+    problem = _problem(order, with_decisions(order, read))
+    detection = load_method(order.spec.method.name).detect(problem, order.spec.method, runtime)
+    if not report.epochs:
+        report.epoch(1, {}, detection.flagged)
+
+    report.progress("saving", 0, 1)
+    summary = summarise(
+        examples,
+        detection,
+        rows=table.row_count,
+        device=resolve_device(runtime),
+        seconds=time.monotonic() - started,
+    )
+    model = None
+    if detection.save:
+        manifest = saved.describe(order.spec, examples, order.source.sha256)
+        model = saved.pack(detection.save, manifest, order.scratch)
+    findings = write_findings(order.scratch, _findings(examples, read.rows, detection))
+    return Outcome(summary=summary, findings=findings, model=model)
+
+
+def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
+    """Rows that a person kept or relabelled become verified, and dropped ones lose their label."""
+    examples = read.examples
+    if not order.decisions:
+        return examples
+    labels = examples.labels.copy()
+    verified = (
+        np.full(len(examples), np.nan) if examples.verified is None else examples.verified.copy()
+    )
+    positions = {row: position for position, row in enumerate(read.rows.tolist())}
+    classes = {files.label_key(name): index for index, name in enumerate(examples.classes)}
+    for row, action, label in order.decisions:
+        if (position := positions.get(row)) is None:
+            continue
+        if action == "keep":
+            verified[position] = labels[position]
+        elif label is not None and examples.task == "score":
+            verified[position] = float(label)
+        elif label is not None and files.label_key(str(label)) in classes:
+            verified[position] = classes[files.label_key(str(label))]
+        else:
+            labels[position] = verified[position] = np.nan
+    return replace(examples, labels=labels, verified=verified)
+
+
+def write_findings(scratch: Path, findings: Iterator[list[Any]]) -> Path:
+    path = scratch / "findings.jsonl"
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(finding, allow_nan=False) + "\n" for finding in findings)
+    return path
+
+
+def _problem(order: Order, examples: Examples) -> Problem:
+    others = {
+        part: files.read_examples(source.open(), source.mapping, order.settings, like=examples)
+        for part, source in order.others.items()
+    }
+    return Problem(
+        examples,
+        order.spec.strategy or "repair",
+        pretrained=order.model and saved.unpack(order.model, order.scratch / "pretrained"),
+        **{part: read.examples for part, read in others.items()},
+    )
+
+
+def _findings(examples: Examples, rows: Ints, detection: Detection) -> Iterator[list[Any]]:
+    smoothed = detection.suggested if detection.smoothed is None else detection.smoothed
+    for i in np.argsort(-detection.p_wrong, kind="stable").tolist():
+        near = () if detection.neighbours is None else detection.neighbours[i]
+        yield [
+            int(rows[i]),
+            examples.texts[i],
+            _number(examples.labels, i),
+            _number(detection.suggested, i),
+            _number(smoothed, i) if examples.task == "score" else None,
+            float(detection.p_wrong[i]),
+            bool(detection.flagged[i]),
+            bool(detection.repairable[i]),
+            None if detection.reasons is None else detection.reasons[i],
+            [int(rows[j]) for j in near if j >= 0] or None,
+        ]
+
+
+def _number(values: Floats, position: int) -> float | None:
+    value = float(values[position])
+    return None if math.isnan(value) else value
