@@ -64,7 +64,8 @@ def _disputed(run: Run) -> Bools:
     labels = run.pool.labels
     classes, counts = np.unique(labels[~np.isnan(labels)], return_counts=True)
     learnable = np.isin(labels, classes[counts >= MIN_CLASS_ROWS])
-    return learnable & (run.pseudo_labels.argmax(axis=1) != labels) & ~run.pool.verified
+    differs: Bools = run.pseudo_labels.argmax(axis=1) != labels
+    return differs & learnable & ~run.pool.verified
 
 
 def _findings(run: Run, layer: NoiseLayer) -> Detection:

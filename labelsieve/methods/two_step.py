@@ -19,6 +19,7 @@ __all__ = ["detect", "predict"]
 
 _TOLERANCE_SHARE = 0.15
 """The paper's 0.75 on a scale of 0 to 5. Z-scores span nearly 7, so it gives their 1.0 too."""
+_SUSPICIOUS_SHARE = 1 / 3
 
 
 def detect(problem: Problem, options: TwoStepOptions, runtime: Runtime) -> Detection:
@@ -36,7 +37,16 @@ def detect(problem: Problem, options: TwoStepOptions, runtime: Runtime) -> Detec
         with run.progress.work("detection", len(run.pool.texts)):
             noisy = _find_noisy(run, tolerance, options)  # Lines 10 to 13.
         run.end_epoch(noisy)
-    return _findings(run, tolerance)
+    found = _findings(run, tolerance)
+    share = found.flagged[problem.examples.labelled].mean()
+    if share > _SUSPICIOUS_SHARE:
+        runtime.report.warn(
+            "many_flags",
+            f"two-step flagged {share:.0%} of the rows. Unless that many are wrong, its model has "
+            "learnt too little to judge them, as happens on small datasets. Pre-fine-tune on a "
+            "related dataset, raise the tolerance, or use auto.",
+        )
+    return found
 
 
 def default_tolerance(labels: Floats) -> float:

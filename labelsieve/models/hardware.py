@@ -48,8 +48,13 @@ def resolve_device(runtime: Runtime) -> Literal["cpu", "cuda"]:
     return "cpu"
 
 
+def may_have_gpu() -> bool:
+    """Whether a GPU's driver is there. It is quick, but only torch can tell if the GPU works."""
+    return any(Path(device).exists() for device in _GPU_DEVICES) or bool(shutil.which("nvidia-smi"))
+
+
 def _has_gpu() -> bool:
-    if not any(Path(device).exists() for device in _GPU_DEVICES) and not shutil.which("nvidia-smi"):
+    if not may_have_gpu():
         return False
     import torch
 

@@ -39,6 +39,21 @@ def tiny_encoder(folder: Path, family: str = "bert", layers: int = 2) -> Path:
     return folder
 
 
+def tiny_translator(folder: Path) -> Path:
+    """Writes a sequence-to-sequence model into `folder`. What it generates is gibberish."""
+    import torch
+    from transformers import T5Config, T5ForConditionalGeneration
+
+    tokenizer = _tokenizer(segments=False)
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    config = T5Config(vocab_size=len(tokenizer), decoder_start_token_id=5, **sizes)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        T5ForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
 def _tokenizer(segments):
     from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast

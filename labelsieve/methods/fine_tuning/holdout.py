@@ -48,5 +48,5 @@ def hold_out(examples: Examples, family: Ints, share: float, random: np.random.G
             break
         if count + sizes[each] <= min(2 * wanted, len(labelled) // 2):
             chosen.append(each)
-            count += sizes[each]
+            count += int(sizes[each])
     return np.isin(family, chosen if count >= _FEWEST_ROWS else [])

@@ -58,7 +58,8 @@ def to_device(array: NDArray[Any], device: torch.device) -> Tensor:
 def tokenise(
     tokenizer: Any, texts: Texts, max_tokens: int, advance: Callable[[float], None]
 ) -> Tokens:
-    ids, segments, lengths = [], [], []
+    ids, segments = [], []
+    lengths: list[int] = []
     for start in range(0, len(texts), _TOKENISED_AT_ONCE):
         columns = zip(*texts[start : start + _TOKENISED_AT_ONCE], strict=True)
         encoded = tokenizer(

@@ -49,11 +49,11 @@ def read_checkpoint(file: Path, trainer: Trainer) -> dict[str, Weights]:
         part, name = key.split("/")
         parts.setdefault(part, {})[name] = tensor.clone()  # The file may be replaced or removed.
     restore_weights(trainer, parts.pop("weights"))
-    saved = trainer.optimiser.state_dict() | {"state": {}}
+    state: dict[int, Weights] = {}
     for key, tensor in parts.pop("moments").items():
         at, name = key.split(".")
-        saved["state"].setdefault(int(at), {})[name] = tensor
-    trainer.optimiser.load_state_dict(saved)
+        state.setdefault(int(at), {})[name] = tensor
+    trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": state})
     trainer.steps = int(_metadata(file)["steps"])
     return parts
 

@@ -27,7 +27,8 @@ Advance = Callable[[float], None]
 CARD_FILE = "head.json"
 _HEAD_FILE = "head.safetensors"
 _TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65536}
-_FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
+_BERT_LIKE = ("bert", "roberta", "xlm-roberta")
+"""Built from the same parts, which allows two shortcuts. Other encoders run as they are."""
 
 
 def ignore(fraction: float) -> None:
@@ -62,6 +63,9 @@ class TextModel(nn.Module):
         self.device = device
         self.dtype = compute_dtype(device)
         self.encoder, self.tokenizer = _load_encoder(folder, card.encoder)
+        if card.head == "cls" and self.encoder.config.model_type in _BERT_LIKE:
+            # Past the last attention only the first token matters: an eighth of MiniLM's work.
+            self.encoder.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_token)
         features = HEADS[card.head](self.encoder.config.hidden_size)
         output = nn.Linear(features.width, len(card.classes) or 1)
         self.head = nn.ModuleDict({"features": features, "output": output})
@@ -98,7 +102,7 @@ class TextModel(nn.Module):
         """Logits, or one column of standardised scores."""
         mask = inputs["attention_mask"]
         config = self.encoder.config
-        if config.model_type in _FULL_ATTENTION and config._attn_implementation == "sdpa":
+        if config.model_type in _BERT_LIKE and config._attn_implementation == "sdpa":
             # transformers reads a two-dimensional mask back from the GPU to see if it is needed.
             inputs = inputs | {"attention_mask": mask[:, None, None, :]}
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
@@ -151,6 +155,10 @@ def read_card(folder: Path) -> Card:
     return Card.model_validate_json((folder / CARD_FILE).read_bytes())
 
 
+def _first_token(module: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(each[:, :1] for each in states)
+
+
 def _load_encoder(folder: Path, name: str) -> tuple[Any, Any]:
     encoder, tokenizer = load_pretrained(AutoModel, folder, name)
     if encoder.config.is_encoder_decoder or tokenizer.cls_token is None:
@@ -158,6 +166,6 @@ def _load_encoder(folder: Path, name: str) -> tuple[Any, Any]:
             "unsupported_model",
             f"The model {name!r} is not a text encoder. Choose one such as BERT or RoBERTa.",
         )
-    if encoder.config.model_type in (*_FULL_ATTENTION, "mpnet"):
+    if encoder.config.model_type in (*_BERT_LIKE, "mpnet"):
         encoder.pooler = None  # The heads have their own.
     return encoder, tokenizer
