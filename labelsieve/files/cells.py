@@ -46,13 +46,11 @@ def text_of(cell: Cell) -> str:
 
 def content_of(cell: Cell) -> str:
     """What a cell says, without outer spaces. NaN says nothing, and a list of one is its item."""
-    if not isinstance(cell, str):
-        if isinstance(cell, list) and len(cell) <= 1:
-            return content_of(cell[0]) if cell else ""
-        if isinstance(cell, float) and math.isnan(cell):
-            return ""
-        cell = text_of(cell)
-    return cell.strip() if cell.isascii() else cell.strip().strip("\u200b\ufeff").strip()
+    if isinstance(cell, str):
+        return cell.strip() if cell.isascii() else cell.strip().strip("\u200b\ufeff").strip()
+    if isinstance(cell, list) and len(cell) <= 1:
+        return content_of(cell[0]) if cell else ""
+    return "" if isinstance(cell, float) and math.isnan(cell) else text_of(cell).strip()
 
 
 def is_nested(cell: Cell) -> bool:

@@ -53,7 +53,7 @@ def _odd_classes(classes: tuple[str, ...], counts: Ints) -> list[Notice]:
         warnings.append(Notice(code="tiny_classes", message=message))
     if gaps := list(filter(means_no_value, classes)):
         message = (
-            f"These count as classes: {listed(gaps)}. Where one means no label, empty its cells."
+            f"These count as classes: {listed(gaps)}. If one means no label, empty its cells."
         )
         warnings.append(Notice(code="placeholder_classes", message=message))
     return warnings

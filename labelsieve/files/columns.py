@@ -111,7 +111,8 @@ def order_by_class(columns: list[NumberColumn], classes: Sequence[str], rows: In
     if (totals == 0).any():
         row = rows[totals.argmin()]
         raise _bad_predictions(f"Every probability in row {row} (counting from 0) is zero.")
-    return values / totals
+    values /= totals
+    return values
 
 
 def _by_class(columns: list[NumberColumn], classes: Sequence[str]) -> list[NumberColumn]:

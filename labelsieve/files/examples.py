@@ -46,12 +46,15 @@ def read_examples(
         _check_alike(mapping, like)
     kind = ClassColumn if mapping.task == "class" else NumberColumn
     named = {"label": mapping.label, "verified": mapping.verified, "gold": mapping.gold}
-    labels = {role: kind(table, name, limits) for role, name in named.items() if name}
+    labels: dict[str, ClassColumn | NumberColumn] = {
+        role: kind(table, name, limits) for role, name in named.items() if name
+    }
     confidence = NumberColumn(table, mapping.confidence, limits) if mapping.confidence else None
     predictions = [NumberColumn(table, name, limits) for name in mapping.predictions or []]
     group = NameColumn(table, mapping.group) if mapping.group else None
     rater = NameColumn(table, mapping.rater) if mapping.rater else None
-    collectors = [*labels.values(), *predictions, *filter(None, (confidence, group, rater))]
+    others: list[Collector | None] = [confidence, group, rater]
+    collectors: list[Collector] = [*labels.values(), *predictions, *filter(None, others)]
     rows, texts = _read(table, mapping.text, collectors)
 
     warnings: list[Notice] = []

@@ -32,16 +32,13 @@ SCORE = _set(
 )
 ID = _set("id ids idx index uid uuid guid key row no nr num unnamed pk")
 TIME = _set("date time timestamp ts created updated year month")
-BOOKKEEPING = (
-    ID
-    | TIME
-    | _set(
-        "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
-        "labeler labeller author user username by group split fold batch pred predicted prediction "
-        "predictions sieve url link path file "
-        "filename source lang language count length len version project"
-    )
+_ABOUT_THE_ROW = _set(
+    "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
+    "labeler labeller author user username by group split fold batch pred predicted prediction "
+    "predictions sieve url link path file filename source lang language count length len version "
+    "project"
 )
+BOOKKEEPING = ID | TIME | _ABOUT_THE_ROW
 PAIRS = (
     ("premise", "hypothesis"),
     ("question", "answer"),

@@ -80,7 +80,7 @@ def _check_record(record: Cell, text: str, scanner: Scanner, limits: Limits) -> 
             'an object, such as {"text": "…", "label": "…"}.',
         )
     if text.count("{") + text.count("[") > limits.max_json_depth:
-        level = [record]
+        level: list[Cell] = [record]
         for _ in range(limits.max_json_depth):
             inner = (each.values() if isinstance(each, dict) else each for each in level)
             level = [each for items in inner for each in items if isinstance(each, dict | list)]

@@ -57,7 +57,7 @@ class XlsxReader(Reader):
         left = min([sheet.start[1], *(column for _, column in scanned.unread)])
         right = max([sheet.end[1], *(column for _, column in scanned.unread)])
         bottom = max([sheet.end[0], *(row for row, _ in scanned.unread)])
-        rows = chain(sheet.iter_rows(), repeat([None] * sheet.width))
+        rows: Iterator[list[Cell]] = chain(sheet.iter_rows(), repeat([None] * sheet.width))
         for number, row in zip(range(bottom + 1), rows, strict=False):
             cells = [_typed(cell) for cell in row]
             if scanned.unread:
