@@ -1,6 +1,7 @@
 """Turns texts into unit vectors with a frozen encoder, and remembers them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,29 +13,48 @@ from labelsieve.schemas.examples import Ints
 _TEXTS_PER_SHARD = 8192
 
 
+@dataclass(frozen=True)
+class Embeddings:
+    """Two directions per text, a byte to a number: the encoder's middle layer, then its last.
+
+    The last layer tells what a text is about. The middle one keeps more of its form and tone.
+    """
+
+    distinct: NDArray[np.int8]
+    index: Ints
+
+    def take(self, texts: Ints | slice) -> NDArray[np.float32]:
+        """Unit vectors, shaped texts × 2 × width."""
+        return unit(self.distinct[self.index[texts]].astype(np.float32))
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Scales to length 1 along the last axis. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors)).clip(1e-12)
+    return np.asarray(vectors / lengths[..., None])
+
+
 def embed(texts: Sequence[str], model: str, runtime: Runtime) -> NDArray[np.float32]:
-    """One unit vector per text. `model` is a hub name or a folder."""
-    vectors, index = embed_distinct(texts, model, runtime)
-    return vectors[index].astype(np.float32)
+    """The usual sentence embedding: a unit vector per text. `model` is a hub name or a folder."""
+    found = embed_layers(texts, model, runtime)
+    return unit(found.distinct[found.index, -1].astype(np.float32))
 
 
-def embed_distinct(
-    texts: Sequence[str], model: str, runtime: Runtime
-) -> tuple[NDArray[np.float16], Ints]:
-    """As `embed` in less memory: the vector of `texts[i]` is `vectors[index[i]]`."""
+def embed_layers(texts: Sequence[str], model: str, runtime: Runtime) -> Embeddings:
+    """Encodes each distinct text once, unless the cache has it."""
     keys, first, index = np.unique(text_keys(texts), return_index=True, return_inverse=True)
     cache = Cache(runtime.cache_dir, model)
     vectors, found = cache.read(keys)
     missing = np.flatnonzero(~found)
     if len(missing) == 0:
-        return vectors, index
+        return Embeddings(vectors, index)
 
     # Imported late, so that a job whose texts are all cached loads no encoder.
     from labelsieve.models.embedding.encoder import Encoder
 
     encoder = Encoder(model, runtime)
     if not found.any():
-        vectors = np.empty((len(keys), encoder.width), np.float16)
+        vectors = np.empty((len(keys), 2, encoder.width), np.int8)
     # Texts of like length share a shard, which fills the batches.
     sizes = np.array([len(texts[row]) + 1 for row in first])
     missing = missing[np.argsort(sizes[missing], kind="stable")]
@@ -49,4 +69,4 @@ def embed_distinct(
         vectors[shard] = encoder.encode([texts[row] for row in first[shard]], report)
         cache.write(keys[shard], vectors[shard])
         done += size
-    return vectors, index
+    return Embeddings(vectors, index)

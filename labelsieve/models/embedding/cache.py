@@ -13,7 +13,7 @@ from labelsieve.schemas.examples import Bools
 
 Keys = NDArray[np.bytes_]
 
-_FORMAT = 1
+_FORMAT = 2
 """Raised whenever the same model would give another vector for the same text."""
 
 
@@ -30,9 +30,9 @@ class Cache:
         digest = blake2b(repr((_FORMAT, model, stamps)).encode(), digest_size=8).hexdigest()
         self._folder = root / f"embeddings-{digest}"
 
-    def read(self, keys: Keys) -> tuple[NDArray[np.float16], Bools]:
+    def read(self, keys: Keys) -> tuple[NDArray[np.int8], Bools]:
         """The vectors for sorted `keys`, and which of them were found."""
-        vectors = np.empty((len(keys), 0), np.float16)
+        vectors = np.empty((len(keys), 2, 0), np.int8)
         found = np.zeros(len(keys), bool)
         for file in sorted(self._folder.glob("*.npy")):
             if found.all():
@@ -44,13 +44,13 @@ class Cache:
             rows = np.searchsorted(keys, shard["key"]).clip(max=len(keys) - 1)
             hits = (keys[rows] == shard["key"]) & ~found[rows]
             if not found.any():
-                vectors = np.empty((len(keys), shard["vector"].shape[1]), np.float16)
+                vectors = np.empty((len(keys), *shard["vector"].shape[1:]), np.int8)
             vectors[rows[hits]] = shard["vector"][hits]
             found[rows[hits]] = True
         return vectors, found
 
-    def write(self, keys: Keys, vectors: NDArray[np.float16]) -> None:
-        shard = np.empty(len(keys), [("key", "S16"), ("vector", "<f2", vectors.shape[1:])])
+    def write(self, keys: Keys, vectors: NDArray[np.int8]) -> None:
+        shard = np.empty(len(keys), [("key", "S16"), ("vector", "i1", vectors.shape[1:])])
         shard["key"], shard["vector"] = keys, vectors
         draft = self._folder / f"{uuid.uuid4().hex}.part"
         try:

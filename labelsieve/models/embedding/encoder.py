@@ -27,7 +27,7 @@ class Backend(Protocol):
     batch_tokens: int
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
-        """One vector per window of token ids. The windows come shortest first."""
+        """Per window of token ids, the middle and the last layer. Windows come shortest first."""
 
 
 class Encoder:
@@ -50,8 +50,8 @@ class Encoder:
         marks = len(self._opening) + len(self._closing)
         self._room: int = min(trained_on or _DEFAULT_WINDOW, positions) - marks
 
-    def encode(self, texts: Sequence[str], report: Callable[[float], None]) -> NDArray[np.float32]:
-        """Unit vectors. A long text is the mean of its windows. `report` hears the share done."""
+    def encode(self, texts: Sequence[str], report: Callable[[float], None]) -> NDArray[np.int8]:
+        """Directions. A long text is the mean of its windows. `report` hears the share done."""
         windows, owners = [], []
         for owner, tokens in enumerate(self._tokenize(texts)):
             for part in np.array_split(tokens, max(1, -(-len(tokens) // self._room))):
@@ -59,14 +59,14 @@ class Encoder:
                 owners.append(owner)
         lengths, owner_of = np.array([len(window) for window in windows]), np.array(owners)
 
-        vectors = np.zeros((len(texts), self.width), np.float32)
+        vectors = np.zeros((len(texts), 2, self.width), np.float32)
         done, total = 0, int(lengths.sum())
         for batch in _batches(lengths, self._backend.batch_tokens):
             np.add.at(vectors, owner_of[batch], self._backend.pool([windows[i] for i in batch]))
             done += int(lengths[batch].sum())
             report(done / max(total, 1))
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-        return vectors
+        vectors *= 127 / np.abs(vectors).max(axis=2, keepdims=True).clip(1e-12)
+        return np.rint(vectors).astype(np.int8)
 
     def _tokenize(self, texts: Sequence[str]) -> Iterator[Ints]:
         step = max(1, _CHARACTERS_PER_CALL // max(1, *map(len, texts)))

@@ -70,7 +70,7 @@ class OnnxBackend:
         self._session = exact = _start(build_graph(self._weights, config, int8=False), threads)
         expected = self.pool(trial)
         self._session = _start(build_graph(self._weights, config, int8=True), threads)
-        if _cosines(self.pool(trial), expected).mean() < _LEAST_COSINE:
+        if _cosines(self.pool(trial), expected).mean(axis=0).min() < _LEAST_COSINE:
             self._session = exact
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
@@ -78,8 +78,9 @@ class OnnxBackend:
         # Windows of one length go together, so that there is no padding to compute or to mask.
         for length, alike in groupby(windows, len):
             embedded = self._words[np.stack(list(alike))] + self._positions[:length]
-            (states,) = self._session.run(None, {"embedded": embedded})
-            pooled.append(states[:, 0] if self._first_token else states.mean(axis=1))
+            middle, last = self._session.run(None, {"embedded": embedded})
+            summary = last[:, 0] if self._first_token else last.mean(axis=1)
+            pooled.append(np.stack([middle.mean(axis=1), summary], axis=1))
         return np.concatenate(pooled)
 
     def _weights(self, name: str) -> NDArray[np.float32]:
@@ -104,5 +105,5 @@ def _start(graph: bytes, threads: int) -> Any:
 
 
 def _cosines(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
-    return np.asarray((left * right).sum(axis=1) / lengths)
+    lengths = np.linalg.norm(left, axis=-1) * np.linalg.norm(right, axis=-1)
+    return np.asarray((left * right).sum(axis=-1) / lengths)

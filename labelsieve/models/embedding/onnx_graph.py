@@ -12,17 +12,22 @@ from onnx import TensorProto, helper, numpy_helper
 
 Weights = Callable[[str], NDArray[np.float32]]
 
+_ATTENTION = ("query", "key", "value")
 _FUSED = "com.microsoft"
 _LARGEST_WEIGHT = 64
 """Without VNNI, two products of a byte and a weight are summed in 16 bits, which must hold them."""
 
 
 def build_graph(weights: Weights, config: dict[str, Any], int8: bool) -> bytes:
-    """A model from `embedded` (texts × tokens × width, with no padding) to its last states."""
+    """A model from `embedded` (texts × tokens × width, with no padding) to each layer's states.
+
+    Only those of the middle and of the last layer are given out.
+    """
     graph = _Graph(weights, config, int8)
-    states = graph.normalise("embedded", "embeddings.LayerNorm")
-    for layer in range(config["num_hidden_layers"]):
-        states = graph.layer(states, f"encoder.layer.{layer}")
+    depth = config["num_hidden_layers"]
+    states = [graph.normalise("embedded", "embeddings.LayerNorm")]
+    for layer in range(depth):
+        states.append(graph.layer(states[-1], f"encoder.layer.{layer}"))
 
     shape = ["texts", "tokens", config["hidden_size"]]
     model = helper.make_model(
@@ -31,7 +36,8 @@ def build_graph(weights: Weights, config: dict[str, Any], int8: bool) -> bytes:
         ir_version=8,
     )
     model.graph.input.append(helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape))
-    model.graph.output.append(helper.make_tensor_value_info(states, TensorProto.FLOAT, shape))
+    for name in (states[depth // 2], states[depth]):
+        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
     model.graph.node.extend(graph.nodes)
     model.graph.initializer.extend(graph.constants)
     return bytes(model.SerializeToString())
@@ -82,6 +88,3 @@ class _Graph:
         name = f"constant{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(value, name))
         return name
-
-
-_ATTENTION = ("query", "key", "value")

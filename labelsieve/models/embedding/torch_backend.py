@@ -42,9 +42,11 @@ class TorchBackend:
         padded[real] = np.concatenate(windows)
         ids, mask = (torch.from_numpy(array).to(self._device) for array in (padded, real))
         with torch.autocast(self._device.type, enabled=self._on_gpu):
-            states = self._model(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+            output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        layers = output.hidden_states
+        states = torch.stack([layers[(len(layers) - 1) // 2], output.last_hidden_state], dim=1)
+        shares = mask / mask.sum(dim=1, keepdim=True)
+        pooled = torch.einsum("bltw,bt->blw", states.float(), shares)
         if self._first_token:
-            pooled = states[:, 0]
-        else:
-            pooled = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+            pooled[:, 1] = states[:, 1, 0]
         return np.asarray(pooled.cpu().numpy())
