@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from labelsieve.models.runtime import Runtime
+from tests.support.deployment import Deployment
+from tests.support.servers import Postgres, Redis
+from tests.support.tiny_models import tiny_encoder
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +20,37 @@ def model_dir():
 def runtime(tmp_path, model_dir):
     (tmp_path / "scratch").mkdir()
     return Runtime(model_dir, cache_dir=tmp_path / "cache", scratch_dir=tmp_path / "scratch")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a tiny random encoder, as a string that a spec can name."""
+    return str(tiny_encoder(tmp_path_factory.mktemp("tiny-model")))
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with Postgres(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory, model_dir, tiny_model):
+    """The default deployment, with no key, shared by all tests that leave it so."""
+    with Deployment(tmp_path_factory.mktemp("embedded"), model_dir, models=[tiny_model]) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def production(tmp_path_factory, model_dir, tiny_model, postgres):
+    """As `embedded`, on Postgres, Redis and a Celery worker."""
+    folder = tmp_path_factory.mktemp("production")
+    with Redis(folder) as redis:
+        urls = {"database_url": postgres.new_database(), "broker_url": redis.url}
+        with Deployment(folder, model_dir, models=[tiny_model], **urls) as running:
+            yield running
+
+
+@pytest.fixture(scope="session", params=["embedded", "production"])
+def deployment(request):
+    return request.getfixturevalue(request.param)
