@@ -13,7 +13,7 @@ from labelsieve.api import openapi
 from labelsieve.api.envelope import Envelope
 from labelsieve.api.gate import Gate
 from labelsieve.api.responses import Json, problem, problem_for
-from labelsieve.api.routes import datasets, decisions, jobs, operations, results
+from labelsieve.api.routes import audits, datasets, decisions, jobs, operations, results, verdicts
 from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.problem import invalid
 from labelsieve.services.backend import Backend
@@ -46,7 +46,7 @@ def create_app(backend: Backend) -> FastAPI:
     )
     app.state.backend, app.state.registry = backend, CollectorRegistry()
     ProcessCollector(registry=app.state.registry)
-    for module in (datasets, jobs, results, decisions, operations):
+    for module in (datasets, jobs, results, decisions, audits, verdicts, operations):
         app.include_router(module.router)
     app.mount("/docs/static", StaticFiles(directory=operations.STATIC))
     app.add_middleware(Gate, backend=backend)

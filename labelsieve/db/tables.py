@@ -186,6 +186,8 @@ audit_rows = Table(
     Column("row", Integer, primary_key=True),
     Column("position", Integer, nullable=False),
     Column("stratum", Integer, nullable=False),
+    # The job was told this row's true label, so the row says nothing about its flags.
+    Column("verified", Boolean, nullable=False),
 )
 
 workers = Table(

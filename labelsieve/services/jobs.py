@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,7 +15,7 @@ from labelsieve.errors import BusyError, ConflictError
 from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.jobs import Job, JobQuery, Kind, Progress
 from labelsieve.schemas.spec import JobSpec
-from labelsieve.services import dispatch, lifecycle, specs, storage
+from labelsieve.services import audits, dispatch, lifecycle, specs, storage
 from labelsieve.services.backend import Scope
 from labelsieve.services.records import Record, find_dataset, find_job, visible_jobs
 
@@ -70,7 +71,7 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
 
 def get(scope: Scope, job_id: str) -> Job:
     with scope.db.read() as connection:
-        return present(find_job(connection, scope, job_id))
+        return _audited(connection, find_job(connection, scope, job_id))
 
 
 def page(scope: Scope, asked: JobQuery) -> Page[Job]:
@@ -79,7 +80,8 @@ def page(scope: Scope, asked: JobQuery) -> Page[Job]:
             find_dataset(connection, scope, asked.dataset_id)
         wanted = asked.model_dump(include={"dataset_id", "state", "kind"}, exclude_none=True)
         query = visible_jobs(scope).filter_by(**wanted)
-        return fetch_page(connection, query, jobs.c.id, asked, present, newest_first=True)
+        shown = partial(_audited, connection)
+        return fetch_page(connection, query, jobs.c.id, asked, shown, newest_first=True)
 
 
 def cancel(scope: Scope, job_id: str) -> Job:
@@ -125,6 +127,14 @@ def present(job: Record) -> Job:
         started_at=job.started_at and moment(job.started_at),
         finished_at=job.finished_at and moment(job.finished_at),
     )
+
+
+def _audited(connection: Connection, record: Record) -> Job:
+    """The job, with its audit's share of wrong labels in place of the model's."""
+    job = present(record)
+    if job.summary is None or (noise := audits.noise(connection, record)) is None:
+        return job
+    return job.model_copy(update={"summary": job.summary.model_copy(update={"noise": noise})})
 
 
 def _repeated(connection: Connection, scope: Scope, key: str, digest: str) -> Record | None:

@@ -215,6 +215,7 @@ def upgrade() -> None:
         sa.Column("row", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("stratum", sa.Integer(), nullable=False),
+        sa.Column("verified", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["job_id"], ["audits.job_id"], name=op.f("audit_rows_job_id_fkey"), ondelete="CASCADE"
         ),

@@ -1,0 +1,1 @@
+"""The audit's statistics. They run inside requests, so they need numpy and nothing heavier."""
