@@ -52,9 +52,7 @@ def _odd_classes(classes: tuple[str, ...], counts: Ints) -> list[Notice]:
         )
         warnings.append(Notice(code="tiny_classes", message=message))
     if gaps := list(filter(means_no_value, classes)):
-        message = (
-            f"These count as classes: {listed(gaps)}. If one means no label, empty its cells."
-        )
+        message = f"These count as classes: {listed(gaps)}. If one means no label, empty its cells."
         warnings.append(Notice(code="placeholder_classes", message=message))
     return warnings
 

@@ -57,7 +57,7 @@ def _settle(file: TextFile, reading: Reading, limits: Limits) -> _Attempt:
     if isinstance(standard, _Attempt) and not (standard.swallowing or standard.bare_quotes):
         return standard
     plain = _try(file, reading.model_copy(update={"quoting": "none"}), limits)
-    if isinstance(plain, InputError) or plain.short_with_quotes or _quotes_names(plain):
+    if isinstance(plain, InputError) or not _is_believable(plain, standard):
         if isinstance(standard, InputError):
             raise standard
         # Commas are common in quoted prose, so there it takes a short row too.
@@ -87,8 +87,12 @@ def _warn_of_swallowing(attempt: _Attempt) -> None:
         attempt.warnings.append(Notice(code="quoting_guessed", message=message))
 
 
-def _quotes_names(attempt: _Attempt) -> bool:
-    return any(name.startswith('"') for name in attempt.reader.layout.headings)
+def _is_believable(plain: _Attempt, standard: _Attempt | InputError) -> bool:
+    """Read without quoting, a cell that really has several lines falls into short rows."""
+    if any(name.startswith('"') for name in plain.reader.layout.headings):
+        return False
+    allowed = plain.tally.rows // 50 if isinstance(standard, InputError) else len(standard.short)
+    return len(plain.short) <= allowed and not plain.short_with_quotes
 
 
 def _try(file: TextFile, reading: Reading, limits: Limits) -> _Attempt | InputError:

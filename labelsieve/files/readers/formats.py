@@ -58,7 +58,7 @@ def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked
     file = check_text(path, packed, asked.encoding, limits)
     hint = asked.format or EXTENSIONS.get(Path(name.lower().removesuffix(".gz")).suffix)
     if _is_json(file.head, asked, hint):
-        checked = check_json(file, asked, limits)
+        checked = check_json(file, asked, hint, limits)
     else:
         checked = check_delimited(file, asked, "," if hint == "csv" else "\t", limits)
     checked.warnings[:0] = file.warnings

@@ -13,7 +13,7 @@ from labelsieve.files.readers.json_tables import load_records
 from labelsieve.files.readers.nested import Fields, NestedReader
 from labelsieve.files.readers.text import TextFile, open_text
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.tables import Reading
+from labelsieve.schemas.tables import Format, Reading
 from labelsieve.settings import Limits
 
 
@@ -47,8 +47,8 @@ class JsonReader(NestedReader):
         return record
 
 
-def check_json(file: TextFile, asked: Reading, limits: Limits) -> Checked:
-    reader, warnings = _find_rows(file, asked, limits)
+def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limits) -> Checked:
+    reader, warnings = _find_rows(file, asked, hint, limits)
     tally, fields, controls = Tally(limits), Fields(), label_studio.Controls()
     with open_text(file.path, file.encoding, file.layout) as stream:
         scanner = Scanner(stream, limits)
@@ -98,10 +98,12 @@ def _leaves(value: Cell) -> Iterator[Cell]:
         yield value
 
 
-def _find_rows(file: TextFile, asked: Reading, limits: Limits) -> tuple[JsonReader, list[Notice]]:
+def _find_rows(
+    file: TextFile, asked: Reading, hint: Format | None, limits: Limits
+) -> tuple[JsonReader, list[Notice]]:
     reading = Reading(format="json", encoding=file.encoding)
     reader = JsonReader(file.path, reading, replace(file.layout))
-    lists = {}
+    lists: dict[str, tuple[int, int, int]] = {}
     with open_text(file.path, file.encoding, file.layout) as stream:
         scanner = Scanner(stream, limits)
         first, start = scanner.peek(), scanner.offset
@@ -110,9 +112,11 @@ def _find_rows(file: TextFile, asked: Reading, limits: Limits) -> tuple[JsonRead
                 reader.layout.span = [start]
                 return reader, []
         else:
-            if first == "{" and asked.format != "jsonl":
-                lists = _lists_of_objects(scanner, limits)
-            if scanner.peek():
+            is_row = first != "{" or hint == "jsonl"
+            if not is_row:
+                lists, has_plain_values = _lists_of_objects(scanner, limits)
+                is_row = has_plain_values and not lists
+            if is_row or scanner.peek():
                 reader.reading = reading.model_copy(update={"format": "jsonl"})
                 return reader, []
     if not lists:
@@ -137,14 +141,17 @@ def _find_rows(file: TextFile, asked: Reading, limits: Limits) -> tuple[JsonRead
     return reader, [Notice(code="sheet_guessed", message=message)]
 
 
-def _lists_of_objects(scanner: Scanner, limits: Limits) -> dict[str, tuple[int, int, int]]:
-    """The length, start and end of each such list in the object that comes next."""
-    lists = {}
+def _lists_of_objects(
+    scanner: Scanner, limits: Limits
+) -> tuple[dict[str, tuple[int, int, int]], bool]:
+    """The length, start and end of each such list in the object that comes next, and whether
+    that object has plain values, as a row has."""
+    lists, has_plain_values = {}, False
     for number, key in enumerate(scanner.members()):
         if number > limits.max_rows:
             raise past_limit(limits, "max_columns")
         if scanner.peek() != "[":
-            scanner.value()
+            has_plain_values |= not isinstance(scanner.value(), dict)
             continue
         start, objects = scanner.offset, 0
         for count, item in enumerate(scanner.items(), 1):
@@ -153,4 +160,4 @@ def _lists_of_objects(scanner: Scanner, limits: Limits) -> dict[str, tuple[int, 
                 raise past_limit(limits, "max_rows")
         if objects:
             lists[key] = (objects, start, scanner.offset)
-    return lists
+    return lists, has_plain_values
