@@ -11,7 +11,18 @@ from typing import Annotated
 import typer
 
 from labelsieve import __version__
-from labelsieve.cli import clean, demo, inspect, keys, make, service
+from labelsieve.cli import (
+    clean,
+    demo,
+    inspect,
+    keys,
+    make,
+    review,
+    review_audit,
+    review_decisions,
+    review_verdict,
+    service,
+)
 from labelsieve.errors import InputError, LabelsieveError, disk_full
 
 app = typer.Typer(
@@ -24,6 +35,13 @@ app = typer.Typer(
 for command in (
     demo.demo,
     clean.clean,
+    review.jobs,
+    review.findings,
+    review_decisions.decide,
+    review_audit.audit,
+    review.refine,
+    review_verdict.verdict,
+    review.export,
     inspect.inspect,
     make.make,
     service.serve,
@@ -31,6 +49,7 @@ for command in (
     service.migrate,
 ):
     app.command()(command)
+app.add_typer(review_decisions.app, name="decisions")
 app.add_typer(keys.app, name="keys")
 
 

@@ -11,12 +11,14 @@ from pydantic import BaseModel
 
 from labelsieve.client.transport import Transport
 from labelsieve.errors import UnavailableError
+from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Label, Strategy
 from labelsieve.schemas.datasets import Dataset, DatasetRow
 from labelsieve.schemas.decisions import Action, Change, Decision, DecisionRecord
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job, Metrics, Worker
 from labelsieve.schemas.tables import Format
+from labelsieve.schemas.verdicts import Verdict
 from labelsieve.terminal.progress import progress_bar
 
 _POLL_SECONDS = 0.3
@@ -180,6 +182,22 @@ class Client:
 
     def refine(self, job_id: str) -> Job:
         return self._start(f"/jobs/{job_id}/refine", None)
+
+    def draw_audit(self, job_id: str, size: int = 100) -> Audit:
+        """Draws the sample, or extends it to `size` rows. Answer them in order with `decide`."""
+        return self._http.call(Audit, "POST", f"/jobs/{job_id}/audit", body={"size": size})
+
+    def audit(self, job_id: str) -> Audit:
+        return self._http.call(Audit, "GET", f"/jobs/{job_id}/audit")
+
+    def request_verdict(self, job_id: str, **request: object) -> Verdict:
+        """Pass the verdict's `id` to `wait`, and then to `verdict`."""
+        route, headers = f"/jobs/{job_id}/verdict", {"Idempotency-Key": uuid.uuid4().hex}
+        return self._http.call(Verdict, "POST", route, body=request, headers=headers)
+
+    def verdict(self, job_id: str) -> Verdict:
+        """A job's newest verdict, or the one whose own `id` is given."""
+        return self._http.call(Verdict, "GET", f"/jobs/{job_id}/verdict")
 
     def _start(self, route: str, fields: dict[str, object] | None) -> Job:
         # With the key, a request whose answer was lost can be sent again and makes no second job.
