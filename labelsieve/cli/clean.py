@@ -9,6 +9,7 @@ import typer
 from labelsieve.cli import options
 from labelsieve.cli.options import File, Json, Label, Read, Seed, Task, Text, column, given
 from labelsieve.errors import InputError, LabelsieveError
+from labelsieve.terminal.paths import readable
 
 Method = Literal["auto", "two-step", "noise-layer", "confidence-layer", "baseline"]
 Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
@@ -106,7 +107,7 @@ def clean(
 
 def _read_spec(path: Path) -> dict[str, Any]:
     try:
-        spec = json_module.loads(options.readable(path).read_bytes())
+        spec = json_module.loads(readable(path).read_bytes())
     except ValueError as error:
         raise InputError("invalid_spec", f"{path} is not valid JSON: {error}.") from None
     if not isinstance(spec, dict):

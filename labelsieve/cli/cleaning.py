@@ -15,7 +15,7 @@ from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
-from labelsieve.terminal.output import check_target, write_whole
+from labelsieve.terminal.paths import check_target, readable, write_whole
 from labelsieve.terminal.progress import progress_bar
 
 _SHOWN = 10
@@ -41,7 +41,7 @@ class Request:
     ) -> Self:
         """Refuses what can be refused before any work is done."""
         for path in (file, *others.values()):
-            options.readable(path)
+            readable(path)
         check_target(output or file.with_name(f"{file.name}.cleaned"), file, *others.values())
         spec = validated(JobSpec, fields | {"dataset_id": ""})
         request = cls(file, output, spec, others, validated(Reading, options.assignments(read)))

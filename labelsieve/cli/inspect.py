@@ -2,6 +2,7 @@
 
 from labelsieve.cli import options
 from labelsieve.cli.options import File, Json, Read
+from labelsieve.terminal.paths import readable
 
 
 def inspect(file: File, read: Read = None, json: Json = False) -> None:
@@ -13,7 +14,7 @@ def inspect(file: File, read: Read = None, json: Json = False) -> None:
     from labelsieve.settings import load_settings
 
     reading = validated(Reading, options.assignments(read))
-    found = inspect_file(options.readable(file), reading, load_settings())
+    found = inspect_file(readable(file), reading, load_settings())
     if json:
         return display.print_json(found)
     print(display.printable(f"{found.name}: {found.rows:,} rows, {len(found.columns)} columns"))

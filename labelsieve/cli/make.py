@@ -39,7 +39,7 @@ def make(
     from labelsieve.schemas.tables import Reading
     from labelsieve.services.recipes import made_file
     from labelsieve.settings import load_settings
-    from labelsieve.terminal.output import check_target, write_whole
+    from labelsieve.terminal.paths import check_target, readable, write_whole
 
     request = given(
         recipe=given(name=recipe, rate=rate, positive=positive, rule=rule, rows=rows),
@@ -52,6 +52,6 @@ def make(
     if wanted.gzip:
         raise InputError("invalid_output", "`make` writes no gzip. Leave .gz off the name.")
     reading = validated(Reading, options.assignments(read))
-    table = files.open_table(options.readable(file), file.name, reading, settings)
+    table = files.open_table(readable(file), file.name, reading, settings)
     write_whole(output, made_file(table, asked, wanted.format_for(table), settings))
     print(f"Wrote {output}")

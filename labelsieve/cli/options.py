@@ -1,6 +1,5 @@
 """Arguments and options that several commands take."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -45,11 +44,3 @@ def assignments(pairs: list[str] | None) -> dict[str, str]:
             raise InputError("invalid_option", f"Write {pair!r} as KEY=VALUE.")
         settings[name.replace("-", "_")] = "\t" if value == r"\t" else value
     return settings
-
-
-def readable(path: Path) -> Path:
-    if not path.exists():
-        raise InputError("file_not_found", f"There is no file {path}.")
-    if not path.is_file() or not os.access(path, os.R_OK):
-        raise InputError("file_unreadable", f"{path} is not a file that can be read.")
-    return path

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from labelsieve import errors
 from labelsieve.errors import InputError, LabelsieveError, UnavailableError
 from labelsieve.schemas.common import Page
-from labelsieve.terminal.output import write_whole
+from labelsieve.terminal.paths import write_whole
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -1,13 +1,22 @@
 """Decisions: a person's word on a row, which always beats the model's."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from labelsieve.schemas.common import Label, Paging, Schema
 
 Action = Literal["keep", "relabel", "drop"]
+
+
+class Word(NamedTuple):
+    """A decision, without who made it and when."""
+
+    row: int
+    action: Action
+    label: Label | None = None
+    in_bulk: bool = False
 
 
 class LabelColumn(Schema):

@@ -42,7 +42,7 @@ class Summary(Schema):
     classes: int | None
     class_names: list[str] = []
     noise: Estimate | None
-    """The share of wrong labels. Null only for a job that checks none, such as predictions."""
+    """The share of wrong labels. Null for a job that checks none: `baseline`, and predictions."""
     confusion: list[Confusion] = []
     """For classes: the commonest mix-ups first."""
     scale: list[ScoreBand] = []

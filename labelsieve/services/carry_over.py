@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from labelsieve import files
 from labelsieve.schemas.common import Label
-from labelsieve.schemas.decisions import CarryOver, Change
+from labelsieve.schemas.decisions import CarryOver, Change, Word
 from labelsieve.services import datasets, specs
 from labelsieve.services.backend import Scope
-from labelsieve.services.decision_log import Ledger, Word, words_by_row
+from labelsieve.services.decision_log import Ledger, words_by_row
 from labelsieve.services.decisions import Subject, signature, subject_of
 from labelsieve.services.records import Record, find_dataset
 
@@ -47,11 +47,13 @@ def _follow(
     seen, word = max(precedents, key=lambda precedent: _same(precedent[0], given))
     if word.action == "drop":
         # Copies of a text are often dropped for their label. A copy with another label stays.
-        return Word(row, "drop") if _same(seen, given) else None
+        return word._replace(row=row) if _same(seen, given) else None
     right = seen if word.action == "keep" else word.label
     if right is None:
         return None
-    return Word(row, "keep") if _same(right, given) else Word(row, "relabel", right)
+    if _same(right, given):
+        return Word(row, "keep", None, word.in_bulk)
+    return Word(row, "relabel", right, word.in_bulk)
 
 
 def _same(one: Label | None, other: Label | None) -> bool:

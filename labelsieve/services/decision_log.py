@@ -6,24 +6,14 @@ Writers hold the dataset's lock, so that two reviewers at once are taken one aft
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, true, update
 
 from labelsieve.db.bulk import batches
 from labelsieve.db.tables import decisions
 from labelsieve.db.types import moment, new_id
-from labelsieve.schemas.common import Label
-from labelsieve.schemas.decisions import Action, Change, Decision
+from labelsieve.schemas.decisions import Change, Decision, Word
 from labelsieve.services.records import Record
-
-
-class Word(NamedTuple):
-    """A decision without its circumstances."""
-
-    row: int
-    action: Action
-    label: Label | None = None
 
 
 def standing(dataset_id: str, column: str | None) -> ColumnElement[bool]:
@@ -35,7 +25,7 @@ def on_column(dataset_id: str, column: str | None) -> ColumnElement[bool]:
 
 
 def words_by_row(connection: Connection, dataset_id: str, column: str | None) -> dict[int, Word]:
-    query = select(decisions.c.row, decisions.c.action, decisions.c.label)
+    query = select(decisions.c.row, decisions.c.action, decisions.c.label, decisions.c.in_bulk)
     records = connection.execute(query.where(standing(dataset_id, column)))
     return {record.row: Word(*record) for record in records}
 
@@ -49,13 +39,12 @@ class Ledger:
     column: str
     by: str
 
-    def add(self, words: Iterable[Word], *, in_bulk: bool = False) -> Change:
+    def add(self, words: Iterable[Word]) -> Change:
         change_id, count = new_id("chg"), 0
         statement = insert(decisions).values(
             dataset_id=self.dataset_id,
             label_column=self.column,
             change_id=change_id,
-            in_bulk=in_bulk,
             decided_by=self.by,
             decided_at=time.time(),
             stands=True,

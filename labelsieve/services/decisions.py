@@ -19,6 +19,7 @@ from labelsieve.schemas.decisions import (
     DecisionQuery,
     DecisionRecord,
     DecisionRequest,
+    Word,
 )
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.summary import Summary
@@ -26,7 +27,7 @@ from labelsieve.schemas.tables import Mapping
 from labelsieve.services import findings
 from labelsieve.services.backend import Scope
 from labelsieve.services.datasets import profile_of
-from labelsieve.services.decision_log import Ledger, Word, on_column, present_decision, standing
+from labelsieve.services.decision_log import Ledger, on_column, present_decision, standing
 from labelsieve.services.labels import as_score, class_index
 from labelsieve.services.records import Record, find_cleaning_job, find_dataset
 
@@ -101,7 +102,7 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
             label = subject.checked(asked.action, asked.label)
             words = [Word(row, asked.action, label) for row, _ in matches]
         ledger = Ledger(connection, job.dataset_id, subject.column, signature(scope, asked.by))
-        return ledger.add(words, in_bulk=True)
+        return ledger.add(word._replace(in_bulk=True) for word in words)
 
 
 def withdraw(scope: Scope, dataset_id: str, row: int, column: str | None) -> None:

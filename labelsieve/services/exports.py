@@ -10,12 +10,13 @@ import numpy as np
 
 from labelsieve import files
 from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.decisions import Word
 from labelsieve.schemas.findings import ExportOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
 from labelsieve.services import datasets, findings, specs
 from labelsieve.services.backend import Backend, Scope
-from labelsieve.services.decision_log import Word, words_by_row
+from labelsieve.services.decision_log import words_by_row
 from labelsieve.services.records import Record, find_dataset, find_job_with_findings
 from labelsieve.services.storage import Download
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from labelsieve import files
-from labelsieve.schemas.common import Label, Schema
-from labelsieve.schemas.decisions import Action
+from labelsieve.schemas.common import Schema
+from labelsieve.schemas.decisions import Word
 from labelsieve.schemas.jobs import Kind
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
@@ -34,8 +34,8 @@ class Order(Schema):
     source: Source
     others: dict[str, Source]
     """By their part in the job: `validation`, `joint`, `pretraining` or a verdict's `test`."""
-    decisions: list[tuple[int, Action, Label | None]]
-    """By row. Only a refinement and a verdict are given them."""
+    decisions: list[Word]
+    """Only a refinement and a verdict are given them."""
     parent_findings: Path | None
     """For a verdict: its job's findings in row order, as JSON lines of objects."""
     model: Path | None

@@ -48,6 +48,8 @@ def run(order: Order, report: JobReporter) -> Outcome:
         device=resolve_device(runtime),
         seconds=time.monotonic() - started,
     )
+    if order.spec.method.name == "baseline":  # It looks for no wrong labels, so it counts none.
+        summary = summary.model_copy(update={"noise": None})
     model = None
     if detection.save:
         manifest = saved.describe(order.spec, examples, order.source.sha256)
@@ -57,27 +59,33 @@ def run(order: Order, report: JobReporter) -> Outcome:
 
 
 def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
-    """Rows that a person kept or relabelled become verified, and dropped ones lose their label."""
+    """A row that a person kept or relabelled becomes verified, and a dropped one loses its label.
+
+    A decision in bulk changes the label but verifies nothing: it may only be the model's own
+    suggestion, accepted unseen.
+    """
     examples = read.examples
     if not order.decisions:
         return examples
     labels = examples.labels.copy()
     verified = (
-        np.full(len(examples), np.nan) if examples.verified is None else examples.verified.copy()
+        np.full(len(labels), np.nan) if examples.verified is None else examples.verified.copy()
     )
     positions = {row: position for position, row in enumerate(read.rows.tolist())}
     classes = {files.label_key(name): index for index, name in enumerate(examples.classes)}
-    for row, action, label in order.decisions:
-        if (position := positions.get(row)) is None:
+    for word in order.decisions:
+        if (position := positions.get(word.row)) is None:
             continue
-        if action == "keep":
-            verified[position] = labels[position]
-        elif label is not None and examples.task == "score":
-            verified[position] = float(label)
-        elif label is not None and files.label_key(str(label)) in classes:
-            verified[position] = classes[files.label_key(str(label))]
+        if word.label is None:
+            right = labels[position] if word.action == "keep" else math.nan
+        elif examples.task == "score":
+            right = float(word.label)
         else:
-            labels[position] = verified[position] = np.nan
+            right = classes.get(files.label_key(str(word.label)), math.nan)
+        if word.in_bulk or math.isnan(right):
+            labels[position], verified[position] = right, math.nan
+        else:
+            verified[position] = right
     return replace(examples, labels=labels, verified=verified)
 
 

@@ -1,4 +1,4 @@
-"""Writes a result so that the file is whole or not there."""
+"""Checks the paths that a user names, and writes a file so that it is whole or not there."""
 
 import os
 import secrets
@@ -6,6 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from labelsieve.errors import InputError, disk_full
+
+
+def readable(path: Path) -> Path:
+    if not path.exists():
+        raise InputError("file_not_found", f"There is no file {path}.")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise InputError("file_unreadable", f"{path} is not a file that can be read.")
+    return path
 
 
 def check_target(target: Path, *inputs: Path | None) -> None:

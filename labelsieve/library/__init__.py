@@ -1,0 +1,1 @@
+"""labelsieve from Python, with no server."""

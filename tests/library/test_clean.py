@@ -1,0 +1,75 @@
+import datasets
+import pandas as pd
+import polars as pl
+import pytest
+
+import labelsieve
+from labelsieve.errors import InputError
+from tests.support import samples
+from tests.support.samples import WRONG_ROWS
+
+ROWS = samples.topics()
+GOLD = [row["gold"] for row in ROWS]
+COLUMNS = {name: [row[name] for row in ROWS] for name in ("id", "text", "label")}
+
+
+@pytest.fixture(autouse=True)
+def _own_data_dir(monkeypatch, tmp_path, model_dir):
+    monkeypatch.setenv("LABELSIEVE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("LABELSIEVE_MODEL_DIR", str(model_dir))
+
+
+def test_a_file_is_cleaned_and_its_model_reloaded(tmp_path):
+    rows = [row | {"text": f"{row['text']} <b>"} for row in ROWS]
+    (path := tmp_path / "topics.csv").write_bytes(samples.as_csv(rows))
+    result = labelsieve.clean(path, text="text", label="label")
+    assert sorted(finding.row for finding in result.findings(flagged=True)) == list(WRONG_ROWS)
+    assert len(list(result.findings())) == 120
+    assert "3 of 120 rows flagged" in result._repr_html_()
+    assert ("&lt;b&gt;" in result._repr_html_(), "<b>" in result._repr_html_()) == (True, False)
+    assert list(pd.read_csv(result.save(tmp_path / "out.csv"))["label"]) == GOLD
+    with pytest.raises(InputError, match="never overwritten"):
+        result.save(path)
+
+    model = labelsieve.load_model(result.save_model(tmp_path / "model.zip"))
+    result.delete()
+    assert model.predict(["Snow is forecast.", "Bake the bread."]) == ["weather", "cooking"]
+    with pytest.raises(InputError, match="single texts"):
+        model.predict([("a", "pair")])
+    assert not list(tmp_path.glob("data/files/datasets/*"))
+
+
+def test_a_pandas_frame_keeps_its_index_and_types():
+    frame = pd.DataFrame(COLUMNS, index=range(1000, 1120)).astype({"label": "category"})
+    result = labelsieve.clean(frame)
+    assert list(result.cleaned()["label"]) == GOLD
+    kept = frame.drop(index=[1000 + row for row in WRONG_ROWS])
+    pd.testing.assert_frame_equal(
+        result.cleaned("discard")[list(frame)], kept, check_index_type=False
+    )
+
+
+def test_a_polars_frame_comes_back_as_one():
+    assert labelsieve.clean(pl.DataFrame(COLUMNS)).cleaned()["label"].to_list() == GOLD
+
+
+def test_a_dataset_keeps_its_order_and_class_names():
+    dataset = (
+        datasets.Dataset.from_dict(COLUMNS).class_encode_column("label").select(range(119, -1, -1))
+    )
+    cleaned = labelsieve.clean(dataset).cleaned()
+    assert cleaned.features["label"].int2str(list(cleaned["label"])) == GOLD[::-1]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (ROWS, {}, "Cannot clean a list"),
+        ("nowhere.csv", {}, "no file"),
+        (pd.DataFrame(COLUMNS), {"ratr": "id"}, "Did you mean `rater`"),
+        (pd.DataFrame({"text": ["a", 1]}), {}, "one type"),
+    ],
+)
+def test_bad_input_says_what_is_wrong(data, options, words):
+    with pytest.raises(InputError, match=words):
+        labelsieve.clean(data, **options)

@@ -1,0 +1,162 @@
+"""Faults struck at real processes in the middle of a job. Each job must still end exactly once."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from labelsieve.services.broker import Broker
+from tests.support import samples
+from tests.support.deployment import Deployment, eventually
+from tests.support.servers import HOST, Postgres, Redis, free_port
+
+RATINGS = samples.as_csv(samples.ratings())
+TOPICS = samples.as_csv(samples.topics())
+LEASE = 4
+
+
+@pytest.fixture(scope="module")
+def method(tiny_model):
+    return {"name": "two-step", "model": tiny_model, "epochs": 24, "learning_rate": 0.001}
+
+
+@pytest.fixture(scope="module")
+def undisturbed(embedded, method):
+    job = embedded.clean(RATINGS, method=method)
+    return embedded.findings(job), embedded.http.get(f"/v1/jobs/{job['id']}/metrics").json()[
+        "epochs"
+    ]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, model_dir, tiny_model):
+    folder = tmp_path_factory.mktemp("cluster")
+    with Postgres(folder) as postgres, Redis(folder) as redis:
+        settings = {"database_url": postgres.url, "broker_url": redis.url, "lease_seconds": LEASE}
+        with Deployment(folder, model_dir, models=[tiny_model], **settings) as deployment:
+            deployment.postgres, deployment.redis = postgres, redis
+            yield deployment
+
+
+def in_training(deployment, method):
+    """Submits a job, and returns it once it has a checkpoint to resume from."""
+    job = deployment.submit(deployment.upload(RATINGS), method=method)
+    eventually(lambda: deployment.logged("checkpoint stored", job_id=job["id"]))
+    return job
+
+
+def child_of(deployment, job, attempt=1):
+    started = eventually(
+        lambda: deployment.logged("job started", job_id=job["id"], attempt=attempt)
+    )
+    return started[0]["child_pid"]
+
+
+def is_gone(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    return True
+
+
+def assert_ends_as_if_undisturbed(deployment, job, undisturbed, attempts):
+    assert deployment.wait(job)["attempt"] == attempts
+    epochs = deployment.http.get(f"/v1/jobs/{job['id']}/metrics").json()["epochs"]
+    assert (deployment.findings(job), epochs) == undisturbed
+    assert len(eventually(lambda: deployment.logged("job succeeded", job_id=job["id"]))) == 1
+
+
+def test_a_killed_worker_takes_its_child_along_and_another_resumes(cluster, method, undisturbed):
+    job = in_training(cluster, method)
+    cluster.workers[-1].kill()
+    eventually(lambda: is_gone(child_of(cluster, job)))
+    cluster.start_worker()
+    assert_ends_as_if_undisturbed(cluster, job, undisturbed, attempts=2)
+    assert len(cluster.logged("checkpoint stored", job_id=job["id"], attempt=2)) < method["epochs"]
+
+
+def test_sigterm_hands_the_job_back(cluster, method, undisturbed):
+    job = in_training(cluster, method)
+    cluster.workers[-1].terminate()
+    assert cluster.workers[-1].wait(60) == 0
+    assert cluster.job(job)["state"] == "queued"
+    assert cluster.http.get("/v1/workers").json()["data"] == []
+    cluster.start_worker()
+    assert_ends_as_if_undisturbed(cluster, job, undisturbed, attempts=2)
+
+
+def test_a_job_outlives_postgres_redis_and_the_api(cluster, method, undisturbed):
+    job = in_training(cluster, method)
+    cluster.postgres.kill()
+    cluster.redis.kill()
+    assert cluster.http.get("/readyz").status_code == 503
+    assert cluster.job(job)["code"] == "database_unavailable"
+    cluster.server.kill()
+    cluster.postgres.start()
+    cluster.redis.start()
+    cluster.start_server()
+    assert_ends_as_if_undisturbed(cluster, job, undisturbed, attempts=1)
+
+
+def test_a_paused_worker_that_wakes_writes_nothing(cluster):
+    job = cluster.submit(cluster.upload(TOPICS))
+    child_of(cluster, job)
+    sleeper = cluster.workers[-1]
+    sleeper.send_signal(signal.SIGSTOP)
+    cluster.start_worker()
+    ended = cluster.wait(job)
+    sleeper.send_signal(signal.SIGCONT)
+    eventually(lambda: cluster.logged("job taken away", job_id=job["id"], attempt=1))
+    assert (cluster.job(job), ended["attempt"], len(cluster.findings(job))) == (ended, 2, 120)
+    sleeper.terminate()
+    sleeper.wait(60)
+
+
+def test_a_child_that_keeps_dying_fails_the_job_clearly(cluster):
+    job = cluster.submit(cluster.upload(TOPICS))
+    for attempt in (1, 2, 3):
+        os.kill(child_of(cluster, job, attempt), signal.SIGKILL)
+    assert cluster.wait(job, "failed")["error"]["code"] == "job_crashed"
+
+
+def test_lost_and_doubled_messages_run_each_job_once(cluster):
+    dataset = cluster.upload(TOPICS)
+    cluster.workers[-1].terminate()
+    cluster.workers[-1].wait(60)
+    flushed = cluster.submit(dataset)
+    cluster.redis.flush()
+    cluster.redis.kill()
+    unpublished = cluster.submit(dataset)
+    cluster.redis.start()
+    doubled = cluster.submit(dataset)
+    Broker(cluster.redis.url).publish(doubled["id"], "jobs")
+    cluster.start_worker()
+    assert [cluster.wait(job)["attempt"] for job in (flushed, unpublished, doubled)] == [1, 1, 1]
+
+
+def test_the_embedded_server_resumes_after_a_restart(tmp_path, model_dir, method, undisturbed):
+    with Deployment(tmp_path, model_dir, models=[method["model"]], lease_seconds=LEASE) as server:
+        job = in_training(server, method)
+        server.server.kill()
+        server.server.wait()
+        server.start_server()
+        assert_ends_as_if_undisturbed(server, job, undisturbed, attempts=2)
+        eventually(lambda: not list(server.data_dir.glob("scratch/*")))
+        kept = [path.name for path in server.data_dir.glob("files/**/*") if path.is_file()]
+        assert sorted(kept) == ["model.zip", "original"]
+
+
+def test_a_child_that_makes_no_progress_fails_the_job(tmp_path, model_dir):
+    with Deployment(tmp_path, model_dir, stall_seconds=2, max_attempts=1) as server:
+        job = server.submit(server.upload(TOPICS))
+        os.kill(child_of(server, job), signal.SIGSTOP)
+        assert server.wait(job, "failed")["error"]["code"] == "job_stalled"
+
+
+def test_a_model_that_cannot_be_downloaded_fails_the_job_clearly(tmp_path):
+    server = Deployment(tmp_path, tmp_path / "no-models")
+    server.env["HF_ENDPOINT"] = f"http://{HOST}:{free_port()}"
+    with server:
+        error = server.wait(server.submit(server.upload(TOPICS)), "failed")["error"]
+    assert (error["code"], error["bad_input"]) == ("model_unavailable", False)

@@ -1,0 +1,48 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from labelsieve import migrations
+from labelsieve.db.engine import Database
+from labelsieve.db.tables import metadata
+from labelsieve.errors import InputError
+from tests.support.deployment import environment, run_command
+
+
+def test_the_migrations_make_the_tables(scope):
+    with scope.db.read() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+        assert context.get_current_revision() == migrations.REVISIONS[-1]
+
+
+def test_several_processes_may_migrate_at_once(database_url, tmp_path):
+    env = environment(tmp_path, tmp_path, database_url=database_url)
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda _: run_command(env, "migrate"), range(3)))
+    assert [run.returncode for run in runs] == [0, 0, 0], [run.stderr for run in runs]
+
+
+def test_a_newer_database_is_refused(scope):
+    with scope.db.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    for step in (migrations.prepare, migrations.migrate):
+        with pytest.raises(InputError, match="newer labelsieve"):
+            step(scope.db)
+
+
+def test_both_spellings_of_a_postgres_url_work(postgres):
+    for scheme in ("postgresql", "postgresql+psycopg"):
+        database = Database(postgres.url.replace("postgresql", scheme))
+        with database.read() as connection:
+            assert connection.scalar(text("SELECT 1")) == 1
+        database.close()
+
+
+@pytest.mark.parametrize("url", ["mysql://host/name", "sqlite://", "nonsense"])
+def test_other_urls_are_refused(url):
+    with pytest.raises(InputError, match="LABELSIEVE_DATABASE_URL"):
+        Database(url)
