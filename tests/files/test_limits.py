@@ -73,6 +73,10 @@ def bombs():
         "parquet rows": (one_value("a", 200_000), "too_many_rows"),
         "parquet repeats": (one_value("a" * MIB, 90_000), "unpacked_too_large"),
         "parquet cell": (one_value("a" * 20 * MIB, 90_000), "cell_too_large"),
+        "parquet list": (
+            parquet({"ids": pa.ListArray.from_arrays([0, 5 * MIB], pa.nulls(5 * MIB))}),
+            "cell_too_large",
+        ),
         "sheet corner": (far, "too_many_rows"),
         "sheet gap": (workbook(lambda s: s.write(30_000, 99, "x"), Sheet=ROWS), "sparse_sheet"),
         "sheet repeats": (

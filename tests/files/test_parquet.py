@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from labelsieve.errors import InputError
 from labelsieve.files import Outcome
 from labelsieve.files.readers import parquet_size
 from tests.support.files import (
@@ -111,3 +112,15 @@ def test_json_becomes_typed_parquet_and_mixed_cells_become_text(desk):
 
 def test_a_cut_file_is_refused(desk):
     assert refusal(desk.open, parquet({"text": TEXTS})[:-20]).code == "damaged_file"
+
+
+def test_a_damaged_footer_never_ends_the_process(desk):
+    content = parquet({"text": ["a"], "tags": [["b"]]}, store_schema=False)
+    footer = int.from_bytes(content[-8:-4], "little")
+    found = set()
+    for at in range(len(content) - 8 - footer, len(content) - 8):
+        try:
+            desk.open(content[:at] + b"\0" + content[at + 1 :])
+        except InputError as error:
+            found.add(error.code)
+    assert "damaged_file" in found

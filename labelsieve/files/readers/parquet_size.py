@@ -17,7 +17,7 @@ from labelsieve.settings import Limits
 
 _BATCH_BYTES = 32 << 20
 _MOST_BATCH_ROWS = 8_192
-_BYTES_PER_VALUE = 8
+_BYTES_PER_VALUE = 4
 _PAGE_OVERHEAD = 1 << 16
 
 
@@ -27,8 +27,8 @@ def rows_per_batch(open_file: Callable[..., Any], metadata: Any, limits: Limits)
         raise past_limit(limits, "max_rows")
     if metadata.num_columns > limits.max_columns:
         raise past_limit(limits, "max_columns")
-    heaviest = _check_footer(metadata, limits)
     leaves = [metadata.schema.column(n) for n in range(metadata.num_columns)]
+    heaviest = _check_footer(open_file, metadata, leaves, limits)
     packed = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     total = 0
     longest: dict[str, int] = {}
@@ -47,23 +47,31 @@ def _rows_within_budget(row_bytes: int) -> int:
     return max(1, min(_BATCH_BYTES // max(row_bytes, 1), _MOST_BATCH_ROWS))
 
 
-def _check_footer(metadata: Any, limits: Limits) -> int:
+def _check_footer(
+    open_file: Callable[..., Any], metadata: Any, leaves: list[Any], limits: Limits
+) -> int:
     """Gives the mean size of a row in the group where that is largest."""
-    total = heaviest = 0
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        size = 0
-        for number in range(group.num_columns):
-            chunk, width = group.column(number), max(metadata.schema.column(number).length, 1)
-            own = max(chunk.total_uncompressed_size, chunk.num_values * width)
-            if own > 2 * group.num_rows * limits.max_cell_bytes + _PAGE_OVERHEAD:
-                where = f"The column {quoted(chunk.path_in_schema)}"
-                raise past_limit(limits, "max_cell_bytes", where)
-            total += own
-            size += max(own, chunk.num_values * _BYTES_PER_VALUE)
-        heaviest = max(heaviest, size // max(group.num_rows, 1))
-    if total > limits.max_unpacked_bytes:
+    groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
+    fixed = sum(max(leaf.length, 0) for leaf in leaves)
+    sizes = [max(group.total_byte_size, group.num_rows * fixed) for group in groups]
+    if sum(sizes) > limits.max_unpacked_bytes:
         raise past_limit(limits, "max_unpacked_bytes")
-    return heaviest
+    for group, size in zip(groups, sizes, strict=True):
+        if size > (2 * group.num_rows * limits.max_cell_bytes + _PAGE_OVERHEAD) * len(leaves):
+            raise past_limit(limits, "max_cell_bytes")
+    if lists := [n for n, leaf in enumerate(leaves) if leaf.max_repetition_level]:
+        # Asked about a damaged chunk, Arrow aborts the process. A scan raises instead.
+        with open_file() as file:
+            file.reader.scan_contents(lists)
+        for at, group in enumerate(groups):
+            items = [group.column(n).num_values * max(leaves[n].length, 1) for n in lists]
+            if max(items) > group.num_rows * limits.max_cell_bytes:
+                raise past_limit(limits, "max_cell_bytes")
+            sizes[at] += sum(items) * _BYTES_PER_VALUE
+    if sum(sizes) > limits.max_unpacked_bytes:
+        raise past_limit(limits, "max_unpacked_bytes")
+    means = (size // max(group.num_rows, 1) for group, size in zip(groups, sizes, strict=True))
+    return max(means, default=0)
 
 
 def _sizes(array: Any, name: str, limits: Limits) -> Ints:
@@ -79,7 +87,7 @@ def _sizes(array: Any, name: str, limits: Limits) -> Ints:
     if pa.types.is_nested(kind):
         inner = _sizes(pc.list_flatten(array), name, limits)
         ends = np.cumsum(_numbers(pc.list_value_length(array)))
-        sizes = np.diff(np.concatenate([[0], np.cumsum(inner + 1)])[ends], prepend=0)
+        sizes = np.diff(np.concatenate([[0], np.cumsum(inner + _BYTES_PER_VALUE)])[ends], prepend=0)
     else:
         sizes = _numbers(_lengths(array))
     if sizes.max(initial=0) > limits.max_cell_bytes:
