@@ -1,0 +1,101 @@
+"""Describes a text or a pair by its embeddings, its words and, for a pair, how alike it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from labelsieve.methods.auto import lexical
+from labelsieve.models.embedding import embed_layers, unit
+from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.examples import Ints, Texts
+
+Matrix = NDArray[np.float32]
+
+LIKENESS = 3
+"""The first three measures of a pair say how alike its texts are."""
+NUMBERS_THAT_DIFFER = 3
+
+
+@dataclass(frozen=True)
+class Description:
+    vectors: Matrix
+    """Rows × parts × width. A text has one part, and a pair three: sum, gap and difference."""
+    counts: csr_array
+    """The words and character n-grams of a text, or the words that only one of a pair has."""
+    measures: Matrix
+    """Numbers that compare the texts of a pair. A single text has none."""
+
+
+class Corpus:
+    """The texts of a dataset with their embeddings. Descriptions are large, so made on demand."""
+
+    def __init__(self, texts: Texts, model: str, runtime: Runtime) -> None:
+        self.texts, self.model = texts, model
+        self.sides = len(texts[0])
+        self._embeddings = embed_layers([text for row in texts for text in row], model, runtime)
+
+    def topics(self, rows: Ints) -> Matrix:
+        """A unit vector of what each row is about."""
+        return unit(np.sum([self.layers(rows, side)[:, -1] for side in range(self.sides)], axis=0))
+
+    def word_rarity(self, rows: Ints) -> Matrix:
+        words = lexical.split_words([text for row in rows for text in self.texts[row]])
+        return lexical.rarity(lexical.word_grams(words, 1))
+
+    def describe(self, rows: Ints, rarity: Matrix, partners: Ints | None = None) -> Description:
+        """`partners` are the rows that each pair takes its second text from, if not its own."""
+        layers, words = self.layers(rows, 0), self._words(rows, 0)
+        if self.sides == 1:
+            counts = hstack([lexical.word_grams(words, 2), lexical.character_grams(words, 4)])
+            nothing = np.empty((len(rows), 0), np.float32)
+            return Description(layers.reshape(len(rows), 1, -1), counts.tocsr(), nothing)
+        partners = rows if partners is None else partners
+        return _describe_pairs(
+            (layers, self.layers(partners, 1)), (words, self._words(partners, 1)), rarity
+        )
+
+    def layers(self, rows: Ints, side: int) -> Matrix:
+        return self._embeddings.take(rows * self.sides + side)
+
+    def _words(self, rows: Ints, side: int) -> list[list[str]]:
+        return lexical.split_words([self.texts[row][side] for row in rows])
+
+
+def _describe_pairs(
+    layers: tuple[Matrix, Matrix], words: tuple[list[list[str]], list[list[str]]], rarity: Matrix
+) -> Description:
+    left, right = layers
+    middle_cosine, cosine = np.einsum("rlw,rlw->lr", left, right)
+    has_left, has_right = (lexical.word_grams(side, 1).sign() for side in words)
+    shared = has_left.minimum(has_right) @ rarity
+    kept, owed = shared / (has_left @ rarity + 1e-6), shared / (has_right @ rarity + 1e-6)
+    sizes = [np.log1p([len(text) for text in side]) for side in words]
+    variety = [np.array([len(set(text)) / (len(text) or 1) for text in side]) for side in words]
+    numbers = [[set(filter(str.isdigit, text)) for text in side] for side in words]
+    measures = [
+        cosine,
+        middle_cosine,
+        _overlap(*(lexical.character_grams(side, 3) for side in words)),
+        np.log1p([len(a ^ b) for a, b in zip(*numbers, strict=True)]),
+        kept,
+        owed,
+        _overlap(*(lexical.word_grams(side, 2) for side in words)),
+        sizes[0] + sizes[1],
+        sizes[0] - sizes[1],
+        np.abs(sizes[0] - sizes[1]),
+        variety[0] - variety[1],  # A text generator that fails tends to repeat itself.
+    ]
+    parts = [left + right, np.abs(left - right), left - right]
+    return Description(
+        np.stack(parts, axis=1).reshape(len(left), len(parts), -1),
+        abs(has_left - has_right),
+        np.stack(measures, axis=1).astype(np.float32),
+    )
+
+
+def _overlap(left: csr_array, right: csr_array) -> Matrix:
+    """Dice's coefficient."""
+    total = left.sum(axis=1) + right.sum(axis=1)
+    return np.asarray(2 * left.minimum(right).sum(axis=1) / total.clip(1))

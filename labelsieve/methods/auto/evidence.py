@@ -1,0 +1,77 @@
+"""All that is worked out from the texts before any label is judged."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from labelsieve.methods.auto.beliefs import Batch, one_hot
+from labelsieve.methods.auto.descriptions import Corpus, Matrix
+from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
+from labelsieve.methods.auto.linear import Ridge
+from labelsieve.methods.auto.sampling import Plan
+from labelsieve.models.embedding import embed_layers, unit
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.scale import Scale
+from labelsieve.schemas.examples import Examples, Ints
+
+_WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
+
+
+class Evidence:
+    """Hands out the rows in batches, with kernel features if there is a `corpus`."""
+
+    def __init__(
+        self, examples: Examples, plan: Plan, corpus: Corpus | None, runtime: Runtime
+    ) -> None:
+        self.examples, self.plan = examples, plan
+        self._corpus, self._runtime = corpus, runtime
+        self.feature_map = FeatureMap.of(corpus, plan.sample) if corpus else None
+        self.sample = self._batch(plan.sample)
+        self.ridge = None
+        if corpus and self.sample.features is not None:
+            self.ridge = Ridge(self.sample.features, self.sample.folds, self._targets())
+            self._usual = corpus.layers(plan.sample[:CHUNK_ROWS], 0).mean(axis=0)
+
+    def add_predictions(self, examples: Examples) -> None:
+        """Takes the same examples, now with out-of-sample predictions."""
+        self.examples = examples
+        self.sample = replace(self.sample, examples=examples.take(self.plan.sample))
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row once, beginning with the sample."""
+        yield self.sample
+        rest = np.setdiff1d(np.arange(len(self.examples)), self.plan.sample, assume_unique=True)
+        for start in range(0, len(rest), CHUNK_ROWS):
+            yield self._batch(rest[start : start + CHUNK_ROWS])
+
+    def vectors(self, batch: Batch) -> Matrix:
+        """Centred vectors, in which a class has a meaningful centre."""
+        assert self._corpus
+        assert batch.features is not None
+        if self.examples.paired:
+            return batch.features[:, :-1]
+        return unit((self._corpus.layers(batch.rows, 0) - self._usual).reshape(len(batch.rows), -1))
+
+    def class_names(self) -> Matrix | None:
+        """A column per class, to multiply `vectors` with. The class of a pair is not its topic."""
+        assert self._corpus
+        if self.examples.paired:
+            return None
+        names = [_WORD_BREAK.sub(" ", name) for name in self.examples.classes]
+        layers = embed_layers(names, self._corpus.model, self._runtime).take(slice(None))
+        layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
+        return unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
+
+    def _batch(self, rows: Ints) -> Batch:
+        features = None
+        if self._corpus and self.feature_map:
+            features = self.feature_map.features(self._corpus, rows)
+        return Batch(rows, self.examples.take(rows), self.plan.folds[rows], features)
+
+    def _targets(self) -> Matrix:
+        labels = self.sample.examples.labels
+        if self.examples.task == "class":
+            return one_hot(labels, len(self.examples.classes))
+        return np.nan_to_num(Scale.of(labels).standardise(labels))[:, None].astype(np.float32)

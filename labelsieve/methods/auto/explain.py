@@ -1,0 +1,88 @@
+"""Why a row is doubted: the rows most like it, and a reason in plain words."""
+
+import numpy as np
+
+from labelsieve.methods.auto.copies import Copies
+from labelsieve.methods.auto.descriptions import Corpus
+from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.mined import is_mined
+from labelsieve.models.runtime import Reporter
+from labelsieve.schemas.examples import Examples, Ints
+
+_NEIGHBOURS = 5
+_MOST_SUSPECT = 5000
+"""So many rows get neighbours even if they are not flagged."""
+_ROWS_AT_ONCE = 512
+
+
+def find_neighbours(findings: Findings, corpus: Corpus, sample: Ints, report: Reporter) -> Ints:
+    """Searches the sample alone, so that the cost is linear in rows."""
+    wanted = findings.flagged.copy()
+    wanted[np.argsort(-findings.p_wrong, kind="stable")[:_MOST_SUSPECT]] = True
+    rows, topics = np.flatnonzero(wanted), corpus.topics(sample)
+    neighbours = np.full((len(wanted), _NEIGHBOURS), -1)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = rows[start : start + _ROWS_AT_ONCE]
+        likeness = corpus.topics(chunk) @ topics.T
+        likeness[chunk[:, None] == sample] = -np.inf
+        for place in range(min(_NEIGHBOURS, len(sample) - 1)):
+            nearest = likeness.argmax(axis=1)
+            neighbours[chunk, place] = sample[nearest]
+            likeness[np.arange(len(chunk)), nearest] = -np.inf
+        report.progress("finding similar rows", start + len(chunk), len(rows))
+    return neighbours
+
+
+def give_reasons(findings: Findings, copies: Copies, neighbours: Ints | None) -> list[str | None]:
+    """One for each flagged row."""
+    examples = findings.examples
+    conflicting, mined = copies.conflicting(findings.tolerance), is_mined(examples)
+    notes = _source_notes(findings)
+    reasons: list[str | None] = [None] * len(examples)
+    for row in np.flatnonzero(findings.flagged).tolist():
+        given = _show(examples, examples.labels[row])
+        suggested = _show(examples, findings.suggested[row])
+        if not np.isnan(findings.verified[row]):
+            reasons[row] = f"It was verified as {suggested}."
+            continue
+        if mined:
+            reason = "The two texts are much less alike than those of most pairs here."
+        elif neighbours is None:
+            reason = f"Your predictions point to {suggested}, not {given}."
+        else:
+            reason = f"It reads like the rows labelled {suggested}, not {given}."
+            reason += _neighbour_note(findings, row, neighbours[row])
+        if conflicting[row]:
+            reason += " The same text has a different label in another row."
+        reasons[row] = reason + notes[row]
+    return reasons
+
+
+def _neighbour_note(findings: Findings, row: int, neighbours: Ints) -> str:
+    labels = findings.examples.labels[neighbours[neighbours >= 0]]
+    agree = int((np.abs(labels - findings.suggested[row]) <= findings.tolerance).sum())
+    if 2 * agree <= len(labels):
+        return ""
+    return f" {agree} of its {len(labels)} nearest rows point the same way."
+
+
+def _source_notes(findings: Findings) -> list[str]:
+    examples, notes = findings.examples, [""] * len(findings.examples)
+    if examples.confidence is not None and not np.isnan(examples.confidence).all():
+        low = examples.confidence <= np.nanquantile(examples.confidence, 0.2)
+        low &= examples.confidence < np.nanmedian(examples.confidence)
+        for row in np.flatnonzero(low & findings.flagged):
+            notes[row] += " Its confidence is low."
+    if examples.raters is not None:
+        raters = examples.raters + 1
+        flags = np.bincount(raters, findings.flagged)
+        often = (flags >= 5) & (flags > 1.5 * findings.flagged.mean() * np.bincount(raters))
+        for row in np.flatnonzero(often[raters] & (raters > 0) & findings.flagged):
+            name = examples.rater_names[examples.raters[row]]
+            notes[row] += f" Labels from “{name}” are flagged more often than the others."
+    return notes
+
+
+def _show(examples: Examples, value: float) -> str:
+    label = examples.label(value)
+    return f"“{label}”" if isinstance(label, str) else f"{label:g}"

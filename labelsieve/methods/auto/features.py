@@ -1,0 +1,120 @@
+"""Nyström features: a row is placed by how like it is to each of a fixed number of landmarks.
+
+A linear model on them acts as a kernel model, at a cost that is linear in rows.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cholesky, solve_triangular
+from scipy.sparse import csr_array
+
+from labelsieve.methods.auto import lexical
+from labelsieve.methods.auto.descriptions import Corpus, Description, Matrix
+from labelsieve.models.embedding import unit
+from labelsieve.schemas.examples import Ints
+
+_LANDMARKS = 1400
+_ROWS_FOR_STATISTICS = 4000
+CHUNK_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Puts the parts of a description on comparable scales."""
+
+    word_rarity: Matrix
+    count_rarity: Matrix
+    vector_mean: Matrix
+    measure_mean: Matrix
+    measure_spread: Matrix
+
+    @classmethod
+    def of(cls, described: Description, word_rarity: Matrix) -> Self:
+        spread = described.measures.std(axis=0).clip(0.02)
+        spread[:1] /= 2  # The cosine counts double.
+        return cls(
+            word_rarity,
+            lexical.rarity(described.counts),
+            described.vectors.mean(axis=0),
+            described.measures.mean(axis=0),
+            spread * np.float32(np.sqrt(len(spread))),
+        )
+
+    def apply(self, described: Description) -> Description:
+        return Description(
+            unit(described.vectors - self.vector_mean),
+            lexical.weigh(described.counts, self.count_rarity),
+            (described.measures - self.measure_mean) / self.measure_spread,
+        )
+
+
+class FeatureMap:
+    def __init__(self, scaling: Scaling, landmarks: Description) -> None:
+        self._scaling, self._landmarks = scaling, landmarks
+        self._counts = landmarks.counts.T.tocsr()
+        among = self._kernel(landmarks)
+        self._mean = among.mean(axis=0)
+        # The jitter keeps landmarks that are nearly the same apart.
+        jitter = 2e-3 * np.eye(len(among))
+        self._root = cholesky(among + jitter, lower=True, check_finite=False).astype(np.float32)
+        self.width = len(among) + 1
+
+    @classmethod
+    def of(cls, corpus: Corpus, shuffled_rows: Ints) -> Self:
+        """Takes its landmarks from the first rows. It sees no label."""
+        rows = shuffled_rows[:_ROWS_FOR_STATISTICS]
+        rarity = corpus.word_rarity(rows) if corpus.sides == 2 else np.empty(0, np.float32)
+        described = corpus.describe(rows, rarity)
+        scaling = Scaling.of(described, rarity)
+        first = slice(_LANDMARKS)
+        parts = described.vectors[first], described.counts[first], described.measures[first]
+        return cls(scaling, scaling.apply(Description(*parts)))
+
+    def features(self, corpus: Corpus, rows: Ints) -> Matrix:
+        """Roughly centred. The last column is 1, for an intercept."""
+        features = np.ones((len(rows), self.width), np.float32)
+        for start in range(0, len(rows), CHUNK_ROWS):
+            chunk = slice(start, start + CHUNK_ROWS)
+            described = corpus.describe(rows[chunk], self._scaling.word_rarity)
+            likeness = self._kernel(self._scaling.apply(described)) - self._mean
+            features[chunk, :-1] = solve_triangular(
+                self._root, likeness.T, lower=True, check_finite=False, overwrite_b=True
+            ).T
+        return features
+
+    def _kernel(self, rows: Description) -> Matrix:
+        marks = self._landmarks
+        near = [
+            np.exp(rows.vectors[:, part] @ marks.vectors[:, part].T - 1)
+            for part in range(rows.vectors.shape[1])
+        ]
+        words: Matrix = (rows.counts @ self._counts).toarray()
+        if len(near) == 1:
+            return np.asarray(near[0] + 0.5 * words)
+        linear = rows.measures @ marks.measures.T
+        squares = np.add.outer((rows.measures**2).sum(axis=1), (marks.measures**2).sum(axis=1))
+        alike = np.exp((2 * linear - squares) / 4)
+        # How much a likeness is worth depends on the topic, hence the product.
+        topic, gap, difference = near
+        rest = 0.15 * gap + 0.05 * difference + 0.15 * words + 0.05 * linear
+        return np.asarray(alike * (1 + 0.2 * topic) + rest)
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        marks = self._landmarks
+        return {field.name: getattr(self._scaling, field.name) for field in fields(Scaling)} | {
+            "vectors": marks.vectors,
+            "measures": marks.measures,
+            "count_values": marks.counts.data,
+            "count_columns": marks.counts.indices,
+            "count_starts": marks.counts.indptr,
+        }
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
+        scaling = Scaling(*(tensors[field.name] for field in fields(Scaling)))
+        parts = tuple(tensors[f"count_{part}"] for part in ("values", "columns", "starts"))
+        counts = csr_array(parts, shape=(len(tensors["vectors"]), len(scaling.count_rarity)))
+        return cls(scaling, Description(tensors["vectors"], counts, tensors["measures"]))

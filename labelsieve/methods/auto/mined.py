@@ -1,0 +1,54 @@
+"""Judges mined pairs, which all carry the one label "these two match".
+
+With no second class to learn from, a pair is placed between the likeness of texts paired at
+random and that of the dataset's good pairs.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, one_hot
+from labelsieve.methods.auto.descriptions import LIKENESS, NUMBERS_THAT_DIFFER, Corpus, Matrix
+from labelsieve.methods.auto.features import CHUNK_ROWS
+from labelsieve.schemas.examples import Examples, Ints
+
+_WEIGHTS = np.array([0.55, 0.35, 0.1], np.float32)
+"""Of the last layer's cosine, the middle layer's, and shared characters."""
+_MIDPOINT = 0.42
+"""A pair this far along the way from random pairs to good ones is as likely wrong as right."""
+_STEEPNESS = 7.0
+_LEAST_GAP = 0.05
+
+
+def is_mined(examples: Examples) -> bool:
+    return examples.task == "class" and examples.paired and not np.nansum(examples.labels)
+
+
+def fit_mined(corpus: Corpus, sample: Ints) -> Fitted:
+    rows = sample[: 2 * CHUNK_ROWS]
+    rarity = corpus.word_rarity(rows)
+    true = corpus.describe(rows, rarity).measures
+    random = corpus.describe(rows, rarity, np.roll(rows, 1)).measures[:, :LIKENESS].mean(axis=0)
+    gap = np.quantile(true[:, :LIKENESS], 0.75, axis=0) - random
+    spread = true.std(axis=0).clip(0.02)
+    lead = (true[:, 0].mean() - random[0]) / spread[0]
+
+    def judge(batch: Batch) -> Belief:
+        measures = _in_chunks(lambda part: corpus.describe(part, rarity).measures, batch.rows)
+        along = (measures[:, :LIKENESS] - random) / gap.clip(_LEAST_GAP) @ _WEIGHTS
+        p_wrong = expit(_STEEPNESS * (_MIDPOINT - along) + 0.5 * measures[:, NUMBERS_THAT_DIFFER])
+        right = one_hot(batch.examples.labels, len(batch.examples.classes)) > 0
+        chances = np.zeros(right.shape, np.float32)
+        chances[:, 0], chances[:, 1] = 1 - p_wrong, p_wrong
+        first = np.arange(right.shape[1]) == 0
+        clues = [np.outer(clue, first) for clue in ((measures - true.mean(axis=0)) / spread).T]
+        candidates = np.broadcast_to(np.arange(right.shape[1], dtype=np.float64), right.shape)
+        return Belief(chances, candidates, right, clues)
+
+    return Fitted(judge, learnable=bool(lead > max(0.2, 3 / np.sqrt(len(rows)))))
+
+
+def _in_chunks(work: Callable[[Ints], Matrix], rows: Ints) -> Matrix:
+    return np.vstack([work(part) for part in np.split(rows, range(0, len(rows), CHUNK_ROWS)[1:])])

@@ -1,0 +1,116 @@
+"""A quick model on frozen features: describe the texts once, then fit as often as is needed.
+
+    probe = Probe(texts, runtime)
+    predictions = probe.fit(rows, labels, classes).predict(probe.features(other_rows))
+
+It is also the model that an `auto` job saves.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.optimize import minimize_scalar
+from threadpoolctl import threadpool_limits
+
+from labelsieve.methods.auto.beliefs import one_hot
+from labelsieve.methods.auto.descriptions import Corpus, Matrix
+from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
+from labelsieve.methods.auto.linear import Ridge
+from labelsieve.methods.auto.optimise import softmax
+from labelsieve.models.language import default_model
+from labelsieve.models.runtime import Runtime
+from labelsieve.models.scale import Scale
+from labelsieve.schemas.examples import Floats, Ints, Texts
+
+_CARD, _TENSORS = "probe.json", "probe.safetensors"
+_FOLDS = 5
+_ROWS_TO_CALIBRATE_ON = 2000
+
+
+@dataclass(frozen=True)
+class Head:
+    weights: Floats
+    """Features × classes, or a single column for scores."""
+
+    def predict(self, features: Matrix) -> Floats:
+        """A probability per class, or one column of scores."""
+        if self.weights.shape[1] == 1:
+            return np.asarray(features @ self.weights)
+        return softmax(features @ self.weights.astype(np.float32)).astype(np.float64)
+
+
+class Probe:
+    """Holds 6 KB for each text or pair, so give it a sample of a very large dataset."""
+
+    def __init__(self, texts: Texts, runtime: Runtime, model: str | None = None) -> None:
+        self.model, self._threads = model or default_model(texts), runtime.threads
+        corpus = Corpus(texts, self.model, runtime)
+        shuffled = np.random.default_rng(runtime.seed).permutation(len(texts))
+        with threadpool_limits(self._threads):
+            self.feature_map = FeatureMap.of(corpus, shuffled)
+            self._features = self.feature_map.features(corpus, np.arange(len(texts)))
+
+    def features(self, rows: Ints) -> Matrix:
+        return self._features[rows]
+
+    def fit(self, rows: Ints, labels: Floats, classes: int = 0) -> Head:
+        """`labels` has a class number for each of `rows`, or a score if `classes` is 0."""
+        targets = one_hot(labels, classes) if classes else Scale.of(labels).tame(labels)[:, None]
+        return self.fit_targets(rows, targets)
+
+    def fit_targets(self, rows: Ints, targets: Floats | Matrix) -> Head:
+        """`targets` has a probability per class, or one column of scores."""
+        features, folds = self._features[rows], rows % _FOLDS
+        with threadpool_limits(self._threads):
+            ridge = Ridge(features, folds, _standardise(targets))
+            return fit_head(ridge, features, folds, targets)
+
+
+def fit_head(ridge: Ridge, features: Matrix, folds: Ints, targets: Floats | Matrix) -> Head:
+    """Ridge regression, scaled for classes so that its held-out probabilities are honest."""
+    fitted = ridge.fit(_standardise(targets))
+    weights = fitted.overall.astype(np.float64)
+    if targets.shape[1] == 1:
+        weights *= targets.std()
+        weights[-1] += targets.mean()
+        return Head(weights)
+    first = slice(_ROWS_TO_CALIBRATE_ON)
+    scores = fitted.predict(features[first], folds[first])
+
+    def loss(sharpness: float) -> float:
+        return -float((targets[first] * np.log(softmax(sharpness * scores))).sum())
+
+    return Head(weights * minimize_scalar(loss, bounds=(1, 50), options={"xatol": 0.1}).x)
+
+
+def save(folder: Path, model: str, feature_map: FeatureMap, head: Head) -> None:
+    tensors = feature_map.tensors() | {"weights": head.weights}
+    save_file(
+        {name: np.ascontiguousarray(part) for name, part in tensors.items()}, folder / _TENSORS
+    )
+    (folder / _CARD).write_text(json.dumps({"encoder": model}), encoding="utf-8")
+
+
+def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
+    """Labels `texts` with a saved model: a probability per class, or one column of scores."""
+    tensors = load_file(folder / _TENSORS)
+    corpus = Corpus(texts, json.loads((folder / _CARD).read_bytes())["encoder"], runtime)
+    head = Head(tensors["weights"])
+    predictions = np.empty((len(texts), head.weights.shape[1]))
+    with threadpool_limits(runtime.threads):
+        feature_map = FeatureMap.from_tensors(tensors)
+        for start in range(0, len(texts), CHUNK_ROWS):
+            rows = np.arange(start, min(start + CHUNK_ROWS, len(texts)))
+            predictions[rows] = head.predict(feature_map.features(corpus, rows))
+            runtime.report.progress("predicting", start + len(rows), len(texts))
+    return predictions
+
+
+def _standardise(targets: Floats | Matrix) -> Matrix:
+    """Scores can be of any size, which single precision would not survive."""
+    if targets.shape[1] == 1:
+        targets = (targets - targets.mean()) / (targets.std() or 1)
+    return targets.astype(np.float32)
