@@ -1,0 +1,57 @@
+"""Turns templates into HTML, and query strings into typed requests."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from labelsieve import __version__
+from labelsieve.schemas.problem import Model, validated
+from labelsieve.web import differences, wording
+
+STATIC = Path(__file__).parent / "static"
+
+# A user's text may hold half an emoji or a NUL. HTML can hold neither.
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def link(path: str, **query: object) -> str:
+    """Leaves out the parameters that are None."""
+    given = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in query.items()
+        if value is not None
+    }
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= wording.FILTERS | {"marked": differences.marked}
+_templates.globals |= {"link": link, "version": __version__}
+
+
+def render(template: str, **context: object) -> str:
+    return _UNWRITABLE.sub("\ufffd", _templates.get_template(template).render(context))
+
+
+def page(request: Request, template: str, *, status: int = 200, **context: object) -> HTMLResponse:
+    # In a Jinja macro, `caller` means something else.
+    viewer = getattr(request.state, "caller", None)
+    return HTMLResponse(render(template, viewer=viewer, **context), status)
+
+
+def asked(request: Request, shape: type[Model], **fixed: object) -> Model:
+    """A form sends its empty fields too, and an address may gather parameters on its travels."""
+    given = request.query_params.items()
+    filled = {name: value for name, value in given if value and name in shape.model_fields}
+    return validated(shape, filled | fixed)

@@ -1,0 +1,47 @@
+"""The two checks on a job: the audit and the verdict."""
+
+from fastapi import APIRouter, Request, Response
+
+from labelsieve.api.dependencies import Caller
+from labelsieve.services import audits, browsing, verdicts, workers
+from labelsieve.web.rendering import page
+from labelsieve.web.standing import if_any
+from labelsieve.web.subject import subject_with_findings
+
+router = APIRouter(prefix="/jobs/{job_id}")
+
+
+@router.get("/audit")
+def show_audit(
+    request: Request, caller: Caller, job_id: str, after: int | None = None, row: int | None = None
+) -> Response:
+    """Shows `row`, or else the next open row `after` the one that was last answered or skipped."""
+    subject = subject_with_findings(caller, job_id, checked=True)
+    audit = if_any(audits.get, caller, job_id)
+    rows = audit.rows if audit else []
+    start = next((i + 1 for i, each in enumerate(rows) if each.row == after), 0)
+    unanswered = (each for each in rows[start:] + rows[:start] if each.decision is None)
+    return page(
+        request,
+        "audit.html",
+        subject=subject,
+        audit=audit,
+        current=next((each for each in rows if each.row == row), None) or next(unanswered, None),
+        previous=rows[start - 1] if start and row is None else None,
+        after=after,
+    )
+
+
+@router.get("/verdict")
+def show_verdict(request: Request, caller: Caller, job_id: str) -> Response:
+    subject = subject_with_findings(caller, job_id, checked=True)
+    names = browsing.dataset_names(caller)
+    names.pop(subject.job.spec.dataset_id, None)
+    return page(
+        request,
+        "verdict.html",
+        subject=subject,
+        verdict=if_any(verdicts.get, caller, job_id),
+        others=names,
+        has_workers=bool(workers.alive(caller.backend)),
+    )

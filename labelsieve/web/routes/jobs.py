@@ -1,0 +1,90 @@
+"""Jobs: the list, one while it runs and once it has results, a comparison, and the downloads."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from labelsieve.api.dependencies import Caller
+from labelsieve.api.responses import attachment
+from labelsieve.schemas.findings import ExportOptions
+from labelsieve.schemas.jobs import JobQuery
+from labelsieve.services import browsing, datasets, exports, follow_ups, jobs, metrics, workers
+from labelsieve.web.picture import grid_of
+from labelsieve.web.rendering import asked, page
+from labelsieve.web.report import report
+from labelsieve.web.standing import standing_of
+from labelsieve.web.subject import subject_of
+
+router = APIRouter()
+
+_LISTED = 50
+_MOST_COMPARED = 6
+"""There are this many colours to tell them apart by."""
+
+
+@router.get("/jobs")
+def show_jobs(request: Request, caller: Caller) -> Response:
+    listed = jobs.page(caller, asked(request, JobQuery, limit=_LISTED))
+    names = browsing.dataset_names(caller, (job.spec.dataset_id for job in listed.data))
+    has_workers = bool(workers.alive(caller.backend))
+    return page(request, "jobs.html", listed=listed, names=names, has_workers=has_workers)
+
+
+@router.get("/jobs/{job_id}")
+def show_job(request: Request, caller: Caller, job_id: str) -> Response:
+    subject = subject_of(caller, job_id)
+    job = subject.job
+    if job.kind == "verdict":
+        return RedirectResponse(f"/jobs/{job.parent_id}/verdict", 303)
+    if job.summary is None:
+        has_workers = bool(workers.alive(caller.backend))
+        return page(request, "running.html", subject=subject, has_workers=has_workers)
+    if job.kind == "predictions":
+        return page(request, "predictions.html", subject=subject)
+    series = metrics.get(caller, job_id)
+    return page(
+        request,
+        "results.html",
+        subject=subject,
+        standing=standing_of(caller, job),
+        grid=grid_of(job.summary),
+        has_curves=len(series.steps) > 1 or len(series.epochs) > 1,
+        datasets=browsing.dataset_names(caller),
+    )
+
+
+@router.get("/datasets/{dataset_id}/compare")
+def compare_jobs(
+    request: Request,
+    caller: Caller,
+    dataset_id: str,
+    ticked: Annotated[list[str] | None, Query(alias="job")] = None,
+) -> Response:
+    """Until some are ticked, the newest jobs are compared."""
+    listed = jobs.page(caller, JobQuery(dataset_id=dataset_id, limit=_LISTED)).data
+    checks = [job for job in listed if job.kind in ("clean", "refine") and not job.error]
+    return page(
+        request,
+        "compare.html",
+        dataset=datasets.get(caller, dataset_id),
+        checks=checks,
+        compared=[job for job in checks if not ticked or job.id in ticked][:_MOST_COMPARED],
+        most=_MOST_COMPARED,
+    )
+
+
+# The API has the next two as well, but a link to it would show a person its errors as JSON.
+@router.get("/jobs/{job_id}/export")
+def download_cleaned_file(request: Request, caller: Caller, job_id: str) -> Response:
+    return attachment(exports.export(caller, job_id, asked(request, ExportOptions)))
+
+
+@router.get("/jobs/{job_id}/model")
+def download_model(caller: Caller, job_id: str) -> Response:
+    return attachment(follow_ups.model(caller, job_id))
+
+
+@router.get("/jobs/{job_id}/report")
+def download_report(caller: Caller, job_id: str) -> Response:
+    return attachment(report(caller, job_id))

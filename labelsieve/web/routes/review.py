@@ -1,0 +1,86 @@
+"""Reviewing a job's rows, one at a time or as a table."""
+
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from labelsieve.api.dependencies import Caller
+from labelsieve.schemas.common import Page
+from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
+from labelsieve.services import browsing, findings
+from labelsieve.services.backend import Scope
+from labelsieve.web.rendering import asked, link, page
+from labelsieve.web.subject import Subject, subject_with_findings
+
+router = APIRouter(prefix="/jobs/{job_id}")
+
+_TABLE_ROWS = 50
+_SIMILAR_ROWS = 5
+
+
+class _Place(FindingQuery):
+    row: int | None = Field(None, ge=0, lt=2**31)
+    """A row to show whether or not it passes the filter, as after an undo."""
+
+
+@router.get("/review")
+def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
+    """Goes down the undecided rows that pass the filter, and then round to those skipped."""
+    subject = subject_with_findings(caller, job_id, checked=True)
+    place = _place(request, subject, undecided=None, limit=1)
+    queue = place.model_copy(update={"undecided": True})
+    found = _found(caller, job_id, queue)
+    if not found.data and place.after:
+        place = place.model_copy(update={"after": None})
+        found = _found(caller, job_id, queue.model_copy(update={"after": None}))
+    finding = found.data[0] if found.data else None
+    near = finding.neighbours[:_SIMILAR_ROWS] if finding else []
+    return page(
+        request,
+        "review.html",
+        **_context(caller, subject, place, "review"),
+        finding=finding,
+        similar=browsing.findings_of(caller, job_id, near),
+        # A row that was asked for by number has no place in the queue, so the queue stays put.
+        next=found.next if place.row is None else place.after,
+    )
+
+
+@router.get("/table")
+def show_table(request: Request, caller: Caller, job_id: str) -> Response:
+    subject = subject_with_findings(caller, job_id)
+    place = _place(request, subject, limit=_TABLE_ROWS)
+    context = _context(caller, subject, place, "table")
+    return page(request, "table.html", **context, listed=_found(caller, job_id, place))
+
+
+def _place(request: Request, subject: Subject, **fixed: object) -> _Place:
+    """The flagged rows, unless the address says otherwise. `flagged=` asks for all."""
+    if "flagged" not in request.query_params and subject.summary.flagged:
+        fixed["flagged"] = True
+    return asked(request, _Place, **fixed)
+
+
+def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
+    if place.row is None:
+        return findings.page(caller, job_id, place)
+    return Page(data=[findings.get(caller, job_id, place.row)], has_more=False, next=None)
+
+
+def _context(caller: Scope, subject: Subject, place: _Place, view: str) -> dict[str, Any]:
+    which = place.model_dump(include=set(FindingFilter.model_fields))
+    shown = which | {"flagged": "" if place.flagged is None else place.flagged}
+    return {
+        "subject": subject,
+        "view": view,
+        "place": place,
+        "which": which,
+        "tally": browsing.tally(caller, subject.job.id, place),
+        "filtered": partial(_address, subject, shown),
+    }
+
+
+def _address(subject: Subject, which: dict[str, object], view: str, **changes: object) -> str:
+    return link(f"{subject.url}/{view}", **which | changes)

@@ -1,0 +1,70 @@
+"""How far the work on a job has come, and so what is worth doing next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from labelsieve.errors import NotFoundError
+from labelsieve.schemas.audits import Audit
+from labelsieve.schemas.decisions import DecisionQuery
+from labelsieve.schemas.findings import FindingFilter
+from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.verdicts import Verdict
+from labelsieve.services import audits, browsing, decisions, verdicts
+from labelsieve.services.backend import Scope
+
+T = TypeVar("T")
+Step = Literal["review", "audit", "refine", "verdict", "download"]
+
+_ONE_SITTING = 100
+"""With more flags than this, an audit comes first: it tells whether they are worth the time."""
+_WORTH_LEARNING_FROM = 20
+
+
+@dataclass(frozen=True)
+class Standing:
+    flags: browsing.Tally
+    audit: Audit | None
+    verdict: Verdict | None
+    can_refine: bool
+    """Whether enough has been decided since the job ran."""
+
+    @property
+    def done(self) -> dict[Step, bool]:
+        """Whether each step is behind us, in the order to take them."""
+        done: dict[Step, bool] = {
+            "review": self.flags.decided == self.flags.rows,
+            "audit": self.audit is not None and self.audit.answered == self.audit.size,
+            "refine": not self.can_refine,
+            "verdict": self.verdict is not None and self.verdict.state == "succeeded",
+            "download": False,
+        }
+        if self.flags.rows <= _ONE_SITTING:
+            return done
+        return {"audit": done["audit"], "refine": done["refine"]} | done
+
+    @property
+    def next_step(self) -> Step:
+        return next(step for step, is_done in self.done.items() if not is_done)
+
+
+def standing_of(scope: Scope, job: Job) -> Standing:
+    """Of a job that has checked labels."""
+    audit = if_any(audits.get, scope, job.id)
+    newest = DecisionQuery(column=job.spec.mapping.label, limit=_WORTH_LEARNING_FROM)
+    decided = decisions.page(scope, job.spec.dataset_id, newest).data
+    unlearnt = [each for each in decided if job.kind == "clean" or each.at > job.created_at]
+    return Standing(
+        flags=browsing.tally(scope, job.id, FindingFilter(flagged=True)),
+        audit=audit,
+        verdict=if_any(verdicts.get, scope, job.id),
+        can_refine=len(unlearnt) == _WORTH_LEARNING_FROM,
+    )
+
+
+def if_any(get: Callable[[Scope, str], T], scope: Scope, job_id: str) -> T | None:
+    """The job's audit or verdict, or None where nobody has asked for one."""
+    try:
+        return get(scope, job_id)
+    except NotFoundError:
+        return None

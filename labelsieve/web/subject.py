@@ -1,0 +1,52 @@
+"""The job that a page is about, with what all of its pages show."""
+
+from dataclasses import dataclass
+
+from labelsieve.schemas.common import Label
+from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.summary import Summary
+from labelsieve.services import browsing, jobs
+from labelsieve.services.backend import Scope
+from labelsieve.services.records import find_cleaning_job, find_job_with_findings
+
+_KEYS = "1234567890"
+
+
+@dataclass(frozen=True)
+class Subject:
+    job: Job
+    dataset_name: str
+
+    @property
+    def url(self) -> str:
+        return f"/jobs/{self.job.id}"
+
+    @property
+    def summary(self) -> Summary:
+        """Only of a job that has findings."""
+        assert self.job.summary is not None
+        return self.job.summary
+
+    @property
+    def label_keys(self) -> dict[str, Label]:
+        """The label that each digit gives. Empty where there are more labels than digits."""
+        summary = self.summary
+        if summary.task == "class":
+            names = summary.class_names
+            return dict(zip(_KEYS, names, strict=False)) if len(names) <= len(_KEYS) else {}
+        scores: dict[str, Label] = {f"{band.low:g}": band.low for band in summary.scale}
+        are_digits = all(band.low == band.high for band in summary.scale) and {*scores} <= {*_KEYS}
+        return scores if are_digits else {}
+
+
+def subject_of(scope: Scope, job_id: str) -> Subject:
+    job = jobs.get(scope, job_id)
+    names = browsing.dataset_names(scope, [job.spec.dataset_id])
+    return Subject(job, names.get(job.spec.dataset_id, "A deleted dataset"))
+
+
+def subject_with_findings(scope: Scope, job_id: str, *, checked: bool = False) -> Subject:
+    """With `checked`, a job of predictions is refused too: it has checked no labels."""
+    with scope.db.read() as connection:
+        (find_cleaning_job if checked else find_job_with_findings)(connection, scope, job_id)
+    return subject_of(scope, job_id)

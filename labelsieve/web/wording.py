@@ -1,0 +1,83 @@
+"""Figures, labels and times, as the pages say them."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from labelsieve.schemas.common import Label
+from labelsieve.schemas.jobs import Job
+
+_OPTION_NAME = re.compile(r"`([\w .:=/-]{1,60})`")
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def count(value: int, noun: str, plural: str = "") -> str:
+    return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounds a little to none, nor nearly all to all."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def label(value: Label | None) -> str:
+    if value is None:
+        return "no label"
+    if isinstance(value, str):
+        return value
+    return f"{value:.4g}" if abs(value) < 1000 else f"{value:.10g}"
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def prose(message: str) -> Markup:
+    """Messages put the names of options in backticks."""
+    return Markup(_OPTION_NAME.sub(r"<code>\1</code>", escape(message)))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * size:
+            return count(round(seconds / size), unit)
+    return count(max(round(seconds), 1), "second")
+
+
+def date(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+def ago(moment: datetime) -> Markup:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    words = "just now" if seconds < 90 else f"{duration(seconds)} ago"
+    element = Markup('<time datetime="{}" title="{}">{}</time>')
+    return element.format(moment.isoformat(), date(moment), words)
+
+
+def job_name(job: Job) -> str:
+    """The id's end tells two runs of one method apart."""
+    return f"{job.spec.method.name if job.kind == 'clean' else job.kind} · {job.id[-4:]}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each
+    for each in (number, count, percent, label, clip, cell, prose, duration, date, ago, job_name)
+}
