@@ -1,19 +1,14 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from labelsieve.models.runtime import Runtime
-from tests.support.deployment import Deployment
+from tests.support.deployment import MODEL_DIR, Deployment
 from tests.support.servers import Postgres, Redis
 from tests.support.tiny_models import tiny_encoder
 
 
 @pytest.fixture(scope="session")
 def model_dir():
-    """Outlives the test run, so that real models are downloaded once."""
-    default = Path.home() / ".cache" / "labelsieve-tests" / "models"
-    return Path(os.environ.get("LABELSIEVE_MODEL_DIR") or default)
+    return MODEL_DIR
 
 
 @pytest.fixture

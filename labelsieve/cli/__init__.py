@@ -23,6 +23,7 @@ from labelsieve.cli import (
     review_decisions,
     review_verdict,
     service,
+    upkeep,
 )
 from labelsieve.errors import InputError, LabelsieveError, disk_full
 
@@ -49,6 +50,8 @@ for command in (
     service.serve,
     service.worker,
     service.migrate,
+    upkeep.fetch,
+    upkeep.delete,
 ):
     app.command()(command)
 app.add_typer(review_decisions.app, name="decisions")

@@ -49,9 +49,10 @@ def print_findings(findings: Sequence[Finding]) -> None:
 def print_summary(job: Job) -> None:
     summary, mapping = job.summary, job.spec.mapping
     if summary is None:
-        return None
+        return
     if summary.noise is None:
-        return print(f"Ran on {summary.usable:,} rows, and checked no labels.")
+        print(f"Ran on {summary.usable:,} rows, and checked no labels.")
+        return
     kind = f"{summary.classes} classes" if summary.task == "class" else "scores"
     text = " and ".join(map(repr, mapping.text or ()))
     print(

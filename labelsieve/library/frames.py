@@ -1,4 +1,4 @@
-"""Takes pandas, Polars and `datasets` tables to Parquet and back. None of them need be installed."""
+"""Takes pandas, Polars and `datasets` tables to Parquet and back, without needing any of them."""
 
 from collections.abc import Callable
 from importlib import import_module

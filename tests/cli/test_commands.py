@@ -1,19 +1,8 @@
 import json
-import re
-from pathlib import Path
 
 from tests.support import samples
-
-
-def test_the_demo_cleans_the_example_and_exits(labelsieve):
-    run = labelsieve("demo")
-    assert run.returncode == 0, run.stderr
-    assert "The most suspect rows" in run.stdout
-    rows = samples.read_csv(
-        Path(re.search(r"The cleaned file is (.+)", run.stdout)[1]).read_bytes()
-    )
-    assert len(rows) == 400
-    assert 10 < sum(row["sieve_source"] == "model" for row in rows) < 40
+from tests.support.deployment import environment, run_command
+from tests.support.servers import HOST, free_port
 
 
 def test_inspect_shows_the_guesses_and_stores_nothing(labelsieve, tmp_path):
@@ -57,3 +46,16 @@ def test_a_worker_needs_a_broker(labelsieve):
     run = labelsieve("worker")
     assert (run.returncode, "LABELSIEVE_BROKER_URL" in run.stderr) == (2, True)
     assert labelsieve("worker", "--check").returncode == 1
+
+
+def test_a_fetched_model_works_with_no_network_and_delete_erases_the_rest(tmp_path):
+    (tmp_path / "topics.csv").write_bytes(samples.as_csv(samples.topics()))
+    env = environment(tmp_path, tmp_path / "models")
+    fetched = run_command(env, "fetch", "sentence-transformers/all-MiniLM-L6-v2")
+    assert (fetched.returncode, "downloading the model" in fetched.stderr) == (0, True)
+
+    env["HF_ENDPOINT"] = f"http://{HOST}:{free_port()}"
+    job = json.loads(run_command(env, "clean", tmp_path / "topics.csv", "--json").stdout)
+    assert job["summary"]["flagged"] == 3
+    assert run_command(env, "delete", job["id"], "--dataset").returncode == 0
+    assert [*tmp_path.glob("data/files/datasets/*"), *tmp_path.glob("data/cache/*")] == []

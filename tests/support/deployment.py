@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 
@@ -14,6 +15,10 @@ from labelsieve.settings import DEFAULT_MODELS
 from tests.support.servers import HOST, PATIENCE_SECONDS, free_port
 
 COMMAND = (sys.executable, "-m", "labelsieve")
+# Outlives the test run, so that real models are downloaded once.
+MODEL_DIR = Path(
+    os.environ.get("LABELSIEVE_MODEL_DIR") or Path.home() / ".cache/labelsieve-tests/models"
+)
 
 
 def eventually(condition, seconds=PATIENCE_SECONDS):

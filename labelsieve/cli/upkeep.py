@@ -1,0 +1,53 @@
+"""`labelsieve fetch` and `delete`: what the data directory holds."""
+
+from typing import Annotated
+
+import typer
+
+
+def fetch(
+    models: Annotated[
+        list[str] | None, typer.Argument(help="Hub names. [default: the two default encoders]")
+    ] = None,
+) -> None:
+    """Download models now, so that jobs can use them with no network."""
+    import tempfile
+    from pathlib import Path
+
+    from labelsieve.models.embedding import embed
+    from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL
+    from labelsieve.models.runtime import Runtime
+    from labelsieve.settings import load_settings
+    from labelsieve.terminal.progress import progress_bar
+    from labelsieve.worker.reporter import JobReporter
+
+    settings = load_settings()
+    for model in models or (ENGLISH_MODEL, MULTILINGUAL_MODEL):
+        with progress_bar() as show, tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            report = JobReporter(
+                lambda event: show(event.progress) if event.progress else None, scratch
+            )
+            # Using the model fetches every file that a job will want, and shows that it works.
+            embed(["text"], model, Runtime(settings.downloads_dir, scratch, scratch, report=report))
+        print(f"{model} is in {settings.downloads_dir}")
+
+
+def delete(
+    job_id: Annotated[str, typer.Argument(metavar="JOB", help="As `labelsieve jobs` lists it.")],
+    dataset: Annotated[
+        bool,
+        typer.Option(
+            "--dataset", help="Also erase its dataset, with its other jobs and decisions."
+        ),
+    ] = False,
+) -> None:
+    """Erase a job's findings and model."""
+    from labelsieve.services import datasets, jobs
+    from labelsieve.services.backend import operator_scope
+
+    scope = operator_scope()
+    if dataset:
+        datasets.erase(scope, jobs.get(scope, job_id).spec.dataset_id)
+    else:
+        jobs.erase(scope, job_id)
