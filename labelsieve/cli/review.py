@@ -106,7 +106,7 @@ def export(
     from labelsieve.schemas.findings import ExportOptions
     from labelsieve.services import exports
     from labelsieve.services.backend import operator_scope
-    from labelsieve.terminal.output import check_target, write_whole
+    from labelsieve.terminal.paths import check_target, write_whole
 
     check_target(output)
     wanted = files.output_for(output)

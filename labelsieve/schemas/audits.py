@@ -35,8 +35,8 @@ class Audit(Schema):
     """The answers that the estimate rests on. Those past a long gap wait until it is filled."""
     needed: int = Field(examples=[0])
     """How many more rows must be answered, in order, before there is an estimate."""
-    estimate: Estimate
-    """The share of wrong labels. It is the model's own figure until `needed` is 0."""
+    estimate: Estimate | None
+    """The share of wrong labels. Until `needed` is 0, the model's own figure, if it has one."""
     precision: Estimate | None
     """The share of flagged rows that are wrong."""
     recall: Estimate | None

@@ -3,6 +3,7 @@
 from labelsieve.db.tables import jobs as jobs_table
 from labelsieve.errors import InputError, NotFoundError
 from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.verdicts import Verdict, VerdictPlan, VerdictRequest
 from labelsieve.services import jobs, specs
 from labelsieve.services.backend import Scope
@@ -13,6 +14,8 @@ from labelsieve.services.records import (
     find_job,
     visible_jobs,
 )
+
+_FEWEST_ROWS = 50
 
 
 def request(
@@ -30,6 +33,8 @@ def request(
                     "none, and rows are held out.",
                 )
             specs.mapping_like(spec.mapping, test)
+        else:
+            _check_can_hold_out(Summary.model_validate(parent.summary), spec)
     plan = VerdictPlan(**dict(asked), refined=parent.kind == "refine")
     job = jobs.enqueue(scope, jobs.NewJob(spec, "verdict", job_id, plan), idempotency_key)
     with scope.db.read() as connection:
@@ -46,6 +51,16 @@ def get(scope: Scope, job_id: str) -> Verdict:
     if newest is None:
         raise NotFoundError("verdict_not_found", f"Job {job_id} has no verdict. Ask for one first.")
     return _present(newest)
+
+
+def _check_can_hold_out(summary: Summary, spec: JobSpec) -> None:
+    if summary.usable < _FEWEST_ROWS:
+        reason = f"Under {_FEWEST_ROWS} labelled rows are too few to hold some out."
+    elif summary.classes == 1 and spec.mapping.gold is None:
+        reason = "Every pair has the same label, so held-out rows cannot tell two models apart."
+    else:
+        return
+    raise InputError("needs_test_set", f"{reason} Give the verdict a test set.")
 
 
 def _present(record: Record) -> Verdict:

@@ -9,7 +9,8 @@ import numpy as np
 from labelsieve.schemas.examples import Floats
 
 _Z = 1.96
-_HALVINGS = 40
+_GRID, _ZOOMS = 100, 3
+_HALVINGS = 30
 
 
 class Interval(NamedTuple):
@@ -35,29 +36,38 @@ def share(tally: Tally) -> Interval:
     as uncertain.
     """
     value = float(np.average(tally.hits / tally.drawn, weights=tally.rows))
-    return Interval(value, min(_end(tally, value, -1), value), max(_end(tally, value, 1), value))
+    low, high = min(_end(tally, value, -1), value), max(_end(tally, value, 1), value)
+    margin = _continuity(tally, Interval(value, low, high))
+    return Interval(value, max(low - margin, 0), min(high + margin, 1))
 
 
 def part_of_sum(part: Interval, rest: Interval) -> Interval:
     """part / (part + rest), for independent estimates (the MOVER method of Donner and Zou)."""
     value = part.value / (part.value + rest.value)
-    return Interval(value, min(_least_part(part, rest), value), 1 - _least_part(rest, part))
+    return Interval(value, _least_part(part, rest), 1 - _least_part(rest, part))
 
 
 def _end(tally: Tally, value: float, direction: int) -> float:
+    """Pulls the strata's shares ever harder one way, for as long as the sample allows them."""
     weights, seen = tally.rows / tally.rows.sum(), tally.hits / tally.drawn
     unseen = (tally.rows - tally.drawn) / np.maximum(tally.rows - 1, 1)
     leverage = weights * unseen / tally.drawn
-    inside, outside, end = -10.0, 30.0, value
-    for _ in range(_HALVINGS):
-        middle = (inside + outside) / 2
-        pull = direction * math.exp(middle) * leverage
-        shares = _likeliest(seen, pull)
-        if (weights @ shares - value) ** 2 <= _Z**2 * (weights * leverage) @ (shares - shares**2):
-            inside, end = middle, float(weights @ shares)
-        else:
-            outside = middle
-    return min(max(end, 0.0), 1.0)
+    pulls = np.geomspace(1e-6, 1e12, _GRID)
+    for _ in range(_ZOOMS):
+        shares = _likeliest(seen, direction * np.outer(pulls, leverage))
+        ends, variances = shares @ weights, (shares - shares**2) @ (weights * leverage)
+        last = np.flatnonzero((ends - value) ** 2 <= _Z**2 * variances + 1e-20).max(initial=0)
+        pulls = np.linspace(pulls[last], pulls[min(last + 1, _GRID - 1)], _GRID)
+    return float(ends[last])
+
+
+def _continuity(tally: Tally, found: Interval) -> float:
+    """Counts are whole, which makes coverage dip below 95%. Half a row on each side makes up
+    for it, as far as that leaves the interval narrower than Wilson's for a plain sample."""
+    drawn, value = float(tally.drawn.sum()), found.value
+    plain = _Z * math.sqrt(drawn * value * (1 - value) + _Z**2 / 4) / (drawn + _Z**2)
+    half_row = (1 / drawn - 1 / float(tally.rows.sum())) / 2
+    return min(half_row, max(plain - (found.high - found.low) / 2, 0))
 
 
 def _likeliest(seen: Floats, pull: Floats) -> Floats:
