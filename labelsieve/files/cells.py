@@ -30,9 +30,13 @@ def text_of(cell: Cell) -> str:
         return cell
     if cell is None:
         return ""
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, int) or (isinstance(cell, float) and math.isfinite(cell)):
+        return str(cell)
     if isinstance(cell, Digits):
         return cell.text
-    if isinstance(cell, bool | int | float | list | tuple | dict):
+    if isinstance(cell, float | list | tuple | dict):
         return json_text(cell)
     if isinstance(cell, datetime.date | datetime.time):
         return cell.isoformat()

@@ -84,6 +84,7 @@ class Editor:
         return Edit(outcome.row, record, label, added)
 
     def _cell(self, label: Label, exact: bool) -> Cell:
+        label = label if isinstance(label, str) else float(label)
         return self._style.cell(label, exact) if self._style else label
 
     def _stored(self, cell: Cell) -> Cell:

@@ -40,9 +40,10 @@ def test_errors_and_formulas_are_not_lost(desk):
         sheet.write_formula(25, 0, "=1+1", None, 2)
         sheet.write_formula(25, 1, "=NA()", None, "#N/A")
         sheet.write_formula(26, 0, "=SUM(B2) is wrong", None, "")
+        sheet.write_formula(26, 1, "=never worked out")
 
     table = desk.open(workbook(add, Sheet=TABLE))
-    assert list(table.rows())[-2:] == [[2, "#N/A"], ["=SUM(B2) is wrong", None]]
+    assert list(table.rows())[-2:] == [[2, "#N/A"], ["=SUM(B2) is wrong", "=never worked out"]]
     assert codes(table.warnings) == ["formulas"]
 
 

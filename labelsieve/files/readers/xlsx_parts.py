@@ -30,6 +30,8 @@ class Sheet:
 
     def __init__(self, string_sizes: Sequence[int], limits: Limits | None) -> None:
         self.unread: dict[tuple[int, int], str] = {}
+        self.placeholders = [""]
+        """What stands for the value of a formula that was never worked out."""
         self.filled_rows = self.formulas = 0
         self._string_sizes = string_sizes
         self._limits = limits
@@ -71,7 +73,7 @@ class Sheet:
         value = self._value.strip()
         if self._kind == "e":
             self.unread[self._row - 1, self._column - 1] = value
-        elif self._formula and not value and self._kind != "str":
+        elif self._formula and self._kind != "str" and value in self.placeholders:
             self.unread[self._row - 1, self._column - 1] = f"={self._formula}"
         if self._limits:
             shared = self._kind == "s" and value
@@ -129,6 +131,8 @@ def scan_sheet(archive: zipfile.ZipFile, name: str, sheet: Sheet) -> None:
         if tag == "sheet":
             key = next(key for key in attributes if key.endswith(":id"))
             ids.setdefault(attributes["name"], attributes[key])
+        elif tag == "calcPr" and attributes.get("fullCalcOnLoad") in ("1", "true"):
+            sheet.placeholders.append("0")
         elif tag == "Relationship":
             targets[attributes["Id"]] = attributes["Target"]
 
