@@ -40,9 +40,12 @@ def render(profile: Profile, results: Runs) -> str:
         if not any(runs for _, runs in rows):
             not_run.append(f"`{name}`")
             continue
-        sections += [f"### {title}", _summary(rows)]
+        made = [(row, runs) for row, runs in rows if runs]
+        sections += [f"### {title}", _summary(made)]
+        if len(made) < len(rows):
+            sections.append(f"{len(rows) - len(made)} of its {len(rows)} rows have not been run.")
         if name == "figure-1":
-            sections.append(_curves(rows, profile.curve_epochs))
+            sections.append(_curves(made, profile.curve_epochs))
     if not_run:
         sections.append(f"Not run: {', '.join(not_run)}.")
     return "\n\n".join(sections) + "\n"
@@ -63,7 +66,6 @@ def _curves(rows: list[tuple[Row, list[Result]]], epochs: int) -> str:
         + [_spread([run["epochs"][at].get(series) for run in runs]) for at in range(epochs)]
         for series, label in _CURVES.items()
         for row, runs in rows
-        if runs
     ]
     return _table(["Epoch", *(str(at + 1) for at in range(epochs))], lines)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from labelsieve.methods.fine_tuning.grid import on_grid
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
+from labelsieve.methods.grid import on_grid
 from labelsieve.methods.interface import Detection, Problem
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import BaselineOptions

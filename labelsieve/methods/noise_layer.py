@@ -11,12 +11,13 @@ from pydantic import JsonValue
 from safetensors.torch import save_file
 
 from labelsieve.errors import InputError
+from labelsieve.methods.fine_tuning.pool import Pool
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, Problem
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.noise_layer import NoiseLayer
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples, Floats, Ints
 from labelsieve.schemas.methods import ConfidenceLayerOptions, LayerOptions
 
 __all__ = ["detect", "predict"]
@@ -36,6 +37,7 @@ def detect(problem: Problem, options: LayerOptions, runtime: Runtime) -> Detecti
         learning_rate=options.layer_learning_rate,
     )
     run = Run(problem, options, runtime, layer)
+    layer.plain_loss = _plain_loss(run.pool) if options.plain_loss is None else options.plain_loss
     while run.epoch < options.epochs:
         run.train(run.pool.training, run.pool.labels)
         # Epochs after the best one, in which the head memorises labels, add nothing of their own.
@@ -60,19 +62,51 @@ def _check(examples: Examples, method: str, by_confidence: bool) -> None:
         )
 
 
-def _disputed(run: Run) -> Bools:
+def _plain_loss(pool: Pool) -> float:
+    """0 for the two even classes that the layer was made for, and nearer 1 the smaller a class is.
+
+    Through Q, a row's pull on the head shrinks with the head's probability of its label. A small
+    class starts out improbable, so with that loss alone it is never learnt.
+    """
+    labels = np.append(pool.labels[pool.training], [pool.negative_class] * len(pool.negatives))
+    counts = np.unique(labels, return_counts=True)[1]
+    return max(0.0, float(1 - 2 * counts.min() / counts.sum()))
+
+
+def _known_classes(run: Run) -> Ints:
+    """A class that is tiny, or that the head predicts for no row, is one that it cannot judge."""
     labels = run.pool.labels
-    classes, counts = np.unique(labels[~np.isnan(labels)], return_counts=True)
-    learnable = np.isin(labels, classes[counts >= MIN_CLASS_ROWS])
-    differs: Bools = run.pseudo_labels.argmax(axis=1) != labels
-    return differs & learnable & ~run.pool.verified
+    counts = np.bincount(labels[~np.isnan(labels)].astype(np.int64))
+    return np.intersect1d(
+        np.flatnonzero(counts >= MIN_CLASS_ROWS), run.pseudo_labels.argmax(axis=1)
+    )
+
+
+def _disputed(run: Run) -> Bools:
+    differs: Bools = run.pseudo_labels.argmax(axis=1) != run.pool.labels
+    return differs & np.isin(run.pool.labels, _known_classes(run)) & ~run.pool.verified
+
+
+def _p_wrong(run: Run) -> Floats:
+    """Rows of a class that the head cannot judge get the others' mean, and a warning."""
+    examples = run.examples
+    given = np.nan_to_num(examples.labels).astype(np.int64)
+    doubt = np.clip(1 - run.pseudo_labels[np.arange(len(examples)), given], 0, 1)
+    judged = np.isin(examples.labels, _known_classes(run))
+    unjudged = examples.labelled & ~judged
+    doubt[unjudged] = doubt[judged].mean() if judged.any() else 0
+    if names := [repr(examples.classes[at]) for at in np.unique(given[unjudged])]:
+        run.runtime.report.warn(
+            "classes_not_learnt",
+            f"No row is flagged in the classes that the model did not learn ({len(names)}: "
+            f"{', '.join(names[:10])}). Train for more epochs, or use auto.",
+        )
+    return np.where(examples.labelled, doubt, 0.0)
 
 
 def _findings(run: Run, layer: NoiseLayer) -> Detection:
     examples = run.examples
     probabilities = run.pseudo_labels[: len(examples)]
-    given = np.nan_to_num(examples.labels).astype(np.int64)
-    of_given = probabilities[np.arange(len(examples)), given]
     flagged = run.state.flagged[: len(examples)]
 
     def save(folder: Path) -> None:
@@ -80,7 +114,7 @@ def _findings(run: Run, layer: NoiseLayer) -> Detection:
         save_file(layer.state_dict(), folder / "noise_layer.safetensors")
 
     found = Detection(
-        p_wrong=np.where(examples.labelled, np.clip(1 - of_given, 0, 1), 0.0),
+        p_wrong=_p_wrong(run),
         suggested=probabilities.argmax(axis=1).astype(np.float64),
         flagged=flagged,
         repairable=flagged & (probabilities.max(axis=1) > _SAFE_TO_REPAIR),

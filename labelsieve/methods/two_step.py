@@ -5,10 +5,11 @@ from scipy import stats
 
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.criteria import pearson_criterion, prediction_criterion
-from labelsieve.methods.fine_tuning.grid import grid_step, on_grid
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
+from labelsieve.methods.grid import grid_step, on_grid
 from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
 from labelsieve.schemas.common import Strategy
@@ -105,19 +106,18 @@ def _findings(run: Run, tolerance: float) -> Detection:
 def chance_of_noise(gaps: Floats) -> Floats:
     """The paper gives flags but no probability. This one rises with the gap to the pseudo label.
 
-    `gaps` are in units of the label range. They are fitted by EM as a mixture: a right label's gap
-    follows Student's t, whose tails keep large gaps from all rounding to 1, and a wrong one's is
-    uniform over the range.
+    `gaps` are in units of the label range. They are fitted by EM as a mixture: the model's error
+    follows Student's t, and a stray label is uniform over the range. A label is wrong when it is
+    stray, and did not land near the truth by chance.
     """
     known = ~np.isnan(gaps)
-    squares, freedom = gaps[known] ** 2, 8
-    share, variance = 0.1, 0.1**2
+    sizes, freedom = np.abs(gaps[known]), 4
+    share, width = 0.1, 0.1
     for _ in range(50):
-        right = (1 - share) * stats.t.pdf(gaps[known], freedom, scale=np.sqrt(variance))
-        wrong = share / (share + right)
-        share = float(np.clip(wrong.mean(), 0.001, 0.5))
-        pull = (1 - wrong) * (freedom + 1) / (freedom + squares / variance)
-        variance = max(pull @ squares / (1 - wrong).sum(), 0.05**2)
+        stray = share / (share + (1 - share) * stats.t.pdf(sizes, freedom, scale=width))
+        share = float(np.clip(stray.mean(), 0.001, 0.5))
+        pull = (1 - stray) * (freedom + 1) / (freedom + (sizes / width) ** 2)
+        width = max(np.sqrt(pull @ sizes**2 / (1 - stray).sum()), 0.05)
     chances = np.zeros(len(gaps))
-    chances[known] = wrong
+    chances[known] = stray * stats.t.cdf(sizes - WRONG_SHARE_OF_RANGE, freedom, scale=width)
     return chances

@@ -1,6 +1,7 @@
 """Finds a pretrained model's files, and downloads the ones that are missing."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -28,7 +29,7 @@ WEIGHT_FILES = ("model.safetensors", "model-*.safetensors", "model.safetensors.i
 
 # Whatever a caller's patterns say: loading a pickle or a script runs a stranger's code.
 _SAFE_SUFFIXES = (".json", ".txt", ".model", ".spm", ".safetensors", ".onnx", ".onnx_data")
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _LISTING = ".listing.json"
 
 
@@ -39,8 +40,9 @@ def fetch_model(name: str, runtime: Runtime, patterns: Sequence[str] | None = No
     they are the config, the tokenizer and the weights, and the weights must exist. The network is
     used only when a wanted file has not been downloaded before.
     """
-    folder = Path(name).expanduser()
-    if not (name and folder.is_dir()):
+    # Path's own methods raise on an unknown user or an overlong name.
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111
+    if not (name and os.path.isdir(folder)):  # noqa: PTH112
         folder = _download(name, runtime, patterns or CONFIG_FILES + TOKENIZER_FILES + WEIGHT_FILES)
     if patterns is None and not any(any(folder.glob(pattern)) for pattern in WEIGHT_FILES):
         raise InputError(

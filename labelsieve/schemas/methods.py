@@ -102,6 +102,8 @@ class LayerOptions(ClassTrainingOptions):
 
     layer_learning_rate: float = Field(0.01, gt=0, le=1)
     """The peak learning rate of Q. It is large because the softmax is flat near the identity."""
+    plain_loss: float | None = Field(None, ge=0, le=1)
+    """A fading share of ordinary loss. By default 0 for two even classes, more for small ones."""
 
 
 class NoiseLayerOptions(LayerOptions):

@@ -97,4 +97,5 @@ def test_the_chance_of_noise_rises_with_the_gap_and_sums_to_the_noise():
     chances = chance_of_noise(gaps)
     assert chances[-1] == 0
     assert (np.diff(chances[np.argsort(np.abs(gaps[:-1]))]) >= 0).all()
-    assert chances.mean() == pytest.approx(0.2, abs=0.05)
+    # Of the 20% that are stray, 60% are over a fifth of the range off.
+    assert chances.mean() == pytest.approx(0.12, abs=0.03)

@@ -79,7 +79,9 @@ def test_a_model_with_only_pickled_weights_is_refused(hub, runtime):
         fetch_model("some/model", runtime)
 
 
-@pytest.mark.parametrize("name", ["", "../missing", "/no/such/folder", "two words"])
+@pytest.mark.parametrize(
+    "name", ["", "../missing", "/no/such/folder", "two words", "~nobody-here/x", "x" * 300]
+)
 def test_a_name_that_is_no_folder_and_no_hub_name(hub, runtime, name):
     with pytest.raises(InputError, match="neither a folder nor a hub name"):
         fetch_model(name, runtime)

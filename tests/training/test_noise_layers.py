@@ -68,6 +68,17 @@ def test_the_confidence_layer_learns_that_doubted_rows_are_noisier(detect):
     assert np.trace(found.details["q_trusted"]) > np.trace(found.details["q_doubted"])
 
 
+def test_the_plain_loss_lets_a_small_class_be_learnt(detect, runtime):
+    examples = colours(675)
+    examples = examples.take(np.flatnonzero((examples.labels < 2) | (np.arange(675) < 45)))
+    small = examples.labels == 2
+    assert (detect("noise-layer", examples).suggested[small] == 2).all()
+    assert not runtime.report.warnings
+
+    assert not detect("noise-layer", examples, plain_loss=0).flagged[small].any()
+    assert "'blue'" in runtime.report.warnings["classes_not_learnt"]
+
+
 def test_empty_labels_and_tiny_classes_are_never_flagged(detect):
     examples = colours(200)
     truth = examples.labels.copy()

@@ -50,7 +50,7 @@ def test_every_experiment_runs_once_and_is_shown(benchmark, tmp_path):
     assert len({result["key"] for result in results}) == len(results)
     assert {result["experiment"] for result in results} == set(EXPERIMENTS)
     assert "Not run" not in tables
-    assert "| 0 |" not in tables
+    assert "have not been run" not in tables
 
     assert benchmark("--docs", str(page)) == (results, tables)
     assert page.read_text().startswith("Prose.\n")

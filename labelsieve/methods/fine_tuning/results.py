@@ -8,7 +8,6 @@ from pydantic import JsonValue
 
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection
-from labelsieve.methods.scoring import wrong_labels
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.optimiser import learning_rate
@@ -47,7 +46,7 @@ def with_verified(found: Detection, examples: Examples) -> Detection:
     verified = examples.verified
     if verified is None:
         return found
-    known, wrong = ~np.isnan(verified), wrong_labels(examples, verified)
+    known, wrong = ~np.isnan(verified), examples.labelled & (verified != examples.labels)
     return replace(
         found,
         p_wrong=np.where(known, wrong, found.p_wrong),

@@ -10,6 +10,8 @@ class NoiseLayer(nn.Module):
     def __init__(self, classes: int, *, by_confidence: bool, learning_rate: float) -> None:
         super().__init__()
         self.learning_rate = learning_rate
+        self.plain_loss = 0.0
+        """The weight at the start of the head's own cross-entropy, which fades as training goes."""
         self.q = nn.Parameter(torch.eye(classes).repeat(2 if by_confidence else 1, 1, 1))
 
     def forward(self, logits: Tensor, confidence: Tensor) -> Tensor:

@@ -40,11 +40,15 @@ def make_optimiser(
 ) -> torch.optim.AdamW:
     """Each group's `peak` is its learning rate at the end of the warm-up."""
     peak = learning_rate(model, options)
-    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    output = model.head["output"].weight
+    trained = [each for each in model.parameters() if each.requires_grad and each is not output]
     matrices = [weight for weight in trained if weight.ndim > 1]
+    # At the encoder's rate, logits take thousands of steps to grow apart, and stay too unsure.
+    output_peak = peak * 10 if model.card.classes else peak
     biases_and_norms = [weight for weight in trained if weight.ndim == 1]
     groups = [
         {"params": matrices, "peak": peak, "weight_decay": options.weight_decay},
+        {"params": [output], "peak": output_peak, "weight_decay": options.weight_decay},
         {"params": biases_and_norms, "peak": peak},
     ]
     if layer:

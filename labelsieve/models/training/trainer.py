@@ -60,6 +60,7 @@ class Trainer:
         ]
         self._scaler = torch.GradScaler(model.device.type, enabled=model.dtype == torch.float16)
         self._rows_at_once = options.batch_size
+        self._position = 0.0
 
     def train_epoch(self, epoch: int, rows: TrainingSet, advance: Advance = ignore) -> Trained:
         """`epoch` counts from 1."""
@@ -70,9 +71,9 @@ class Trainer:
         outputs, losses, unread = [], [], []
         for done, batch in enumerate(batches, 1):
             # The schedule follows the fraction done, since an epoch's size is not known ahead.
-            position = (epoch - 1 + (done - 0.5) / len(batches)) / self.options.epochs
+            self._position = (epoch - 1 + (done - 0.5) / len(batches)) / self.options.epochs
             for group in self.optimiser.param_groups:
-                group["lr"] = group["peak"] * rate_factor(position, self.options.warmup)
+                group["lr"] = group["peak"] * rate_factor(self._position, self.options.warmup)
 
             loss, output = self._gradients(rows, batch)
             self._scaler.unscale_(self.optimiser)
@@ -115,10 +116,13 @@ class Trainer:
         if scale := self.model.card.scale:
             losses = (outputs[:, 0] - tensor(scale.standardise(rows.targets[piece]))) ** 2
         else:
-            logits = self.layer(outputs, per_row(rows.confidence)) if self.layer else outputs
             targets = tensor(rows.targets[piece])
             targets = targets.long() if targets.ndim == 1 else targets
-            losses = functional.cross_entropy(logits, targets, reduction="none")
+            losses = functional.cross_entropy(outputs, targets, reduction="none")
+            if self.layer:
+                noisy = self.layer(outputs, per_row(rows.confidence))
+                plain = losses * self.layer.plain_loss * (1 - self._position)
+                losses = functional.cross_entropy(noisy, targets, reduction="none") + plain
         loss = (losses * per_row(rows.weights)).sum() / batch_size
         torch.autograd.backward(self._scaler.scale(loss))
         return loss.detach(), outputs.detach()
