@@ -74,7 +74,9 @@ def _ask_for_key(request: Request) -> RedirectResponse:
         raise UnauthorizedError(
             "key_required", "This server needs a key, in the header `Authorization: Bearer KEY`."
         )
-    return RedirectResponse(f"{SIGN_IN_PAGE}?next={quote(path)}", 303)
+    query = request.scope["query_string"].decode("latin-1")
+    wanted = f"{path}?{query}" if query else path
+    return RedirectResponse(f"{SIGN_IN_PAGE}?next={quote(wanted)}", 303)
 
 
 def _refuse_other_hosts(request: Request) -> None:
