@@ -15,6 +15,9 @@ from labelsieve.schemas.examples import Floats, Ints
 _MOST_CELLS = 300_000
 _LEAST_ROWS = 2000
 _EXPECTED_NOISE = 0.2
+_SHARPENING = 4.0
+"""Where classes lie far apart, a few stray labels fit a timid model as well as a sure one. This
+many nats for each e-fold of sharpness settle that in favour of the sure one."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,11 @@ class ClassNoise:
         return softmax(logits + csr_array(votes) @ self.log_transitions)
 
 
-def fit_class_noise(views: Matrix, given: Ints, prior: NoisePrior) -> ClassNoise:
-    """The rows come in random order, and the first of them are enough."""
+def fit_class_noise(views: Matrix, usual: Floats, given: Ints, prior: NoisePrior) -> ClassNoise:
+    """`usual` is each view's share of the weight until the rows say otherwise.
+
+    The rows come in random order, and the first of them are enough.
+    """
     kinds, _, classes = views.shape
     unseen = -20.0 * (np.bincount(given, minlength=classes) == 0)
     given = given[: max(_LEAST_ROWS, _MOST_CELLS // classes)]
@@ -53,14 +59,17 @@ def fit_class_noise(views: Matrix, given: Ints, prior: NoisePrior) -> ClassNoise
     other = 1 - np.eye(classes)
     expected = np.where(other, _EXPECTED_NOISE / (classes - 1), 1 - _EXPECTED_NOISE)
     imagined = (prior.strength * rows + 2) / classes * expected
-    spreads = {"bias": 1.0, "sink": prior.sink, "pair": prior.pair}
+    spreads = {"sharpness": 10.0, "tilt": 0.5, "bias": 1.0, "sink": prior.sink, "pair": prior.pair}
 
     def transitions(found: Parameters) -> Floats:
         odds = np.exp(other * (found["noise"] + found["sink"] + found["pair"]).clip(-30, 30))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
+    def weights(found: Parameters) -> Matrix:
+        return np.asarray(np.abs(found["sharpness"]) * usual + found["tilt"], np.float32)
+
     def loss(found: Parameters) -> tuple[float, Parameters]:
-        logits = np.tensordot(found["weights"].astype(np.float32), views, 1)
+        logits = np.tensordot(weights(found), views, 1)
         chances = softmax(logits + (found["bias"] + unseen).astype(np.float32))
         matrix = transitions(found)
         posterior = chances * matrix.T.astype(np.float32)[given]
@@ -71,20 +80,24 @@ def fit_class_noise(views: Matrix, given: Ints, prior: NoisePrior) -> ClassNoise
         by_logit = chances - posterior
 
         value = -np.log(likelihood).sum(dtype=np.float64) - (imagined * np.log(matrix)).sum()
+        by_weight, sharpness = views.reshape(kinds, -1) @ by_logit.ravel(), found["sharpness"]
+        value -= _SHARPENING * np.log(np.abs(sharpness))
         gradient = {
-            "weights": views.reshape(kinds, -1) @ by_logit.ravel(),
+            "sharpness": np.sign(sharpness) * (by_weight @ usual) - _SHARPENING / sharpness,
+            "tilt": by_weight,
             "bias": by_logit.sum(axis=0),
             "noise": by_odds.sum(),
             "sink": by_odds.sum(axis=0),
             "pair": by_odds if found["pair"].ndim else np.zeros(()),
         }
-        for name, spread in (spreads | {"weights": 10.0}).items():
+        for name, spread in spreads.items():
             value += (found[name] ** 2).sum() / (2 * spread**2)
             gradient[name] = gradient[name] + found[name] / spread**2
         return value / rows, {name: part / rows for name, part in gradient.items()}
 
     start = {
-        "weights": np.full(kinds, 2 / kinds),
+        "sharpness": np.array(2.5),
+        "tilt": np.zeros(kinds),
         "bias": np.zeros(classes),
         "noise": np.array(np.log(0.1 / classes)),
         "sink": np.zeros(classes),
@@ -97,5 +110,5 @@ def fit_class_noise(views: Matrix, given: Ints, prior: NoisePrior) -> ClassNoise
         "pair": min(classes, prior.pair * 10),
     }
     found = minimise(loss, start, steps)
-    parts = found["weights"], found["bias"] + unseen, np.log(transitions(found)).T
+    parts = weights(found), found["bias"] + unseen, np.log(transitions(found)).T
     return ClassNoise(*(np.ascontiguousarray(part, np.float32) for part in parts))

@@ -15,6 +15,7 @@ from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.linear import prototypes
+from labelsieve.schemas.examples import Floats
 
 Views = Callable[[Batch], dict[str, Matrix]]
 """Kinds of evidence by name. Each has a number for every row and class."""
@@ -46,8 +47,14 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
     def stack(views: dict[str, Matrix], names: list[str]) -> Matrix:
         return np.stack([_level(views[name]) / spreads[name] for name in names])
 
+    def usual(names: list[str]) -> Floats:
+        # A class's name, or a model fine-tuned on few rows, has to earn its weight.
+        unproven = ("name", "outside") if evidence.ridge else ()
+        trusted = np.array([name not in unproven for name in names], float)
+        return np.asarray(trusted / trusted.sum())
+
     models = [
-        (names, fit_class_noise(stack(seen, names), labels.astype(np.int64), prior))
+        (names, fit_class_noise(stack(seen, names), usual(names), labels.astype(np.int64), prior))
         for prior, names in kinds.items()
         if names
     ]

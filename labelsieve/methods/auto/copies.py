@@ -49,12 +49,13 @@ class Copies:
     def rating_spread(self) -> float | None:
         """The deviation of one rating, if enough texts were rated twice and independently."""
         repeated = self._sizes > 1
-        if repeated.sum() < 20 or self._differ[repeated].mean() < 0.3:
+        if repeated.sum() < max(20, 0.05 * len(repeated)) or self._differ[repeated].mean() < 0.3:
             return None
         sizes = self._sizes[self._sets]
         means = np.bincount(self._sets, self._labels)[self._sets] / sizes
-        squares = ((self._labels - means) ** 2).sum()
-        return float(np.sqrt(squares / (self._sizes[repeated] - 1).sum()))
+        gaps = np.abs(self._labels - means)[sizes > 1] * np.sqrt(1 + 1 / (sizes[sizes > 1] - 1))
+        # Not the root mean square, which stray labels would blow up.
+        return float(np.quantile(gaps, 0.68))
 
     def _informative(self, rows: Ints) -> Bools:
         return self._differ[self.numbers[rows]] | np.isnan(self._examples.labels[rows])

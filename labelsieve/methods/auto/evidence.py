@@ -14,9 +14,11 @@ from labelsieve.methods.auto.sampling import Plan
 from labelsieve.models.embedding import embed_layers, unit
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Examples, Ints
+from labelsieve.schemas.examples import Examples, Floats, Ints
 
 _WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
+_PASSES = 2
+"""A row that is learnt from takes this many times as long as one that is only judged."""
 
 
 class Evidence:
@@ -25,26 +27,31 @@ class Evidence:
     def __init__(
         self, examples: Examples, plan: Plan, corpus: Corpus | None, runtime: Runtime
     ) -> None:
-        self.examples, self.plan = examples, plan
+        self.examples, self.plan, self._source = examples, plan, examples
         self._corpus, self._runtime = corpus, runtime
+        self._report(0)
         self.feature_map = FeatureMap.of(corpus, plan.sample) if corpus else None
         self.sample = self._batch(plan.sample)
+        self._report(len(plan.sample))
         self.ridge = None
         if corpus and self.sample.features is not None:
             self.ridge = Ridge(self.sample.features, self.sample.folds, self._targets())
             self._usual = corpus.layers(plan.sample[:CHUNK_ROWS], 0).mean(axis=0)
 
-    def add_predictions(self, examples: Examples) -> None:
-        """Takes the same examples, now with out-of-sample predictions."""
-        self.examples = examples
-        self.sample = replace(self.sample, examples=examples.take(self.plan.sample))
+    def add_predictions(self, predictions: Floats) -> None:
+        """Takes an out-of-sample prediction for every example. Batches then carry them."""
+        self._source = replace(self.examples, predictions=predictions)
+        self.sample = replace(self.sample, examples=self._source.take(self.plan.sample))
 
     def batches(self) -> Iterator[Batch]:
         """Every row once, beginning with the sample."""
         yield self.sample
+        learnt = _PASSES * len(self.plan.sample)
         rest = np.setdiff1d(np.arange(len(self.examples)), self.plan.sample, assume_unique=True)
         for start in range(0, len(rest), CHUNK_ROWS):
+            self._report(learnt + start)
             yield self._batch(rest[start : start + CHUNK_ROWS])
+        self._report(learnt + len(rest))
 
     def vectors(self, batch: Batch) -> Matrix:
         """Centred vectors, in which a class has a meaningful centre."""
@@ -64,11 +71,15 @@ class Evidence:
         layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
         return unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
 
+    def _report(self, done: int) -> None:
+        total = len(self.examples) + (_PASSES - 1) * len(self.plan.sample)
+        self._runtime.report.progress("checking labels", done, total)
+
     def _batch(self, rows: Ints) -> Batch:
         features = None
         if self._corpus and self.feature_map:
             features = self.feature_map.features(self._corpus, rows)
-        return Batch(rows, self.examples.take(rows), self.plan.folds[rows], features)
+        return Batch(rows, self._source.take(rows), self.plan.folds[rows], features)
 
     def _targets(self) -> Matrix:
         labels = self.sample.examples.labels

@@ -3,15 +3,17 @@
 import numpy as np
 
 from labelsieve.methods.auto.beliefs import Belief
+from labelsieve.methods.grid import on_grid
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.models.scale import Scale
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples, Floats, Ints
 
 _LEAST_FLAGGED = 0.28
 """However few errors there seem to be, a row less suspect than this is not worth a look."""
-_REPAIR_MARGINS = (0.4, 0.1)
-"""How much likelier than the label a suggestion must be: unaided, and with many verified rows."""
-_MANY_VERIFIED = 100
+# How much likelier than the label a suggestion must be. Where the model finds few errors, most of
+# them are its own; verified rows show what its chances are worth.
+_MARGIN_BY_NOISE = ((0.03, 0.12), (0.7, 0.3))
+_VERIFIED_MARGIN, _MANY_VERIFIED = 0.05, 100
 _ROWS_TO_KNOW_A_CLASS = 10
 
 
@@ -25,19 +27,19 @@ class Findings:
         self.p_wrong, self.suggested, self.smoothed = np.zeros((3, rows))
         self.flagged, self.repairable = np.zeros((2, rows), bool)
         self._p_suggested = np.zeros(rows)
+        self._recorded = np.zeros(rows, bool)
         self.spared_classes: list[str] = []
         """Classes that would have been flagged away."""
         self.tolerance = 0.0
         """How far from the truth a label may be and still be right."""
         if examples.task == "score":
             self._scale = Scale.of(examples.labels)
-            self._grid = _find_grid(examples.labels, self._scale)
             self.tolerance = WRONG_SHARE_OF_RANGE * self._scale.span
 
     def record(self, rows: Ints, belief: Belief) -> None:
         """Notes, among other things, the likeliest truth in case the label is wrong."""
         wrong = belief.chances * ~belief.right
-        self.p_wrong[rows] = belief.p_wrong
+        self.p_wrong[rows], self._recorded[rows] = belief.p_wrong, True
         if self.examples.task == "class":
             self.suggested[rows] = np.where(belief.right, -1, wrong).argmax(axis=1)
             self._p_suggested[rows] = wrong.max(axis=1)
@@ -46,30 +48,32 @@ class Findings:
         above = belief.candidates > self.examples.labels[rows, None]
         upward = (wrong * above).sum(axis=1) > (wrong * ~above).sum(axis=1)
         weights = wrong * (above == upward[:, None]) + 1e-30
-        best = self._snap((weights * belief.candidates).sum(axis=1) / weights.sum(axis=1))
+        best = (weights * belief.candidates).sum(axis=1) / weights.sum(axis=1)
         close = np.abs(belief.candidates - best[:, None]) < self.tolerance
         self.suggested[rows] = best
         self._p_suggested[rows] = (belief.chances * close).sum(axis=1)
         mean = (belief.chances * belief.candidates).sum(axis=1)
         self.smoothed[rows] = mean.clip(self._scale.low, self._scale.high)
 
-    def settle(self, judged: Bools, learnable: bool) -> None:
-        """`judged` marks the rows that there was evidence about."""
+    def settle(self, learnable: bool) -> None:
         labels, labelled = self.examples.labels, self.examples.labelled
+        if self.examples.task == "score":
+            self.suggested = on_grid(self.suggested, labels)
         checked = ~np.isnan(self.verified)
-        open_ = labelled & judged & ~checked & ~self._in_tiny_class()
+        open_ = self._recorded & labelled & ~checked & ~self._in_tiny_class()
         self.p_wrong[~open_] = 0
         if learnable:
             worth_it = self.p_wrong >= _threshold(self.p_wrong[open_])
             self.flagged = open_ & worth_it & (self.suggested != labels)
-        margin = np.interp(checked.sum(), (0, _MANY_VERIFIED), _REPAIR_MARGINS)
+        margin = np.interp(self.p_wrong.sum() / max(open_.sum(), 1), *_MARGIN_BY_NOISE)
+        margin = np.interp(checked.sum(), (0, _MANY_VERIFIED), (margin, _VERIFIED_MARGIN))
         self.repairable = self.flagged & (self._p_suggested > 1 - self.p_wrong + margin)
         kept = labels
         if self.examples.task == "class":
             self._spare_classes(open_)
         else:
             self.smoothed = np.where(labelled & ~(open_ & learnable), labels, self.smoothed)
-            kept = np.where(open_ & learnable, self._snap(self.smoothed), labels)
+            kept = np.where(open_ & learnable, on_grid(self.smoothed, labels), labels)
         self.suggested = np.where(labelled & ~self.flagged, kept, self.suggested)
 
         # A person's word stands, however near the label it is.
@@ -97,18 +101,6 @@ class Findings:
             self.flagged[worst_first[(sizes[unknown] - 1) // 2 :]] = False
             self.repairable[rows] = False
             self.spared_classes.append(self.examples.classes[unknown])
-
-    def _snap(self, scores: Floats) -> Floats:
-        return self._grid[np.searchsorted((self._grid[1:] + self._grid[:-1]) / 2, scores)]
-
-
-def _find_grid(labels: Floats, scale: Scale) -> Floats:
-    """The scores that may be suggested: those in use, but for odd ones out."""
-    values, counts = np.unique(
-        labels[(labels >= scale.low) & (labels <= scale.high)], return_counts=True
-    )
-    usual = counts >= max(3, 0.002 * counts.sum())
-    return values[usual] if usual.sum() > 1 and counts[usual].sum() > 0.9 * counts.sum() else values
 
 
 def _threshold(p_wrong: Floats) -> float:

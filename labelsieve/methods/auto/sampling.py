@@ -30,7 +30,7 @@ def plan(examples: Examples, seed: int) -> Plan:
     random = np.random.default_rng(seed)
     copies = number_copies(examples.texts)
     # A small dataset can afford more folds, and misses the rows of one more.
-    count = 20 if len(examples) < 2000 else 10
+    count = 21 if len(examples) < 2000 else 9
     folds = _deal(examples, _join(copies, examples.groups), count, random)
     return Plan(copies, folds, _sample(examples, copies, random))
 

@@ -20,6 +20,8 @@ _OFFSETS = np.arange(-18, 19) * _STEP
 
 _RATER_SHARE = 0.25
 """How much of a sound label's distance from the prediction is its own error, unless measured."""
+_UNMEASURED = 0.4
+"""That share is a guess, so it must not be enough to flag rows that are merely hard to predict."""
 
 
 def fit_scores(evidence: Evidence, copies: Copies) -> Fitted:
@@ -42,7 +44,8 @@ def fit_scores(evidence: Evidence, copies: Copies) -> Fitted:
     repeat = copies.rating_spread()
     share = _RATER_SHARE if repeat is None else (repeat / scale.span / scatter) ** 2
     share = float(np.clip(share, 0.05, 0.8))
-    own_error = max(np.sqrt(share * (1 - share)) * scatter, _STEP / 4)
+    own_error = np.sqrt(share * (1 - share)) * scatter * (_UNMEASURED if repeat is None else 1)
+    own_error = max(own_error, _STEP / 4)
 
     def judge(batch: Batch) -> Belief:
         scores, empty = place(batch.examples.labels), ~batch.examples.labelled

@@ -37,8 +37,11 @@ class Sources:
         return np.where(np.isnan(examples.confidence), 0, standard)
 
 
-def weigh_sources(judge: Judge, sample: Batch) -> Judge:
-    """Gives each row its own prior odds of being wrong, in place of the dataset's."""
+def weigh_sources(judge: Judge, sample: Batch, measured: bool) -> Judge:
+    """Gives each row its own prior odds of being wrong, in place of the dataset's.
+
+    Unless the judge's chances were `measured` against labels, they cannot test a confidence.
+    """
     if sample.examples.raters is None and sample.examples.confidence is None:
         return judge
     sources, labelled = Sources(sample.examples), sample.examples.labelled
@@ -59,11 +62,12 @@ def weigh_sources(judge: Judge, sample: Batch) -> Judge:
         }
 
     found = minimise(loss, {"raters": np.zeros(sources.count), "slope": np.array(0.0)})
+    slope = found["slope"] if measured else _CONFIDENCE_SLOPE
 
     def weighed(batch: Batch) -> Belief:
         belief = judge(batch)
         shift = found["raters"][sources.raters(batch.examples)]
-        shift += found["slope"] * sources.confidence(batch.examples)
+        shift += slope * sources.confidence(batch.examples)
         chances = belief.chances * np.where(belief.right, 1, np.exp(shift[:, None]))
         chances /= chances.sum(axis=1, keepdims=True)
         return replace(belief, chances=chances.astype(np.float32))
