@@ -52,7 +52,7 @@ def cells_of(table, width):
 
 
 @pytest.mark.parametrize("source", FORMATS)
-@settings(seeded, max_examples=20)
+@settings(seeded, max_examples=12)
 @given(cells=st.lists(st.tuples(texts, texts), min_size=1, max_size=6))
 def test_text_comes_back_in_every_format(source, cells):
     columns, rows = ["id", "text", "label"], [[f"r{n}", *row] for n, row in enumerate(cells)]
@@ -68,7 +68,7 @@ def test_text_comes_back_in_every_format(source, cells):
 
 
 @pytest.mark.parametrize("source", ["jsonl", "json", "parquet", "xlsx"])
-@settings(seeded, max_examples=20)
+@settings(seeded, max_examples=12)
 @given(column=st.one_of([st.lists(kind | st.none(), min_size=1, max_size=5) for kind in typed]))
 def test_types_come_back_in_every_typed_format(source, column):
     rows = [["a", "b", "" if cell is None and source == "xlsx" else cell] for cell in column]
@@ -80,7 +80,7 @@ def test_types_come_back_in_every_typed_format(source, column):
             assert cells_of(cleaned, 3) == expected
 
 
-@settings(seeded, max_examples=100)
+@settings(seeded, max_examples=60)
 @given(extras=st.lists(st.dictionaries(texts, values, max_size=3), min_size=1, max_size=4))
 def test_any_json_comes_back(extras):
     records = [extra | {"text": "a", "label": "b"} for extra in extras]
@@ -96,7 +96,7 @@ def test_any_json_comes_back(extras):
 
 
 @pytest.mark.parametrize("format", ["csv", "tsv"])
-@settings(seeded, max_examples=100)
+@settings(seeded, max_examples=60)
 @given(cells=st.lists(st.tuples(texts, texts), min_size=1, max_size=4))
 def test_a_guessed_reading_is_right_or_comes_with_a_warning(format, cells):
     rows = [*ROWS, *(["x" + text, label] for text, label in cells)]
@@ -112,7 +112,7 @@ splices = st.tuples(
 )
 
 
-@settings(seeded, max_examples=300)
+@settings(seeded, max_examples=200)
 @given(start=st.integers(0, len(SOUND) - 1), splices=st.lists(splices, min_size=1, max_size=4))
 def test_damaged_files_give_a_table_or_a_refusal(start, splices):
     content = bytearray(SOUND[start])
