@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelsieve.cli import options
 from labelsieve.cli.options import Json
 from labelsieve.cli.review import run_to_end
 from labelsieve.cli.review_options import JobId
@@ -36,12 +35,13 @@ def verdict(
     from labelsieve.schemas.verdicts import VerdictRequest
     from labelsieve.services import datasets, verdicts
     from labelsieve.services.backend import operator_scope
+    from labelsieve.terminal.paths import readable
 
     scope = operator_scope()
     asked = validated(VerdictRequest, {"fine_tune": fine_tune, "seeds": seeds})
     with ExitStack() as tidy:
         if test:
-            dataset = datasets.create(scope, options.readable(test), test.name, Reading())
+            dataset = datasets.create(scope, readable(test), test.name, Reading())
             tidy.callback(datasets.erase, scope, dataset.id)
             asked = asked.model_copy(update={"test_dataset_id": dataset.id})
         job = run_to_end(scope, verdicts.request(scope, job_id, asked).id)
