@@ -28,6 +28,10 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
     if len(wordy) == 2 and all(name.startswith("column_") for name in wordy):
         message = f"{listed(wordy)} were taken for a pair of texts. To use only one, set `text`."
         return wordy, [Notice(code="text_guessed", message=message)]
+    for empty in (column.name for column in columns if not column.filled and len(chosen) == 1):
+        if _pair([empty, *chosen], dict.fromkeys([empty, *chosen], 0)):
+            message = f"{quoted(empty)} looks empty, so {listed(chosen)} is used alone as `text`."
+            return chosen, [Notice(code="text_guessed", message=message)]
     close = [name for name in ranked if points[name] > points[chosen[0]] - _CLOSE]
     others = [name for name in ranked if name not in chosen and name in wordy + close]
     if not others:

@@ -34,6 +34,12 @@ def test_a_named_encoding_is_used(desk):
     assert list(table.rows())[-1][0] == "Привет"
 
 
+def test_naming_the_encoding_admits_text_that_looks_binary(desk):
+    content = PLAIN + "\x01" * 200 + ",login\n"
+    assert refusal(desk.open, content).code == "unsupported_format"
+    assert desk.open(content, encoding="utf-8").row_count == 25
+
+
 def test_one_stray_byte_does_not_garble_a_utf8_file(desk):
     error = refusal(desk.open, (PLAIN + "déjà été,login\n").encode() + b"caf\xe9,login\n")
     assert (error.code, error.message[:7]) == ("invalid_encoding", "Line 27")

@@ -20,6 +20,7 @@ KINDS = {
     "K": [f"T-{n}" for n in range(N)],
     "D": [f"2024-03-{n % 28 + 1:02} 10:00:00" for n in range(N)],
     "1": [1] * N,
+    "E": [""] * N,
 }
 
 
@@ -53,6 +54,7 @@ def table_of(desk, header):
         ("text:T,category:C,confidence_score:F,predicted_label:C", "text>category>class", ""),
         ("Nr:I,Anliegen:T,Bereich:C", "Anliegen>Bereich>class", ""),
         ("Class Index:S,Title:T,Description:T", "Title>Class Index>class", "text task"),
+        ("text_a:E,text_b:T,label:C", "text_b>label>class", "text"),
         ("title:T,text:T,label:C", "text>label>class", "text"),
         ("text:T,label:C,category:C", "text>label>class", "label"),
         ("text:T,label:S", "text>label>class", "task"),

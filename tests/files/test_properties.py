@@ -43,7 +43,8 @@ def written(columns, rows, format):
 def opened(desk, content, format):
     """Some tables can be read two ways, so the reading is spelt out."""
     delimiter = {"csv": ",", "tsv": "\t"}.get(format)
-    return desk.open(content, delimiter=delimiter, quoting="standard", header=True, skip_rows=0)
+    dialect = {"encoding": "utf-8", "delimiter": delimiter, "quoting": "standard"}
+    return desk.open(content, header=True, skip_rows=0, **dialect)
 
 
 def cells_of(table, width):

@@ -56,7 +56,7 @@ def check_text(path: Path, packed: bool, asked: str | None, limits: Limits) -> T
     marked = next((name for bom, name in _BOMS.items() if start.startswith(bom)), None)
     encoding = _named(asked, marked) if asked else marked or _unmarked_utf16(start) or "utf-8"
     text = start[: _CHUNK // 4].decode(encoding, "replace")
-    if len(_CONTROL.findall(text)) > max(len(text) / 20, 2):
+    if not asked and len(_CONTROL.findall(text)) > max(len(text) / 20, 30):
         raise InputError(
             "unsupported_format",
             "The file is not text, Parquet or XLSX. Save it as CSV, TSV, JSON Lines, JSON, "
