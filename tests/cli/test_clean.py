@@ -30,7 +30,7 @@ def test_a_file_is_cleaned_beside_itself(labelsieve, tmp_path):
 def test_options_override_the_spec_and_stdout_is_only_the_job(labelsieve, tmp_path, tiny_model):
     (tmp_path / "ratings.csv").write_bytes(samples.as_csv(samples.ratings()))
     (tmp_path / "dev.csv").write_bytes(samples.as_csv(samples.ratings(30, seed=1)))
-    spec = {"method": {"name": "two-step", "epochs": 9, "draws": 3}, "seed": 4}
+    spec = {"method": {"name": "two-step", "epochs": 9, "draws": 3}, "seed": 4, "strategy": "mark"}
     (tmp_path / "job.json").write_text(json.dumps(spec))
     arguments = "ratings.csv --spec job.json --validation dev.csv --option epochs=1 -o out.jsonl"
     run = labelsieve("clean", *arguments.split(), "--model", tiny_model, "--json")

@@ -35,7 +35,7 @@ def run(order: Order, report: JobReporter) -> Outcome:
         report.truth = ~np.isnan(read.gold), wrong_labels(examples, read.gold)
 
     runtime = runtime_for(order, examples.texts, report)
-    problem = _problem(order, with_decisions(order, read))
+    problem = problem_for(order, with_decisions(order, read))
     detection = load_method(order.spec.method.name).detect(problem, order.spec.method, runtime)
     if not report.epochs:
         report.epoch(1, {}, detection.flagged)
@@ -96,7 +96,7 @@ def write_findings(scratch: Path, findings: Iterator[list[Any]]) -> Path:
     return path
 
 
-def _problem(order: Order, examples: Examples) -> Problem:
+def problem_for(order: Order, examples: Examples) -> Problem:
     others = {
         part: files.read_examples(source.open(), source.mapping, order.settings, like=examples)
         for part, source in order.others.items()

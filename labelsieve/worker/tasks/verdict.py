@@ -19,7 +19,7 @@ from labelsieve.schemas.verdicts import VerdictPlan
 from labelsieve.worker.order import Order
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
-from labelsieve.worker.tasks.clean import _problem, with_decisions
+from labelsieve.worker.tasks.clean import problem_for, with_decisions
 
 
 def run(order: Order, report: JobReporter) -> Outcome:
@@ -69,7 +69,7 @@ def _as_found(findings: Path | None) -> Clean:
 def _afresh(order: Order, read: files.LabelledRows, plan: VerdictPlan) -> Clean:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
     options = order.spec.method
-    problem = _problem(order, with_decisions(order, read) if plan.refined else read.examples)
+    problem = problem_for(order, with_decisions(order, read) if plan.refined else read.examples)
 
     def clean(rows: Ints, runtime: Runtime) -> Detection:
         part = replace(problem, examples=problem.examples.take(rows))
