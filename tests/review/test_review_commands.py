@@ -1,0 +1,90 @@
+import json
+import signal
+
+import pytest
+from typer.testing import CliRunner
+
+from labelsieve.cli import app
+from labelsieve.errors import InputError
+from tests.support import samples
+
+TOPICS = samples.topics(160)
+
+
+@pytest.fixture(scope="module")
+def labelsieve(tmp_path_factory, model_dir):
+    """Runs a command in this process, in a folder of its own, and returns what it printed."""
+
+    def run(*arguments, typed=None):
+        done = CliRunner().invoke(app, list(map(str, arguments)), typed, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout) if "--json" in arguments else done.stdout
+
+    folder, handler = tmp_path_factory.mktemp("commands"), signal.getsignal(signal.SIGTERM)
+    (folder / "topics.csv").write_bytes(samples.as_csv(TOPICS[:120]))
+    (folder / "test.csv").write_bytes(samples.as_csv(TOPICS[120:]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("LABELSIEVE_DATA_DIR", str(folder / "data"))
+        patch.setenv("LABELSIEVE_MODEL_DIR", str(model_dir))
+        yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def job(labelsieve):
+    return labelsieve("clean", "topics.csv", "--json")["id"]
+
+
+def standing(labelsieve, job):
+    listed = labelsieve("decisions", "list", job, "--limit", 200, "--json")["data"]
+    return {each["row"]: (each["action"], each["label"]) for each in listed}
+
+
+def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path):
+    flagged = labelsieve("findings", job, "--flagged", "--json")["data"]
+    assert sorted(finding["row"] for finding in flagged) == [7, 31, 62]
+    assert "--after 1" in labelsieve("findings", job, "--limit", 2)
+    assert "There are none." in labelsieve("findings", job, "--decided")
+
+    assert labelsieve("decide", job, "keep", 7, "--by", "Zoë", "--json")["by"] == "Zoë"
+    undo = labelsieve("decide", job, "drop", "--flagged").partition("labelsieve ")[2].split()
+    assert standing(labelsieve, job) == dict.fromkeys([7, 31, 62], ("drop", None))
+    labelsieve(*undo)
+    labelsieve("decide", job, "relabel", "--flagged", "--undecided")
+    labelsieve("decisions", "undo", job, 62)
+    assert standing(labelsieve, job) == {7: ("keep", None), 31: ("relabel", "football")}
+    assert "Zoë" in labelsieve("decisions", "list", job, "--history")
+    for which in ([], [7, "--flagged"], ["--search", ""]):
+        with pytest.raises(InputError, match="either one row, or filters"):
+            labelsieve("decide", job, "drop", *which)
+
+    labelsieve("export", job, "-o", tmp_path / "out.csv", "--strategy", "discard")
+    rows = {int(row["id"]): row for row in samples.read_csv((tmp_path / "out.csv").read_bytes())}
+    assert (62 in rows, rows[31]["label"], rows[7]["sieve_source"]) == (False, "football", "person")
+
+    again = labelsieve("clean", "topics.csv", "--json")["id"]
+    assert labelsieve("decisions", "carry-over", again, "--from", job, "--json")["rows"] == 2
+    assert standing(labelsieve, again) == standing(labelsieve, job)
+    assert again in labelsieve("jobs")
+
+
+def test_an_audit_by_keyboard_then_refining_and_a_verdict(labelsieve, job):
+    rows = labelsieve("audit", job, "--size", 30, "--json")["rows"]
+    listed = labelsieve("audit", job)
+    assert "0 of 30 rows are answered.\nAnswer 20 more" in listed
+    assert rows[0]["texts"][0] in listed
+
+    typed = "what?\nr\nno such class\n"
+    for row in rows[:25]:
+        gold = TOPICS[row["row"]]["gold"]
+        typed += "k\n" if gold == row["given"] else f"r\n{gold}\n"
+    asked = labelsieve("audit", job, "--ask", typed=typed + "s\nd\nq\n")
+    assert "There is no class 'no such class'" in asked
+    assert "26 of 30 rows are answered.\nWrong labels:" in asked
+    assert standing(labelsieve, job)[rows[26]["row"]] == ("drop", None)
+
+    refined = labelsieve("refine", job).split()[-1]
+    verdict = labelsieve("verdict", refined, "--test", "test.csv", "--seeds", 2)
+    assert "thinned" in verdict
+    assert "accuracy on 40 test rows" in verdict
