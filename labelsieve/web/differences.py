@@ -18,7 +18,7 @@ _MOST_WORDS = 500
 
 
 def marked(texts: Sequence[str], length: int) -> list[Markup]:
-    """Each text as HTML, cut to `length`. A single text is only escaped."""
+    """Each text as HTML, cut to `length`. Texts that share no word need no marks."""
     texts = [clip(text, length) for text in texts]
     if len(texts) != 2:
         return [escape(text) for text in texts]
@@ -30,6 +30,8 @@ def marked(texts: Sequence[str], length: int) -> list[Markup]:
 
 
 def _mark(text: str, words: list[re.Match[str]], shared: set[int]) -> Markup:
+    if not shared:
+        return escape(text)
     html, written = Markup(), 0
     for is_shared, run in groupby(range(len(words)), shared.__contains__):
         if not is_shared:

@@ -9,6 +9,8 @@ from labelsieve.web import wording
 
 _MOST_CLASSES = 12
 _SHADES = 5
+_FEW = 10
+"""A row or two is no pattern, and stays pale even where it is the most."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Grid:
 
     def shade(self, count: int) -> int:
         """From 1 up. The root keeps small counts apart beside one very large one."""
-        return math.ceil(_SHADES * math.sqrt(count / max(map(max, self.counts))))
+        darkest = max(_FEW, *map(max, self.counts))
+        return math.ceil(_SHADES * math.sqrt(count / darkest))
 
 
 def grid_of(summary: Summary) -> Grid | None:

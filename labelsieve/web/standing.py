@@ -51,14 +51,16 @@ class Standing:
 def standing_of(scope: Scope, job: Job) -> Standing:
     """Of a job that has checked labels."""
     audit = if_any(audits.get, scope, job.id)
-    newest = DecisionQuery(column=job.spec.mapping.label, limit=_WORTH_LEARNING_FROM)
+    newest = DecisionQuery(column=job.spec.mapping.label, limit=500)
     decided = decisions.page(scope, job.spec.dataset_id, newest).data
-    unlearnt = [each for each in decided if job.kind == "clean" or each.at > job.created_at]
+    # Decisions in bulk are the model's own guesses, and teach it nothing.
+    looked_at = [each for each in decided if not each.in_bulk]
+    unlearnt = [each for each in looked_at if job.kind == "clean" or each.at > job.created_at]
     return Standing(
         flags=browsing.tally(scope, job.id, FindingFilter(flagged=True)),
         audit=audit,
         verdict=if_any(verdicts.get, scope, job.id),
-        can_refine=len(unlearnt) == _WORTH_LEARNING_FROM,
+        can_refine=len(unlearnt) >= _WORTH_LEARNING_FROM,
     )
 
 

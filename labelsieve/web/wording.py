@@ -25,10 +25,15 @@ def count(value: int, noun: str, plural: str = "") -> str:
 def percent(share: float) -> str:
     """Never rounds a little to none, nor nearly all to all."""
     if 0 < share < 0.001:
-        return "<0.1%"
+        return "under 0.1%"
     if 0.995 <= share < 1:
-        return ">99%"
+        return "over 99%"
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def doubt(p_wrong: float) -> str:
+    """A model is never certain, whatever its arithmetic rounds to."""
+    return f"{percent(min(p_wrong, 0.999))} likely wrong"
 
 
 def label(value: Label | None) -> str:
@@ -51,7 +56,7 @@ def cell(value: object) -> str:
 
 def prose(message: str) -> Markup:
     """Messages put the names of options in backticks."""
-    return Markup(_OPTION_NAME.sub(r"<code>\1</code>", escape(message)))
+    return Markup(_OPTION_NAME.sub(r"<code>\1</code>", str(escape(message))))
 
 
 def duration(seconds: float) -> str:
@@ -77,7 +82,6 @@ def job_name(job: Job) -> str:
     return f"{job.spec.method.name if job.kind == 'clean' else job.kind} · {job.id[-4:]}"
 
 
-FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each
-    for each in (number, count, percent, label, clip, cell, prose, duration, date, ago, job_name)
-}
+_FIGURES = (number, count, percent, doubt, duration, date, ago)
+_WORDS = (label, clip, cell, prose, job_name)
+FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (*_FIGURES, *_WORDS)}

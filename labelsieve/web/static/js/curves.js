@@ -25,12 +25,12 @@ const colour = (name) => () => getComputedStyle(holder).getPropertyValue(`--${na
 
 function linesOf({ axis, measures }) {
   return jobs.flatMap((job, jobNumber) => {
-    const lines = Object.entries(measures).flatMap(([measure, name], number) => {
+    const lines = Object.entries(measures).flatMap(([measure, name]) => {
       const points = (job.metrics?.[`${axis}s`] ?? []).filter((point) => measure in point);
       const data = [points.map((point) => point[axis]), points.map((point) => point[measure])];
-      return points.length ? [{ name, number, data }] : [];
+      return points.length ? [{ name, data }] : [];
     });
-    if (jobs.length === 1) return lines;
+    if (jobs.length === 1) return lines.map((line, number) => ({ ...line, number }));
     const named = (line) => (Object.keys(measures).length > 1 ? `${job.name} (${line.name})` : job.name);
     return lines.slice(0, 1).map((line) => ({ ...line, name: named(line), number: jobNumber }));
   });

@@ -14,6 +14,8 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 document.addEventListener("htmx:sendError", () => showTrouble(UNREACHABLE));
 
+let reloading = false;
+
 document.addEventListener("htmx:beforeSwap", (event) => {
   const { xhr, target } = event.detail;
   const fetched = new DOMParser().parseFromString(xhr.responseText, "text/html");
@@ -25,6 +27,7 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   const finished = "unfinished" in target.dataset && !fetched.querySelector("[data-unfinished]");
   if (finished || new URL(xhr.responseURL).pathname === "/sign-in") {
     event.preventDefault();
-    location.reload();
+    if (!reloading) location.reload(); // A second call would start a slow load all over again.
+    reloading = true;
   }
 });

@@ -27,6 +27,10 @@ async function show(address, id = "rows") {
   if (!document.getElementById(id)) return; // The filter has changed, and hides that row now.
   const selectOOB = id === "rows" ? undefined : "#tally";
   await htmx.ajax("GET", address, { source: `#${id}`, target: `#${id}`, select: `#${id}`, selectOOB });
+  // A screen reader then reads the new row, and a short window shows its top.
+  const alone = document.querySelector("article[data-row]");
+  alone?.focus({ preventScroll: true });
+  if (alone?.getBoundingClientRect().top < 0) alone.scrollIntoView();
 }
 
 const tableRows = () => [...document.querySelectorAll("li[data-row]")];

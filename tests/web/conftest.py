@@ -1,0 +1,151 @@
+"""One server and one browser for all tests. A workspace of its own gives a test a clean slate."""
+
+import itertools
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from labelsieve.api.gate import SIGN_IN_COOKIE
+from labelsieve.services import keys
+from labelsieve.services.backend import Backend
+from labelsieve.settings import Settings
+from tests.support import needs
+from tests.support.deployment import Deployment
+from tests.support.servers import PATIENCE_SECONDS
+from tests.web.tables import PREDICTED, as_jsonl, awkward_rows
+
+_workspaces = (f"team-{number}" for number in itertools.count())
+expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+
+
+class Team:
+    """A workspace, with its key and the API as that key sees it."""
+
+    def __init__(self, site, backend):
+        self.backend, self.workspace = backend, next(_workspaces)
+        self.key = self.new_key("editor")
+        headers = {"Authorization": f"Bearer {self.key}"}
+        self.http = httpx.Client(base_url=site.url, headers=headers, timeout=300, trust_env=False)
+
+    def new_key(self, name, **options):
+        return keys.create(self.backend, name, self.workspace, **options)
+
+    def api(self, method, path, **options):
+        response = self.http.request(method, f"/v1{path}", **options)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def upload(self, content, name):
+        return self.api("POST", "/datasets", files={"file": (name, content)})
+
+    def clean(self, content, name, **spec):
+        job = self.api(
+            "POST", "/jobs", json={"dataset_id": self.upload(content, name)["id"]} | spec
+        )
+        job = self.api("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=240"})
+        assert job["state"] == "succeeded", job
+        return job
+
+    def decisions(self, job):
+        """The action and label that stand, by row."""
+        listed = self.api("GET", f"/datasets/{job['spec']['dataset_id']}/decisions?limit=1000")
+        return {each["row"]: (each["action"], each["label"]) for each in listed["data"]}
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory, model_dir, tiny_model):
+    with Deployment(tmp_path_factory.mktemp("site"), model_dir, models=[tiny_model]) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def backend(site):
+    unset = dict.fromkeys(("database_url", "broker_url", "storage_url"))
+    return Backend.open(Settings(data_dir=site.data_dir, **unset))
+
+
+@pytest.fixture(scope="package")
+def team(site, backend):
+    shared = Team(site, backend)
+    yield shared
+    shared.http.close()
+
+
+@pytest.fixture
+def new_team(site, backend):
+    own = Team(site, backend)
+    yield own
+    # The server runs one job at a time, so one that is left behind would hold up other tests.
+    for job in own.api("GET", "/jobs")["data"]:
+        own.http.post(f"/v1/jobs/{job['id']}/cancel")
+    own.http.close()
+
+
+@pytest.fixture(scope="package")
+def _awkward_job(team):
+    return team.clean(as_jsonl(awkward_rows()), "awkward.jsonl", mapping=PREDICTED)
+
+
+@pytest.fixture
+def job(team, _awkward_job):
+    """A job on `awkward_rows`, with no decisions."""
+    dataset = f"/datasets/{_awkward_job['spec']['dataset_id']}"
+    standing = team.api("GET", f"{dataset}/decisions?history=true&limit=10000")["data"]
+    for change in {each["change_id"] for each in standing if not each["undone_at"]}:
+        team.api("DELETE", f"{dataset}/changes/{change}")
+    return _awkward_job
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        needs.missing("Chromium is not on PATH.")
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visitor(browser, site):
+    """A page that is not signed in. Any script error, policy breach or outside request fails."""
+    context = browser.new_context(base_url=site.url)
+    context.set_default_timeout(1000 * PATIENCE_SECONDS)
+    page, faults = context.new_page(), []
+
+    def on_console(message):
+        # Refusals are logged too, and some tests are about those.
+        refusal = "status of 4" in message.text or "ERR_INTERNET_DISCONNECTED" in message.text
+        missing_asset = "/static/" in message.location["url"] and "status of" in message.text
+        offline = message.text.startswith(("htmx:afterRequest", "htmx:sendError"))
+        if message.type == "error" and (missing_asset or not (refusal or offline)):
+            faults.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith((f"{site.url}/", "file:", "data:")):
+            faults.append(request.url)
+
+    page.on("console", on_console)
+    page.on("pageerror", faults.append)
+    context.on("request", on_request)
+    yield page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def sign_in(visitor, site, backend):
+    def as_key(key):
+        token = keys.sign_in(backend, key)
+        visitor.context.add_cookies([{"name": SIGN_IN_COOKIE, "value": token, "url": site.url}])
+        return visitor
+
+    return as_key
+
+
+@pytest.fixture
+def page(sign_in, team):
+    return sign_in(team.key)

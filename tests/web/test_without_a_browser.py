@@ -1,0 +1,114 @@
+"""What needs no browser: a server with no key and no worker, the command, and the arithmetic."""
+
+import json
+
+import pytest
+from fastapi.testclient import TestClient
+
+from labelsieve.api.app import create_app
+from labelsieve.schemas.findings import FindingFilter
+from labelsieve.schemas.summary import Confusion, Summary
+from labelsieve.services import browsing
+from labelsieve.services.backend import Backend, Scope
+from labelsieve.settings import Settings
+from labelsieve.web import add_pages, wording
+from labelsieve.web.differences import marked
+from labelsieve.web.picture import grid_of
+from labelsieve.web.rendering import _templates
+from labelsieve.web.standing import Standing
+from tests.support import samples
+from tests.support.deployment import environment, run_command
+from tests.web.tables import ARABIC, PREDICTED, as_jsonl, awkward_rows
+
+
+@pytest.fixture
+def idle(tmp_path):
+    unset = dict.fromkeys(("database_url", "broker_url", "storage_url"))
+    app = create_app(Backend.open(Settings(data_dir=tmp_path, **unset)))
+    add_pages(app)
+    with TestClient(app, base_url="http://localhost") as client:
+        yield client
+
+
+def test_with_no_key_made_nobody_signs_in(idle):
+    response = idle.get("/sign-in?next=/jobs")
+    assert "No jobs yet" in response.text
+    assert "Sign out" not in response.text
+
+
+def test_a_job_says_when_no_worker_is_taking_it(idle, team):
+    file = {"file": ("topics.csv", samples.as_csv(samples.topics()))}
+    dataset = idle.post("/v1/datasets", files=file).json()
+    job = idle.post("/v1/jobs", json={"dataset_id": dataset["id"]}).json()
+    for address in ("/jobs", f"/jobs/{job['id']}"):
+        assert "No worker is taking jobs" in idle.get(address).text
+    assert "No worker" not in team.http.get("/jobs").text
+    assert "Wait until it succeeds" in idle.get(f"/jobs/{job['id']}/review").text
+
+
+def test_the_command_writes_the_report(tmp_path, model_dir):
+    env, file, report = environment(tmp_path, model_dir), tmp_path / "a.jsonl", tmp_path / "a.html"
+    file.write_bytes(as_jsonl(awkward_rows()))
+    (spec := tmp_path / "spec.json").write_text(json.dumps({"mapping": PREDICTED}))
+    job = json.loads(run_command(env, "clean", file, "--spec", spec, "--json").stdout)
+
+    assert run_command(env, "report", job["id"], "-o", report).returncode == 0
+    html = report.read_text("utf-8")
+    assert "3 of 120 labels look wrong." in html
+    assert ARABIC in html
+    assert not any(outside in html for outside in ("<script", "<link", "<img", "href=", "url("))
+
+    refused = run_command(env, "report", "job_gone", "-o", report)
+    assert (refused.returncode, report.read_text("utf-8")) == (2, html)
+
+
+def test_a_tally_stops_counting(team, job, monkeypatch):
+    scope = Scope(team.backend, team.workspace)
+    assert browsing.tally(scope, job["id"], FindingFilter()) == (120, 0, True)
+    monkeypatch.setattr(browsing, "MOST_TALLIED", 100)
+    assert browsing.tally(scope, job["id"], FindingFilter()) == (100, 0, False)
+
+
+def test_many_classes_get_a_list_in_place_of_a_grid(job):
+    names = [f"class {number}" for number in range(13)]
+    pairs = [Confusion(given=name, suggested=names[0], rows=2) for name in names[1:]]
+    summary = Summary(**job["summary"] | {"class_names": names, "confusion": pairs})
+    assert grid_of(summary) is None
+    html = _templates.get_template("parts/findings.html").module.picture(summary, None, "/jobs/j")
+    assert 'href="/jobs/j/table?given=class+12&amp;suggested=class+0"' in html
+
+
+@pytest.mark.parametrize(
+    ("flags", "decided", "can_refine", "step"),
+    [
+        (0, 0, False, "audit"),
+        (30, 29, True, "review"),
+        (30, 30, True, "audit"),
+        (900, 0, False, "audit"),
+    ],
+)
+def test_the_next_step(flags, decided, can_refine, step):
+    tally = browsing.Tally(flags, decided, complete=True)
+    assert Standing(tally, audit=None, verdict=None, can_refine=can_refine).next_step == step
+
+
+@pytest.mark.parametrize(
+    ("texts", "html"),
+    [
+        (
+            ["A <b>", "a <i>!"],
+            ["A &lt;<mark>b</mark>&gt;", "a &lt;<mark>i</mark>&gt;<mark>!</mark>"],
+        ),
+        (["it is not at all bad", "it is bad"], ["it is <mark>not at all</mark> bad", "it is bad"]),
+        (["我喜欢猫", "我喜欢狗"], ["我喜欢<mark>猫</mark>", "我喜欢<mark>狗</mark>"]),
+        (["यह किताब है", "यह कलम है"], ["यह <mark>किताब</mark> है", "यह <mark>कलम</mark> है"]),
+        (["nothing", "<shared>"], ["nothing", "&lt;shared&gt;"]),
+    ],
+)
+def test_differences(texts, html):
+    assert marked(texts, 100) == html
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shown = [wording.percent(share) for share in (0, 0.0004, 0.068, 0.31, 0.998, 1)]
+    assert shown == ["0%", "under 0.1%", "6.8%", "31%", "over 99%", "100%"]
