@@ -27,6 +27,10 @@ class Dataset:
     def wrong(self) -> Bools:
         return wrong_labels(self.examples, self.gold)
 
+    def wrong_among(self, labels: Floats) -> Bools:
+        """As `wrong`, for other labels of the same rows. The range stays that of the given ones."""
+        return wrong_labels(self.examples, self.examples.labels + (self.gold - labels))
+
 
 def load(data: Path, name: str, split: str = "train") -> Dataset:
     """Reads one split. Numbers other than 0 and 1 are scores. Classes are numbered as in train."""

@@ -26,6 +26,11 @@ class NoisePrior:
 
     strength: float
     """Imagined rows with the expected noise, as a share of the real rows."""
+    bias: float
+    """How far a class may be favoured beyond its evidence, in log odds times the root of the rows.
+
+    Left free, the bias would take a class that collects wrong labels for one that is common.
+    """
     sink: float
     """How far one class may draw more of the wrong labels than another, in log odds."""
     pair: float
@@ -59,7 +64,8 @@ def fit_class_noise(views: Matrix, usual: Floats, given: Ints, prior: NoisePrior
     other = 1 - np.eye(classes)
     expected = np.where(other, _EXPECTED_NOISE / (classes - 1), 1 - _EXPECTED_NOISE)
     imagined = (prior.strength * rows + 2) / classes * expected
-    spreads = {"sharpness": 10.0, "tilt": 0.5, "bias": 1.0, "sink": prior.sink, "pair": prior.pair}
+    bias = prior.bias / np.sqrt(rows)
+    spreads = {"sharpness": 10.0, "tilt": 0.5, "bias": bias, "sink": prior.sink, "pair": prior.pair}
 
     def transitions(found: Parameters) -> Floats:
         odds = np.exp(other * (found["noise"] + found["sink"] + found["pair"]).clip(-30, 30))
@@ -105,7 +111,7 @@ def fit_class_noise(views: Matrix, usual: Floats, given: Ints, prior: NoisePrior
     }
     reach = float(np.sqrt(classes))
     steps = {
-        "bias": reach,
+        "bias": min(reach, bias * 10),
         "sink": min(reach, prior.sink * 10),
         "pair": min(classes, prior.pair * 10),
     }

@@ -1,30 +1,39 @@
-"""Judges class labels by two models that go wrong in opposite ways.
+"""Judges class labels by three noise models that go wrong in different ways.
 
-The flexible model sees stray errors, but it learns the mistakes that rules and raters make in
-patterns. The plain one knows only each class's centre and name. It is too stiff to learn those
-patterns, so it sees them as noise, and it counts for more the more noise it alone sees.
+Two are flexible: one expects errors to fall evenly, one lets some classes be confused more. They
+see stray errors, but learn the mistakes that rules and raters make in patterns. The third knows
+only each class's centre and name. It is too stiff to learn such a pattern, so it sees it as noise.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, one_hot, predicts
-from labelsieve.methods.auto.class_noise import NoisePrior, fit_class_noise
+from labelsieve.methods.auto.class_noise import ClassNoise, NoisePrior, fit_class_noise
+from labelsieve.methods.auto.class_views import ClassViews
 from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.evidence import Evidence
-from labelsieve.methods.auto.linear import prototypes
-from labelsieve.schemas.examples import Floats
 
-Views = Callable[[Batch], dict[str, Matrix]]
-"""Kinds of evidence by name. Each has a number for every row and class."""
+_CLUES = ("kernel", "centre", "name", "outside")
+_EVEN = NoisePrior(strength=0.05, bias=60, sink=0.1, pair=0.1)
+_UNEVEN = NoisePrior(strength=0.05, bias=4.5, sink=0.5, pair=0.3)
+_STIFF = NoisePrior(strength=0.02, bias=13, sink=1.0, pair=0.3)
+_EVEN_SHARE = 0.3
+_STIFF_SHARE_BY_DRIFT = ((0.07, 0.18), (0.1, 0.8))
+"""Drift is the share of rows that the stiff model alone would move from one class to others."""
 
-_EVEN = NoisePrior(strength=0.05, sink=0.1, pair=0.1)
-_UNEVEN = NoisePrior(strength=0.05, sink=0.3, pair=0.3)
-_PATTERNED = NoisePrior(strength=0.02, sink=1.0, pair=0.3)
-_NAME_WEIGHT = 0.5
-_PLAIN_SHARE = (0.25, 0.7)
+
+@dataclass(frozen=True)
+class _Model:
+    """A noise model with the names of the views that it reads."""
+
+    names: list[str]
+    noise: ClassNoise
+
+    def posterior(self, views: dict[str, Matrix], votes: Matrix) -> Matrix:
+        return self.noise.posterior(np.stack([views[name] for name in self.names]), votes)
 
 
 def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
@@ -32,99 +41,36 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
     classes = len(sample.examples.classes)
     labels = np.where(sample.examples.labelled, sample.examples.labels, sample.verified)
     given = one_hot(labels, classes)
-    raw = _views(evidence, given)
-    seen = raw(sample)
-    spreads = {name: max(float(_level(view).std()), 1e-6) for name, view in seen.items()}
+    views = ClassViews(evidence, given)
+    seen = views.of(sample)
     learnable = any(predicts(seen[name], given) for name in ("kernel", "outside") if name in seen)
 
-    # The logarithm of the kernel's scores sharpens the even model, but would hide confusions.
-    kinds = {
-        _EVEN: [name for name in seen if name != "plain"],
-        _UNEVEN: [name for name in seen if name not in ("plain", "log kernel")],
-        _PATTERNED: [name for name in seen if name == "plain"],
-    }
-
-    def stack(views: dict[str, Matrix], names: list[str]) -> Matrix:
-        return np.stack([_level(views[name]) / spreads[name] for name in names])
-
-    def usual(names: list[str]) -> Floats:
+    def fit(prior: NoisePrior, *wanted: str) -> _Model:
+        names = [name for name in wanted if name in seen]
         # A class's name, or a model fine-tuned on few rows, has to earn its weight.
-        unproven = ("name", "outside") if evidence.ridge else ()
-        trusted = np.array([name not in unproven for name in names], float)
-        return np.asarray(trusted / trusted.sum())
+        usual = np.array([name not in ("name", "outside") or len(names) == 1 for name in names])
+        stack = np.stack([seen[name] for name in names])
+        return _Model(names, fit_class_noise(stack, usual / usual.sum(), labels.astype(int), prior))
 
-    models = [
-        (names, fit_class_noise(stack(seen, names), usual(names), labels.astype(np.int64), prior))
-        for prior, names in kinds.items()
-        if names
-    ]
-    noise = [
-        1 - (model.posterior(stack(seen, names), given) * given).sum(axis=1).mean()
-        for names, model in models
-    ]
-    plain = np.clip(_PLAIN_SHARE[0] + 2 * (noise[2] - noise[1]), *_PLAIN_SHARE) if noise[2:] else 0
-    shares = np.array([(1 - plain) / 2, (1 - plain) / 2, plain], np.float32)
-    clues = [name for name in seen if name not in ("plain", "log kernel")]
-    middles = stack(seen, clues).mean(axis=1, keepdims=True)
+    def drift(model: _Model) -> float:
+        return float(np.abs((model.posterior(seen, given) - given).mean(axis=0)).sum() / 2)
+
+    # The logarithm sharpens the even model, but would hide confusions from the uneven one.
+    uneven = fit(_UNEVEN, *_CLUES)
+    models = [(_EVEN_SHARE, fit(_EVEN, *_CLUES, "log kernel")), (1 - _EVEN_SHARE, uneven)]
+    if "named centre" in seen:
+        stiff = fit(_STIFF, "named centre")
+        share = float(np.interp(drift(stiff) - drift(uneven), *_STIFF_SHARE_BY_DRIFT))
+        models = [*((part * (1 - share), model) for part, model in models), (share, stiff)]
+    middles = {name: seen[name].mean(axis=0) for name in uneven.names}
 
     def judge(batch: Batch) -> Belief:
-        views = raw(batch)
+        found = seen if batch is sample else views.of(batch)
         own = one_hot(batch.examples.labels, classes)
         votes = own + copies.votes(batch.rows)
-        chances = np.zeros_like(own)
-        for share, (names, model) in zip(shares, models, strict=False):
-            chances += share * model.posterior(stack(views, names), votes)
+        chances = np.sum([part * model.posterior(found, votes) for part, model in models], axis=0)
         candidates = np.broadcast_to(np.arange(classes, dtype=np.float64), own.shape)
-        return Belief(chances, candidates, own > 0, list(stack(views, clues) - middles))
+        clues = [found[name] - middle for name, middle in middles.items()]
+        return Belief(chances, candidates, own > 0, clues)
 
     return Fitted(judge, learnable)
-
-
-def _views(evidence: Evidence, given: Matrix) -> Views:
-    floor = 0.1 / given.shape[1]
-    inside = _frozen_views(evidence, given) if evidence.ridge else lambda batch: {}
-
-    def views(batch: Batch) -> dict[str, Matrix]:
-        found = inside(batch)
-        if batch.examples.predictions is not None:
-            found["outside"] = np.log(batch.examples.predictions + floor / 10, dtype=np.float32)
-        return found
-
-    return views
-
-
-def _frozen_views(evidence: Evidence, given: Matrix) -> Views:
-    assert evidence.ridge
-    sample = evidence.sample
-    kernel = evidence.ridge.fit(given)
-    vectors = evidence.vectors(sample)
-    centres = prototypes(vectors, sample.folds, given)
-    names = evidence.class_names()
-    if names is not None:
-        by_centre, by_name = centres.predict(vectors, sample.folds), vectors @ names
-        usual = by_name.mean(axis=0)
-        by_centre, by_name = _level(by_centre), _level(by_name - usual)
-        # Names that mean nothing, such as 0 and 1, do not agree with the centres.
-        slope = max(float((by_centre * by_name).sum() / max((by_name**2).sum(), 1e-9)), 0)
-
-    def views(batch: Batch) -> dict[str, Matrix]:
-        assert batch.features is not None
-        scores = kernel.predict(batch.features, batch.folds)
-        vectors = evidence.vectors(batch)
-        found = {
-            "kernel": scores,
-            "log kernel": np.log(scores.clip(0) + 0.3 / given.shape[1]),
-            "centre": centres.predict(vectors, batch.folds),
-        }
-        found["plain"] = found["centre"]
-        if names is not None:
-            found["name"] = vectors @ names - usual
-            found["plain"] = found["centre"] + _NAME_WEIGHT * slope * found["name"]
-        return found
-
-    return views
-
-
-def _level(view: Matrix) -> Matrix:
-    """Only the differences between a row's classes matter."""
-    return np.asarray(view - view.mean(axis=1, keepdims=True))

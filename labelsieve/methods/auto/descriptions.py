@@ -15,7 +15,8 @@ Matrix = NDArray[np.float32]
 
 LIKENESS = 3
 """The first three measures of a pair say how alike its texts are."""
-NUMBERS_THAT_DIFFER = 3
+NUMBERS_THAT_DIFFER, LENGTH = 3, 4
+"""Where those two measures are."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,10 @@ def _describe_pairs(
         middle_cosine,
         _overlap(*(lexical.character_grams(side, 3) for side in words)),
         np.log1p([len(a ^ b) for a, b in zip(*numbers, strict=True)]),
+        sizes[0] + sizes[1],
         kept,
         owed,
         _overlap(*(lexical.word_grams(side, 2) for side in words)),
-        sizes[0] + sizes[1],
         sizes[0] - sizes[1],
         np.abs(sizes[0] - sizes[1]),
         variety[0] - variety[1],  # A text generator that fails tends to repeat itself.

@@ -1,6 +1,5 @@
 """All that is worked out from the texts before any label is judged."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,12 +10,10 @@ from labelsieve.methods.auto.descriptions import Corpus, Matrix
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.sampling import Plan
-from labelsieve.models.embedding import embed_layers, unit
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
 from labelsieve.schemas.examples import Examples, Floats, Ints
 
-_WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
 _PASSES = 2
 """A row that is learnt from takes this many times as long as one that is only judged."""
 
@@ -28,15 +25,14 @@ class Evidence:
         self, examples: Examples, plan: Plan, corpus: Corpus | None, runtime: Runtime
     ) -> None:
         self.examples, self.plan, self._source = examples, plan, examples
-        self._corpus, self._runtime = corpus, runtime
+        self.corpus, self.runtime = corpus, runtime
         self._report(0)
         self.feature_map = FeatureMap.of(corpus, plan.sample) if corpus else None
         self.sample = self._batch(plan.sample)
         self._report(len(plan.sample))
         self.ridge = None
-        if corpus and self.sample.features is not None:
+        if self.sample.features is not None:
             self.ridge = Ridge(self.sample.features, self.sample.folds, self._targets())
-            self._usual = corpus.layers(plan.sample[:CHUNK_ROWS], 0).mean(axis=0)
 
     def add_predictions(self, predictions: Floats) -> None:
         """Takes an out-of-sample prediction for every example. Batches then carry them."""
@@ -53,32 +49,14 @@ class Evidence:
             yield self._batch(rest[start : start + CHUNK_ROWS])
         self._report(learnt + len(rest))
 
-    def vectors(self, batch: Batch) -> Matrix:
-        """Centred vectors, in which a class has a meaningful centre."""
-        assert self._corpus
-        assert batch.features is not None
-        if self.examples.paired:
-            return batch.features[:, :-1]
-        return unit((self._corpus.layers(batch.rows, 0) - self._usual).reshape(len(batch.rows), -1))
-
-    def class_names(self) -> Matrix | None:
-        """A column per class, to multiply `vectors` with. The class of a pair is not its topic."""
-        assert self._corpus
-        if self.examples.paired:
-            return None
-        names = [_WORD_BREAK.sub(" ", name) for name in self.examples.classes]
-        layers = embed_layers(names, self._corpus.model, self._runtime).take(slice(None))
-        layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
-        return unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
-
     def _report(self, done: int) -> None:
         total = len(self.examples) + (_PASSES - 1) * len(self.plan.sample)
-        self._runtime.report.progress("checking labels", done, total)
+        self.runtime.report.progress("checking labels", done, total)
 
     def _batch(self, rows: Ints) -> Batch:
         features = None
-        if self._corpus and self.feature_map:
-            features = self.feature_map.features(self._corpus, rows)
+        if self.corpus and self.feature_map:
+            features = self.feature_map.features(self.corpus, rows)
         return Batch(rows, self._source.take(rows), self.plan.folds[rows], features)
 
     def _targets(self) -> Matrix:

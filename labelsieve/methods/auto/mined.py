@@ -10,15 +10,23 @@ import numpy as np
 from scipy.special import expit
 
 from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, one_hot
-from labelsieve.methods.auto.descriptions import LIKENESS, NUMBERS_THAT_DIFFER, Corpus, Matrix
+from labelsieve.methods.auto.descriptions import (
+    LENGTH,
+    LIKENESS,
+    NUMBERS_THAT_DIFFER,
+    Corpus,
+    Matrix,
+)
 from labelsieve.methods.auto.features import CHUNK_ROWS
 from labelsieve.schemas.examples import Examples, Ints
 
 _WEIGHTS = np.array([0.55, 0.35, 0.1], np.float32)
 """Of the last layer's cosine, the middle layer's, and shared characters."""
-_MIDPOINT = 0.42
+_MIDPOINT = 0.47
 """A pair this far along the way from random pairs to good ones is as likely wrong as right."""
 _STEEPNESS = 7.0
+_PER_NUMBER, _PER_LENGTH = 0.7, 0.3
+"""Encoders overlook a changed number, and long texts that differ still have much in common."""
 _LEAST_GAP = 0.05
 
 
@@ -38,7 +46,9 @@ def fit_mined(corpus: Corpus, sample: Ints) -> Fitted:
     def judge(batch: Batch) -> Belief:
         measures = _in_chunks(lambda part: corpus.describe(part, rarity).measures, batch.rows)
         along = (measures[:, :LIKENESS] - random) / gap.clip(_LEAST_GAP) @ _WEIGHTS
-        p_wrong = expit(_STEEPNESS * (_MIDPOINT - along) + 0.5 * measures[:, NUMBERS_THAT_DIFFER])
+        doubt = _PER_NUMBER * measures[:, NUMBERS_THAT_DIFFER]
+        doubt += _PER_LENGTH * (measures[:, LENGTH] - true[:, LENGTH].mean())
+        p_wrong = expit(_STEEPNESS * (_MIDPOINT - along) + doubt)
         right = one_hot(batch.examples.labels, len(batch.examples.classes)) > 0
         chances = np.zeros(right.shape, np.float32)
         chances[:, 0], chances[:, 1] = 1 - p_wrong, p_wrong

@@ -50,24 +50,27 @@ def weigh_sources(judge: Judge, sample: Batch, measured: bool) -> Judge:
     p_wrong = judge(sample).p_wrong[labelled].clip(1e-6, 1 - 1e-6)
     posterior, prior = logit(p_wrong), logit(p_wrong.mean())
 
+    spread = _CONFIDENCE_SPREAD if measured else 0
+
+    def slope(found: Parameters) -> Floats:
+        return _CONFIDENCE_SLOPE + spread * found["slope"]
+
     def loss(found: Parameters) -> tuple[float, Parameters]:
-        shift = found["raters"][raters] + found["slope"] * confidence
+        shift = found["raters"][raters] + slope(found) * confidence
         value = (np.logaddexp(0, prior + shift) - np.logaddexp(0, posterior + shift)).sum()
         by_shift = expit(prior + shift) - expit(posterior + shift)
         by_rater = found["raters"] / _RATER_SPREAD
-        by_slope = (found["slope"] - _CONFIDENCE_SLOPE) / _CONFIDENCE_SPREAD
-        return value + (by_rater @ by_rater + by_slope**2) / 2, {
+        return value + (by_rater @ by_rater + found["slope"] ** 2) / 2, {
             "raters": np.bincount(raters, by_shift, sources.count) + by_rater / _RATER_SPREAD,
-            "slope": by_shift @ confidence + by_slope / _CONFIDENCE_SPREAD,
+            "slope": spread * (by_shift @ confidence) + found["slope"],
         }
 
     found = minimise(loss, {"raters": np.zeros(sources.count), "slope": np.array(0.0)})
-    slope = found["slope"] if measured else _CONFIDENCE_SLOPE
 
     def weighed(batch: Batch) -> Belief:
         belief = judge(batch)
         shift = found["raters"][sources.raters(batch.examples)]
-        shift += slope * sources.confidence(batch.examples)
+        shift += slope(found) * sources.confidence(batch.examples)
         chances = belief.chances * np.where(belief.right, 1, np.exp(shift[:, None]))
         chances /= chances.sum(axis=1, keepdims=True)
         return replace(belief, chances=chances.astype(np.float32))
