@@ -23,6 +23,8 @@ VENV = ROOT / ".venv"
 STAMP = VENV / "labelsieve-installed"
 # Left behind only by an install that was cut short.
 UNFINISHED = VENV / "labelsieve-installing"
+# A file's tests share their servers, so they stay in one process. `-n0` runs all in one.
+PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 
 
 def program(name: str) -> Path:
@@ -123,7 +125,7 @@ def main() -> None:
     if sys.argv[1:2] == ["test"]:
         set_up("[test]")
         os.chdir(ROOT)
-        hand_over(program("python"), "-m", "pytest", *sys.argv[2:])
+        hand_over(program("python"), "-m", "pytest", *PARALLEL, *sys.argv[2:])
     else:
         set_up("")
         hand_over(program("labelsieve"), *sys.argv[1:])

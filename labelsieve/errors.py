@@ -1,6 +1,10 @@
 """The errors a user can meet. Each has a stable `code` and says what is wrong and what to do."""
 
 import errno
+import re
+
+# numpy and safetensors report a failed write in words only.
+_NO_ROOM = re.compile(r"No space left|quota exceeded|File too large|requested and \d+ written")
 
 
 class LabelsieveError(Exception):
@@ -62,7 +66,8 @@ class UnavailableError(LabelsieveError):
 
 def disk_full(error: BaseException) -> UnavailableError | None:
     """The error to show in place of `error`, if that came from a full disk."""
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if full or (not isinstance(error, LabelsieveError) and _NO_ROOM.search(str(error))):
         return UnavailableError(
             "disk_full", "The disk is full. Free some space, or delete old datasets, and try again."
         )

@@ -52,6 +52,7 @@ class Gate:
                 raise ForbiddenError("read_only_key", "This key may only read.")
             request.state.caller = caller
         if (request.method, path) != ("POST", "/v1/datasets"):  # An upload has its own limit.
+            _check_size(int(request.headers.get("content-length", 0)))
             receive = _limited(receive)
         return await self._app(scope, receive, send)
 
@@ -113,6 +114,11 @@ def _split(url: str) -> tuple[str, str]:
         return "", ""
 
 
+def _check_size(size: int) -> None:
+    if size > _BODY_BYTES:
+        raise LimitError("body_too_large", "A request other than an upload may hold 1 MiB.")
+
+
 def _limited(receive: asgi.Receive) -> asgi.Receive:
     seen = 0
 
@@ -120,8 +126,7 @@ def _limited(receive: asgi.Receive) -> asgi.Receive:
         nonlocal seen
         message = await receive()
         seen += len(message.get("body", b""))
-        if seen > _BODY_BYTES:
-            raise LimitError("body_too_large", "A request other than an upload may hold 1 MiB.")
+        _check_size(seen)
         return message
 
     return counting

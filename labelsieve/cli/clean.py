@@ -1,6 +1,7 @@
 """`labelsieve clean`: its options, and the job spec that they make."""
 
 import json as json_module
+import signal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -64,6 +65,8 @@ def clean(
     """Find the wrong labels in a file, and write a cleaned copy."""
     from labelsieve.cli import cleaning, display
 
+    # Being told to stop is handled as Ctrl-C is: the job is cancelled, and its data erased.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     fields = _read_spec(spec) if spec else {}
     fields["mapping"] = _part(fields, "mapping") | given(
         text=text,

@@ -1,6 +1,5 @@
 """Carries out `labelsieve clean`, on this machine or on a server."""
 
-import signal
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +8,7 @@ from typing import Any, Self
 
 from labelsieve import files
 from labelsieve.cli import options
-from labelsieve.errors import LabelsieveError
+from labelsieve.errors import LabelsieveError, UnavailableError
 from labelsieve.schemas.findings import ExportOptions, Finding, FindingQuery
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import validated
@@ -65,8 +64,6 @@ def here(request: Request) -> Result:
     from labelsieve.services.backend import operator_scope
     from labelsieve.worker.local import clean_file
 
-    # Being told to stop is handled as Ctrl-C is: the job is cancelled, and its data erased.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     scope = operator_scope()
     with progress_bar() as show:
         job = clean_file(scope, request.file, request.reading, request.spec, request.others, show)
@@ -100,8 +97,11 @@ def on_server(request: Request, url: str) -> Result:
         job = client.submit(**request.spec.model_dump() | ids)
         try:
             job = client.wait(job.id)
+        except UnavailableError as error:
+            undo.pop_all()  # The job outlives a server that is restarting.
+            raise UnavailableError(error.code, f"{error} Its job is {job.id}.") from error
         except LabelsieveError:
-            if not (job := client.job(job.id)).ended:
+            if (job := client.job(job.id)).state not in ("failed", "cancelled"):
                 raise
             return Result(job, [])
         undo.pop_all()

@@ -19,11 +19,10 @@ from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job, Metrics, Worker
 from labelsieve.schemas.tables import Format
 from labelsieve.schemas.verdicts import Verdict
+from labelsieve.terminal.paths import PathLike
 from labelsieve.terminal.progress import progress_bar
 
 _POLL_SECONDS = 0.3
-
-PathLike = str | os.PathLike[str]
 
 
 class Client:
@@ -131,7 +130,15 @@ class Client:
         strategy: Strategy | None = None,
         **options: object,
     ) -> Path:
-        """Streams the cleaned file to `path`, which may be a folder. It is whole or not there."""
+        """Streams the cleaned file to `path`, whose extension picks the format unless it is given.
+
+        Into a folder, the file goes in the upload's own format. It is whole or not there.
+        """
+        if format is None and not Path(path).is_dir():
+            from labelsieve.files import output_for
+
+            named = output_for(Path(path))
+            format, options = named.format, {"gzip": named.gzip, **options}
         route = f"/jobs/{job_id}/export"
         return self._http.download(route, Path(path), format=format, strategy=strategy, **options)
 

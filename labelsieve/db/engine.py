@@ -16,23 +16,30 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 67108864",
 )
+# Postgres reports a writer that it has cut off as an internal error.
+_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 _SQLITE_WAIT_SECONDS = 120
 _POOL = {"pool_size": 8, "max_overflow": 40, "hide_parameters": True}
 
 
 class Database:
-    def __init__(self, url: str | URL) -> None:
+    def __init__(self, url: str | URL, idle_seconds: float = 30) -> None:
+        """On Postgres, a writer that falls silent for `idle_seconds` is cut off from its locks."""
+        self._idle_milliseconds = round(1000 * idle_seconds)
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN")
+        return self._transaction("BEGIN" if self.is_sqlite else None)
 
     def write(self) -> AbstractContextManager[Connection]:
-        # A deferred SQLite transaction that reads and then writes fails at once if another wrote
-        # in between. An immediate one waits its turn.
-        return self._transaction("BEGIN IMMEDIATE")
+        if self.is_sqlite:
+            # A deferred transaction that reads and then writes fails at once if another wrote in
+            # between. An immediate one waits its turn.
+            return self._transaction("BEGIN IMMEDIATE")
+        limit = f"idle_in_transaction_session_timeout = {self._idle_milliseconds}"
+        return self._transaction(f"SET LOCAL {limit}")
 
     def forget_erased_rows(self) -> None:
         """Empties SQLite's log, which still holds what was deleted. A busy log is left as it is."""
@@ -44,13 +51,13 @@ class Database:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, opening: str | None) -> Iterator[Connection]:
         try:
             with self._engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(sqlite_begin)
+                if opening:
+                    connection.exec_driver_sql(opening)
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except _OUTAGES as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise UnavailableError(
                 "database_unavailable", f"The database cannot be used just now: {cause}"
@@ -86,7 +93,5 @@ def _sqlite(url: URL) -> Engine:
         connection.isolation_level = None  # `Database` says BEGIN itself.
         for pragma in _SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
-        # SQLite's own lower() knows only ASCII, which would make searches differ from Postgres's.
-        connection.create_function("lower", 1, str.lower, deterministic=True)
 
     return engine

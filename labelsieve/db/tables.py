@@ -127,6 +127,8 @@ findings = Table(
     metadata,
     _owner("job_id", "jobs.id", primary_key=True),
     Column("rank", Integer, primary_key=True),
+    # The texts, case-folded in Python, because the databases' own rules for that differ.
+    Column("search", Text, nullable=False),
     Column("row", Integer, nullable=False),
     Column("texts", JsonText, nullable=False),
     Column("given", Double),

@@ -4,7 +4,7 @@ from labelsieve.files.cleaned import cleaned_file, table_file
 from labelsieve.files.edits import Outcome
 from labelsieve.files.examples import LabelledRows, read_examples, read_texts
 from labelsieve.files.labels import label_key
-from labelsieve.files.mapping import check_columns, resolve_mapping, resolve_text
+from labelsieve.files.mapping import resolve_mapping, resolve_text
 from labelsieve.files.output import Output, cleaned_name, media_type, output_for, safe_name
 from labelsieve.files.profile import Profile
 from labelsieve.files.table import Table, open_table, reopen_table
@@ -15,7 +15,6 @@ __all__ = [
     "Output",
     "Profile",
     "Table",
-    "check_columns",
     "cleaned_file",
     "cleaned_name",
     "label_key",

@@ -1,7 +1,6 @@
 """Completes and checks a mapping, from a file's profile alone."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted
@@ -42,13 +41,6 @@ def resolve_text(profile: Profile, asked: Mapping) -> tuple[list[str], list[Noti
     if not text:
         raise _not_found("text", profile)
     return text, notices
-
-
-def check_columns(profile: Profile, names: Iterable[str]) -> None:
-    """Refuses a name that no column answers to, and suggests the nearest."""
-    columns = [column.name for column in profile.columns]
-    for name in names:
-        find_column(columns, name)
 
 
 def _spelt_as_in_file(asked: Mapping, columns: list[str]) -> tuple[Mapping, list[str]]:

@@ -18,11 +18,9 @@ from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.tables import Reading
 from labelsieve.services import datasets, exports, findings, follow_ups
 from labelsieve.services.backend import Scope, operator_scope
-from labelsieve.terminal.paths import check_target, readable, write_whole
+from labelsieve.terminal.paths import PathLike, check_target, readable, write_whole
 from labelsieve.terminal.progress import progress_bar
 from labelsieve.worker.local import clean_file
-
-PathLike = str | os.PathLike[str]
 
 
 def clean(

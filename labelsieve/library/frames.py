@@ -34,9 +34,11 @@ def write_frame(frame: Any, path: Path) -> Rebuild:
 
 
 def _from_pandas(frame: Any) -> Any:
+    # As a column, an index stays with its rows when some are left out. One that only counts the
+    # rows is no part of the data, and must not turn up in a saved file.
+    counts = frame.index.names == [None] and list(frame.index) == list(range(len(frame)))
     try:
-        # As a column, the index stays with its rows when some are left out.
-        return pa.Table.from_pandas(frame, preserve_index=True)
+        return pa.Table.from_pandas(frame, preserve_index=not counts)
     except (pa.ArrowException, ValueError) as error:
         raise InputError(
             "unsupported_data",

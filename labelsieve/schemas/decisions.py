@@ -1,13 +1,21 @@
 """Decisions: a person's word on a row, which always beats the model's."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from labelsieve.schemas.common import Label, Paging, Schema
 
 Action = Literal["keep", "relabel", "drop"]
+
+
+def _spell_booleans(value: object) -> object:
+    """`true` is a class's name, and would otherwise be taken for the number 1."""
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+TypedLabel = Annotated[Label | None, BeforeValidator(_spell_booleans)]
 
 
 class Word(NamedTuple):
@@ -31,13 +39,13 @@ class Signed(Schema):
 
 class DecisionRequest(LabelColumn, Signed):
     action: Action = Field(examples=["relabel"])
-    label: Label | None = Field(None, examples=["billing"])
+    label: TypedLabel = Field(None, examples=["billing"])
     """The right label, with `relabel` only."""
 
 
 class BulkDecision(Signed):
     action: Action
-    label: Label | None = None
+    label: TypedLabel = None
     """With `relabel`, each row gets this label, or its own suggestion when it is left out."""
 
 

@@ -29,7 +29,7 @@ def open_database(settings: Settings) -> Database:
             "Set LABELSIEVE_DATA_DIR to a folder that you can write to.",
         ) from error
     default = URL.create("sqlite", database=str(settings.data_dir / "labelsieve.db"))
-    return Database(settings.database_url or default)
+    return Database(settings.database_url or default, max(settings.lease_seconds, 10))
 
 
 @dataclass(frozen=True)

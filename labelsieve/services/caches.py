@@ -6,6 +6,7 @@ It is marked with every dataset whose texts went into it, and erased with any of
 
 import hashlib
 import shutil
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from labelsieve.schemas.examples import Texts
 from labelsieve.settings import Settings
 
 _MARK = ".dataset"
+_MARKING_SECONDS = 10
 
 
 def folder_for(root: Path, workspace: str, texts: Texts, dataset_ids: Iterable[str]) -> Path:
@@ -34,6 +36,15 @@ def dataset_ids(settings: Settings) -> set[str]:
 def erase(settings: Settings, dataset_id: str) -> None:
     for mark in list(settings.cache_dir.glob(f"*/{dataset_id}{_MARK}")):
         shutil.rmtree(mark.parent, ignore_errors=True)
+
+
+def erase_unmarked(settings: Settings) -> None:
+    """A job that was still embedding when its folder was erased makes it again, with no mark."""
+    for folder in settings.cache_dir.glob("*"):
+        with suppress(FileNotFoundError):
+            settled = time.time() - folder.stat().st_ctime > _MARKING_SECONDS
+            if settled and not any(folder.glob(f"*{_MARK}")):
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def trim(settings: Settings, in_use: set[str]) -> None:

@@ -1,7 +1,8 @@
 """Carries decisions over to a new upload of the same texts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from labelsieve import files
 from labelsieve.schemas.common import Label
@@ -12,8 +13,13 @@ from labelsieve.services.decision_log import Ledger, words_by_row
 from labelsieve.services.decisions import Subject, signature, subject_of
 from labelsieve.services.records import Record, find_dataset
 
-_Row = tuple[int, tuple[str, ...], Label | None]
-_Precedents = dict[tuple[str, ...], list[tuple[Label | None, Word]]]
+
+class _Row(NamedTuple):
+    number: int
+    texts: tuple[str, ...]
+    given: Label | None
+    copy: tuple[str | None, int]
+    """Its label's key, and how many rows above it have the same texts and label."""
 
 
 def carry_over(scope: Scope, dataset_id: str, asked: CarryOver) -> Change:
@@ -24,14 +30,14 @@ def carry_over(scope: Scope, dataset_id: str, asked: CarryOver) -> Change:
         old_subject = subject_of(connection, old, asked.column)
         subject = Subject(specs.mapping_like(old_subject.mapping, new), [])
         earlier = words_by_row(connection, old.id, old_subject.column)
-    precedents: _Precedents = defaultdict(list)
-    for row, texts, given in _rows(scope, old, old_subject):
-        if row in earlier:
-            precedents[texts].append((given, earlier[row]))
+    precedents = defaultdict(list)
+    for row in _rows(scope, old, old_subject):
+        if row.number in earlier:
+            precedents[row.texts].append((row, earlier[row.number]))
     words = [
         word
-        for row, texts, given in _rows(scope, new, subject)
-        if texts in precedents and (word := _follow(precedents[texts], row, given))
+        for row in _rows(scope, new, subject)
+        if row.texts in precedents and (word := _follow(precedents[row.texts], row))
     ]
     with scope.db.write() as connection:
         find_dataset(connection, scope, dataset_id, lock=True)
@@ -40,31 +46,38 @@ def carry_over(scope: Scope, dataset_id: str, asked: CarryOver) -> Change:
         return ledger.add(word for word in words if word.row not in decided)
 
 
-def _follow(
-    precedents: list[tuple[Label | None, Word]], row: int, given: Label | None
-) -> Word | None:
-    """What a person said was the right label, and not what they did to the label they saw."""
-    seen, word = max(precedents, key=lambda precedent: _same(precedent[0], given))
-    if word.action == "drop":
-        # Copies of a text are often dropped for their label. A copy with another label stays.
-        return word._replace(row=row) if _same(seen, given) else None
-    right = seen if word.action == "keep" else word.label
-    if right is None:
+def _follow(precedents: list[tuple[_Row, Word]], row: _Row) -> Word | None:
+    """What a person said was the right label, and not what they did to the label they saw.
+
+    A row is often dropped for its label, or for being a second copy, so a drop passes only to the
+    very same copy. A right label holds for every copy, unless the copies were given several.
+    """
+    same_copy = [(seen, word) for seen, word in precedents if seen.copy == row.copy]
+    if same_copy and same_copy[0][1].action == "drop":
+        return same_copy[0][1]._replace(row=row.number)
+    answers = {
+        _key(right): Word(row.number, "relabel", right, word.in_bulk)
+        for seen, word in same_copy or precedents
+        if (right := seen.given if word.action == "keep" else word.label) is not None
+    }
+    if len(answers) != 1:
         return None
-    if _same(right, given):
-        return Word(row, "keep", None, word.in_bulk)
-    return Word(row, "relabel", right, word.in_bulk)
+    key, word = answers.popitem()
+    return word._replace(action="keep", label=None) if key == _key(row.given) else word
 
 
-def _same(one: Label | None, other: Label | None) -> bool:
-    if one is None or other is None:
-        return one is other
-    return files.label_key(str(one)) == files.label_key(str(other))
+def _key(label: Label | None) -> str | None:
+    return None if label is None else files.label_key(str(label))
 
 
 def _rows(scope: Scope, dataset: Record, subject: Subject) -> Iterator[_Row]:
     with datasets.opened(scope.backend, dataset) as table:
         read = files.read_examples(table, subject.mapping, scope.settings)
-    examples = read.examples
-    labels = map(examples.label, examples.labels)
-    return zip(read.rows.tolist(), examples.texts, labels, strict=True)
+    examples, copies = read.examples, Counter[object]()
+    for number, texts, label in zip(
+        read.rows.tolist(), examples.texts, examples.labels, strict=True
+    ):
+        given = examples.label(label)
+        key = _key(given)
+        yield _Row(number, texts, given, (key, copies[texts, key]))
+        copies[texts, key] += 1

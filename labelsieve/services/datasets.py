@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from labelsieve import files
 from labelsieve.db.bulk import batches, insert_many
 from labelsieve.db.paging import fetch_page
-from labelsieve.db.tables import dataset_rows, datasets
+from labelsieve.db.tables import dataset_rows, datasets, jobs
 from labelsieve.db.types import Now, moment, new_id
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.common import Page, Paging
@@ -20,7 +20,12 @@ from labelsieve.schemas.tables import Reading
 from labelsieve.services import caches, storage
 from labelsieve.services.backend import Backend, Scope
 from labelsieve.services.inspection import PREVIEW_ROWS, guess_mapping, named_row
-from labelsieve.services.records import Record, find_dataset, visible_datasets
+from labelsieve.services.records import (
+    Record,
+    find_dataset,
+    find_dataset_to_erase,
+    visible_datasets,
+)
 
 # SQLite has one writer, so a large upload takes turns with the jobs that are running.
 _ROWS_PER_TRANSACTION = 5_000
@@ -94,7 +99,9 @@ def original(scope: Scope, dataset_id: str) -> storage.Download:
 def erase(scope: Scope, dataset_id: str) -> None:
     """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
     with scope.db.write() as connection:
-        find_dataset(connection, scope, dataset_id)
+        find_dataset_to_erase(connection, scope, dataset_id)
+        # Jobs go first, which stops their workers, and locks rows in the order that workers do.
+        connection.execute(delete(jobs).where(jobs.c.dataset_id == dataset_id))
         _set_hidden(connection, dataset_id, Now())
     _erase(scope.backend, dataset_id)
 

@@ -62,11 +62,15 @@ def subject_of(connection: Connection, dataset: Record, column: str | None) -> S
     query = select(jobs.c.spec, jobs.c.summary).where(
         jobs.c.dataset_id == dataset.id,
         jobs.c.kind.in_(("clean", "refine")),
-        jobs.c.state == "succeeded",
+        jobs.c.state.not_in(("failed", "cancelled")),
     )
-    for job in connection.execute(query.order_by(jobs.c.id.desc())).all():
-        if column in (None, job.spec["mapping"]["label"]):
-            return _subject_of_job(job)
+    subjects = [
+        _subject_of_job(job) for job in connection.execute(query.order_by(jobs.c.id.desc()))
+    ]
+    if subjects := [each for each in subjects if each.column == (column or subjects[0].column)]:
+        # A job that has not ended has no class names yet, but an earlier one may.
+        task = subjects[0].mapping.task
+        return next((s for s in subjects if s.class_names and s.mapping.task == task), subjects[0])
     return Subject(files.resolve_mapping(profile_of(dataset), Mapping(label=column))[0], [])
 
 
@@ -137,7 +141,8 @@ def page(scope: Scope, dataset_id: str, asked: DecisionQuery) -> Page[DecisionRe
 
 
 def _subject_of_job(job: Record) -> Subject:
-    return Subject(Mapping.model_validate(job.spec["mapping"]), job.summary["class_names"])
+    names = job.summary["class_names"] if job.summary else []
+    return Subject(Mapping.model_validate(job.spec["mapping"]), names)
 
 
 def _check_row(dataset: Record, row: int) -> None:

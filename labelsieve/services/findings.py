@@ -7,28 +7,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Text, func, select, type_coerce
+from sqlalchemy import Column, ColumnElement, Connection, func, select
 
 from labelsieve.db.bulk import insert_many
 from labelsieve.db.engine import Database
 from labelsieve.db.paging import fetch_page
 from labelsieve.db.tables import decisions, findings
-from labelsieve.db.types import to_json
 from labelsieve.errors import InputError, NotFoundError
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
 from labelsieve.schemas.summary import Summary
+from labelsieve.services import lifecycle
 from labelsieve.services.backend import Scope
 from labelsieve.services.decision_log import present_decision, standing
 from labelsieve.services.labels import class_index
 from labelsieve.services.records import Query, Record, find_job_with_findings
 
+_BATCH = 10_000
 _DECISION_COLUMNS = ("action", "label", "change_id", "in_bulk", "decided_by", "decided_at")
 
 
 def store(connection: Connection, job_id: str, file: Path) -> None:
     with file.open(encoding="utf-8") as lines:
-        ranked = ((job_id, rank, *json.loads(line)) for rank, line in enumerate(lines))
+        ranked = (
+            (job_id, rank, "\x1f".join(map(_searchable, texts)), row, texts, *rest)
+            for rank, (row, texts, *rest) in enumerate(map(json.loads, lines))
+        )
         insert_many(connection, findings, ranked)
 
 
@@ -64,16 +68,21 @@ def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Findin
 def in_row_order(db: Database, job_id: str) -> Iterator[Record]:
     """Reads in batches, so that a slow download never holds a connection."""
     wanted = [
-        column for column in findings.c if column.name not in ("texts", "reason", "neighbours")
+        column
+        for column in findings.c
+        if column.name not in ("search", "texts", "reason", "neighbours")
     ]
     query = select(*wanted).where(findings.c.job_id == job_id).order_by(findings.c.row)
     after = -1
     while True:
         with db.read() as connection:
-            batch = connection.execute(query.where(findings.c.row > after).limit(10_000)).all()
-        if not batch:
-            return
+            batch = connection.execute(query.where(findings.c.row > after).limit(_BATCH)).all()
+            # Asked after the batch, so that a job erased meanwhile is never taken to have ended.
+            if len(batch) < _BATCH and not lifecycle.exists(connection, job_id):
+                raise NotFoundError("job_not_found", f"Job {job_id} has been deleted.")
         yield from batch
+        if len(batch) < _BATCH:
+            return
         after = batch[-1].row
 
 
@@ -90,13 +99,20 @@ def matching(job: Record, asked: FindingFilter) -> Query:
     if asked.undecided is not None:
         query = query.where(decisions.c.row.is_(None) == asked.undecided)
     if asked.q:
-        # The texts are stored as JSON, so the search is escaped as they are.
-        stored = func.lower(type_coerce(findings.c.texts, Text), type_=Text)
-        query = query.where(stored.contains(to_json(asked.q.lower())[1:-1], autoescape=True))
+        query = query.where(findings.c.search.contains(_searchable(asked.q), autoescape=True))
     for column, label in ((findings.c.given, asked.given), (findings.c.suggested, asked.suggested)):
         if label is not None:
             query = query.where(_has_label(column, label, Summary.model_validate(job.summary)))
     return query
+
+
+def _searchable(text: str) -> str:
+    return (
+        text.casefold()
+        .encode(errors="surrogatepass")
+        .decode(errors="replace")
+        .replace("\0", "\ufffd")
+    )
 
 
 def _has_label(column: Column[Any], label: str, summary: Summary) -> ColumnElement[bool]:

@@ -100,7 +100,9 @@ def expire(connection: Connection, settings: Settings) -> list[str]:
         "memory: see its log.",
     )
     silent = (jobs.c.state == "running") & (jobs.c.lease_until < Now())
-    return _lose(connection, silent, settings, cause)
+    # A worker that froze while writing still holds its row, and must not hold up the other jobs.
+    unlocked = select(jobs.c.id).where(silent).with_for_update(skip_locked=True).correlate(None)
+    return _lose(connection, silent & jobs.c.id.in_(unlocked), settings, cause)
 
 
 def _write(connection: Connection, attempt: Attempt, **values: Any) -> bool:

@@ -32,6 +32,12 @@ def find_dataset(
     return _one(connection, query, "dataset", dataset_id)
 
 
+def find_dataset_to_erase(connection: Connection, scope: Scope, dataset_id: str) -> Record:
+    """Finds a hidden one too, so that an erasure that failed half way can be asked for again."""
+    query = select(datasets).filter_by(workspace=scope.workspace, id=dataset_id)
+    return _one(connection, query, "dataset", dataset_id)
+
+
 def find_job(connection: Connection, scope: Scope, job_id: str) -> Record:
     return _one(connection, visible_jobs(scope).where(jobs.c.id == job_id), "job", job_id)
 

@@ -11,7 +11,7 @@ from labelsieve.db.tables import jobs
 from labelsieve.services import caches, datasets
 from labelsieve.services.backend import Backend
 
-_STALE_REQUEST_SECONDS = 24 * 3600
+_STALE_SECONDS = 24 * 3600
 
 
 def tidy(backend: Backend) -> None:
@@ -19,16 +19,19 @@ def tidy(backend: Backend) -> None:
     settings = backend.settings
     # Listed before the database is asked, so that nothing made in between looks orphaned.
     cached, folders = caches.dataset_ids(settings), list(settings.scratch_dir.iterdir())
+    owners = {folder: folder.name.partition(".")[0] for folder in folders}
     with backend.db.read() as connection:
         known = set(connection.scalars(select(datasets_table.c.id)))
-        query = select(jobs.c.id, jobs.c.dataset_id).where(jobs.c.state == "running")
-        running = {job.id: job.dataset_id for job in connection.execute(query)}
+        concerned = (jobs.c.state == "running") | jobs.c.id.in_(set(owners.values()))
+        query = select(jobs.c.id, jobs.c.state, jobs.c.dataset_id).where(concerned)
+        found = {job.id: job for job in connection.execute(query)}
     for dataset_id in cached - known:
         caches.erase(settings, dataset_id)
-    caches.trim(settings, in_use=set(running.values()))
-    for folder in folders:
-        owner = folder.name.partition(".")[0]
+    caches.erase_unmarked(settings)
+    caches.trim(settings, {job.dataset_id for job in found.values() if job.state == "running"})
+    for folder, owner in owners.items():
+        # A folder of no job known here may be a request's, or a job's from another database.
         with suppress(FileNotFoundError):
-            stale = time.time() - folder.stat().st_mtime > _STALE_REQUEST_SECONDS
-            if owner not in running and (stale or owner.startswith("job_")):
+            stale = time.time() - folder.stat().st_mtime > _STALE_SECONDS
+            if found[owner].state != "running" if owner in found else stale:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from labelsieve.errors import InputError, disk_full
 
+PathLike = str | os.PathLike[str]
+
 
 def readable(path: Path) -> Path:
     if not path.exists():

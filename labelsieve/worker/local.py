@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,12 +11,11 @@ from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.services import datasets, jobs
 from labelsieve.services.backend import Scope
+from labelsieve.terminal.progress import Show
 from labelsieve.worker.loops import housekeeping, repeating
 from labelsieve.worker.runner import run_job
 
 _POLL_SECONDS = 0.05
-
-Show = Callable[[Progress], None]
 
 
 def clean_file(

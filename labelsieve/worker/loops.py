@@ -53,19 +53,20 @@ class _Sweeper:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._reachable_since: float | None = None
+        self._swept_at = self._grace_until = 0.0
 
     def __call__(self) -> None:
         settings = self._backend.settings
-        reachable_since, self._reachable_since = self._reachable_since, None
         with self._backend.db.write() as connection:
-            now = time.monotonic()
-            since = now if reachable_since is None else reachable_since
-            # While the database was down no lease could be renewed, so the living get time to.
-            if now - since >= settings.lease_seconds / 2:
+            # A long gap since the last sweep means that the database was down or blocked, or this
+            # machine asleep. No lease could be renewed then, so the living get time to do it.
+            now = time.time()
+            if now - self._swept_at > 0.8 * settings.lease_seconds:
+                self._grace_until = now + settings.lease_seconds / 2
+            if now >= self._grace_until:
                 for job_id in lifecycle.expire(connection, settings):
                     log.warning("lease expired", extra={"job_id": job_id})
-        self._reachable_since = since
+        self._swept_at = now
         dispatch.republish(self._backend)
 
 

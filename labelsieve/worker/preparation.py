@@ -40,6 +40,8 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
         )
 
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
+    # A restored backup may name a checkpoint that had been replaced before the files were copied.
+    resumes = job.checkpoint and backend.storage.exists(job.checkpoint)
     threads = backend.settings.threads or available_threads()
     return Order(
         kind=job.kind,
@@ -51,7 +53,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
         decisions=list(words.values()),
         parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
         model=backend.storage.fetch(model, scratch) if model else None,
-        resume_from=job.checkpoint and backend.storage.fetch(job.checkpoint, scratch),
+        resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
         scratch=scratch,
         settings=backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)}),
     )

@@ -94,7 +94,6 @@ def test_what_was_asked_is_kept_without_comment(desk):
 def test_a_misspelt_column_gets_the_nearest_match(desk, role):
     table = table_of(desk, "text:T,category:C")
     assert 'Did you mean "category"?' in refusal(mapping_of, table, **{role: "catgory"}).message
-    assert refusal(files.check_columns, table.profile, ["text", "x"]).code == "unknown_column"
 
 
 @pytest.mark.parametrize(

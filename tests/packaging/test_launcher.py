@@ -85,7 +85,8 @@ def test_test_adds_its_extra_and_runs_pytest_in_the_checkout(checkout):
     stdout, stderr = run.communicate()
 
     assert "Installing" in stderr
-    assert stdout == f"{run.pid}|{checkout}|-x\n"
+    assert stdout.startswith(f"{run.pid}|{checkout}|")
+    assert stdout.endswith("-x\n")
     assert start(checkout, "demo").communicate()[1] == ""
 
 

@@ -140,6 +140,21 @@ def test_decisions_follow_their_texts_to_a_new_upload(review):
     assert review.http.post(f"{new}/carry-over", json=source).json()["rows"] == 0
 
 
+def test_of_two_copies_only_the_dropped_one_is_dropped_again(deployment):
+    rows = [row | {"label": str(row["label"] == "weather").lower()} for row in [*ROWS, ROWS[0]]]
+    old, new = (deployment.upload(samples.as_csv(rows))["id"] for _ in range(2))
+    deployment.http.put(f"/v1/datasets/{old}/decisions/120", json={"action": "drop"})
+    deployment.http.put(
+        f"/v1/datasets/{old}/decisions/0", json={"action": "relabel", "label": True}
+    )
+    deployment.http.post(f"/v1/datasets/{new}/carry-over", json={"source_dataset_id": old})
+    carried = deployment.http.get(f"/v1/datasets/{new}/decisions").json()["data"]
+    assert {each["row"]: each["label"] or each["action"] for each in carried} == {
+        0: "true",
+        120: "drop",
+    }
+
+
 def test_refining_learns_from_the_decisions(review):
     url = f"/v1/jobs/{review.job['id']}/refine"
     assert review.http.post(url).json()["code"] == "no_decisions"

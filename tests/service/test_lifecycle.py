@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from labelsieve.errors import BusyError
+from labelsieve.db.engine import Database
+from labelsieve.errors import BusyError, NotFoundError, UnavailableError
 from labelsieve.schemas.events import Point
 from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets, jobs, lifecycle, metrics
+from labelsieve.services import datasets, findings, jobs, lifecycle, metrics
 from labelsieve.services.lifecycle import Attempt, TakenAwayError
 from tests.support import samples
+from tests.support.deployment import eventually
 
 CRASH = Failure(code="job_crashed", message="It died.")
 
@@ -122,3 +124,26 @@ def test_the_queue_has_a_limit(scope, job):
         jobs.submit(tight, job.spec)
     claim(scope, job)
     assert jobs.submit(tight, job.spec).state == "queued"
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_frozen_writer_holds_up_no_sweep_and_loses_its_lock(scope, job):
+    stale = claim(scope, job, lease_seconds=-1)
+    frozen = Database(scope.db.url, idle_seconds=3)
+
+    def write_and_freeze():
+        with frozen.write() as connection:
+            lifecycle.renew(connection, stale, scope.settings)
+            assert do(scope, lifecycle.expire, scope.settings) == []
+            eventually(lambda: do(scope, lifecycle.expire, scope.settings) == [job.id])
+
+    with pytest.raises(UnavailableError):
+        write_and_freeze()
+    frozen.close()
+
+
+def test_findings_of_a_job_erased_meanwhile_never_just_end(scope, job):
+    rows = findings.in_row_order(scope.db, job.id)
+    jobs.erase(scope, job.id)
+    with pytest.raises(NotFoundError):
+        list(rows)

@@ -164,6 +164,7 @@ def upgrade() -> None:
         "findings",
         sa.Column("job_id", sa.Text(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("search", sa.Text(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
         sa.Column("texts", sa.Text(), nullable=False),
         sa.Column("given", sa.Double(), nullable=True),

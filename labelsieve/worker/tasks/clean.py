@@ -74,7 +74,8 @@ def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
     positions = {row: position for position, row in enumerate(read.rows.tolist())}
     classes = {files.label_key(name): index for index, name in enumerate(examples.classes)}
     for word in order.decisions:
-        if (position := positions.get(word.row)) is None:
+        position = positions.get(word.row)
+        if position is None or (word.in_bulk and word.action == "keep"):
             continue
         if word.label is None:
             right = labels[position] if word.action == "keep" else math.nan
