@@ -28,7 +28,7 @@ def link(path: str, **query: object) -> str:
     return f"{path}?{urlencode(given, errors='replace')}" if given else path
 
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
@@ -36,12 +36,12 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= wording.FILTERS | {"marked": differences.marked}
-_templates.globals |= {"link": link, "version": __version__}
+templates.filters |= wording.FILTERS | {"marked": differences.marked}
+templates.globals |= {"link": link, "version": __version__}
 
 
 def render(template: str, **context: object) -> str:
-    return _UNWRITABLE.sub("\ufffd", _templates.get_template(template).render(context))
+    return _UNWRITABLE.sub("\ufffd", templates.get_template(template).render(context))
 
 
 def page(request: Request, template: str, *, status: int = 200, **context: object) -> HTMLResponse:

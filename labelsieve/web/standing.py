@@ -19,6 +19,8 @@ Step = Literal["review", "audit", "refine", "verdict", "download"]
 _ONE_SITTING = 100
 """With more flags than this, an audit comes first: it tells whether they are worth the time."""
 _WORTH_LEARNING_FROM = 20
+_ENOUGH = 0.9
+"""Of an audit's rows. The rest may be ones that nobody can judge."""
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,16 @@ class Standing:
     flags: browsing.Tally
     audit: Audit | None
     verdict: Verdict | None
-    can_refine: bool
-    """Whether enough has been decided since the job ran."""
+    unlearnt: int
+    """How many of the latest decisions the job has not learnt from."""
 
     @property
     def done(self) -> dict[Step, bool]:
         """Whether each step is behind us, in the order to take them."""
         done: dict[Step, bool] = {
             "review": self.flags.decided == self.flags.rows,
-            "audit": self.audit is not None and self.audit.answered == self.audit.size,
-            "refine": not self.can_refine,
+            "audit": self.audit is not None and self.audit.counted >= _ENOUGH * self.audit.size,
+            "refine": self.unlearnt < _WORTH_LEARNING_FROM,
             "verdict": self.verdict is not None and self.verdict.state == "succeeded",
             "download": False,
         }
@@ -55,12 +57,11 @@ def standing_of(scope: Scope, job: Job) -> Standing:
     decided = decisions.page(scope, job.spec.dataset_id, newest).data
     # Decisions in bulk are the model's own guesses, and teach it nothing.
     looked_at = [each for each in decided if not each.in_bulk]
-    unlearnt = [each for each in looked_at if job.kind == "clean" or each.at > job.created_at]
     return Standing(
         flags=browsing.tally(scope, job.id, FindingFilter(flagged=True)),
         audit=audit,
         verdict=if_any(verdicts.get, scope, job.id),
-        can_refine=len(unlearnt) >= _WORTH_LEARNING_FROM,
+        unlearnt=sum(job.kind == "clean" or each.at > job.created_at for each in looked_at),
     )
 
 

@@ -54,19 +54,19 @@ class Team:
         return {each["row"]: (each["action"], each["label"]) for each in listed["data"]}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site(tmp_path_factory, model_dir, tiny_model):
     with Deployment(tmp_path_factory.mktemp("site"), model_dir, models=[tiny_model]) as running:
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def backend(site):
     unset = dict.fromkeys(("database_url", "broker_url", "storage_url"))
     return Backend.open(Settings(data_dir=site.data_dir, **unset))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def team(site, backend):
     shared = Team(site, backend)
     yield shared
@@ -83,7 +83,7 @@ def new_team(site, backend):
     own.http.close()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def _awkward_job(team):
     return team.clean(as_jsonl(awkward_rows()), "awkward.jsonl", mapping=PREDICTED)
 
@@ -98,7 +98,7 @@ def job(team, _awkward_job):
     return _awkward_job
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     if not (chromium := shutil.which("chromium")):
         needs.missing("Chromium is not on PATH.")

@@ -59,6 +59,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     click(page, "See what to do next", "link")
     expect(page.locator(".opening")).to_contain_text("The audit puts the share")
 
+    expect(page.locator(".next .primary")).to_have_text("Refine with my decisions")
     click(page, "Refine with my decisions")
     click(page, "See whether cleaning helps", "link")
     expect(page.locator("h1")).to_contain_text("refine")

@@ -130,7 +130,7 @@ def test_the_table_grows_as_it_is_scrolled(page, job):
 
 def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team):
     job = team.clean(as_jsonl(awkward_rows()), "audited.jsonl", mapping=PREDICTED)
-    team.api("POST", f"/jobs/{job['id']}/audit", json={"size": 120})
+    audit = team.api("POST", f"/jobs/{job['id']}/audit", json={"size": 120})
     url = f"/jobs/{job['id']}/audit"
 
     # Rows 7 and 2 have the same label, and only row 7 is flagged. Nothing else may differ.
@@ -153,3 +153,8 @@ def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team):
     page.keyboard.press("ArrowRight")
     expect(page.locator("article[data-row='7']")).to_have_count(0)
     expect(page.locator("#revealed")).to_have_count(0)
+
+    page.goto(f"{url}?row={audit['rows'][-1]['row']}")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".headline")).to_have_text("There is no estimate yet.")
+    expect(page.get_by_role("link", name="Answer the other 120 rows")).to_be_visible()

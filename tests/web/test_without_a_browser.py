@@ -14,7 +14,7 @@ from labelsieve.settings import Settings
 from labelsieve.web import add_pages, wording
 from labelsieve.web.differences import marked
 from labelsieve.web.picture import grid_of
-from labelsieve.web.rendering import _templates
+from labelsieve.web.rendering import templates
 from labelsieve.web.standing import Standing
 from tests.support import samples
 from tests.support.deployment import environment, run_command
@@ -74,22 +74,22 @@ def test_many_classes_get_a_list_in_place_of_a_grid(job):
     pairs = [Confusion(given=name, suggested=names[0], rows=2) for name in names[1:]]
     summary = Summary(**job["summary"] | {"class_names": names, "confusion": pairs})
     assert grid_of(summary) is None
-    html = _templates.get_template("parts/findings.html").module.picture(summary, None, "/jobs/j")
+    html = templates.get_template("parts/findings.html").module.picture(summary, None, "/jobs/j")
     assert 'href="/jobs/j/table?given=class+12&amp;suggested=class+0"' in html
 
 
 @pytest.mark.parametrize(
-    ("flags", "decided", "can_refine", "step"),
+    ("flags", "decided", "unlearnt", "step"),
     [
-        (0, 0, False, "audit"),
-        (30, 29, True, "review"),
-        (30, 30, True, "audit"),
-        (900, 0, False, "audit"),
+        (0, 0, 0, "audit"),
+        (30, 29, 30, "review"),
+        (30, 30, 30, "audit"),
+        (900, 0, 0, "audit"),
     ],
 )
-def test_the_next_step(flags, decided, can_refine, step):
+def test_the_next_step(flags, decided, unlearnt, step):
     tally = browsing.Tally(flags, decided, complete=True)
-    assert Standing(tally, audit=None, verdict=None, can_refine=can_refine).next_step == step
+    assert Standing(tally, audit=None, verdict=None, unlearnt=unlearnt).next_step == step
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,12 @@ router = APIRouter(prefix="/jobs/{job_id}")
 def show_audit(
     request: Request, caller: Caller, job_id: str, after: int | None = None, row: int | None = None
 ) -> Response:
-    """Shows `row`, or else the next open row `after` the one that was last answered or skipped."""
+    """Shows `row`, or the next open row `after` that one. After the last come the estimates."""
     subject = subject_with_findings(caller, job_id, checked=True)
     audit = if_any(audits.get, caller, job_id)
     rows = audit.rows if audit else []
     start = next((i + 1 for i, each in enumerate(rows) if each.row == after), 0)
-    unanswered = (each for each in rows[start:] + rows[:start] if each.decision is None)
+    unanswered = (each for each in rows[start:] if each.decision is None)
     return page(
         request,
         "audit.html",
@@ -28,7 +28,6 @@ def show_audit(
         audit=audit,
         current=next((each for each in rows if each.row == row), None) or next(unanswered, None),
         previous=rows[start - 1] if start and row is None else None,
-        after=after,
     )
 
 

@@ -56,11 +56,16 @@ def show_dataset(request: Request, caller: Caller, dataset_id: str) -> Response:
 @router.get("/datasets/{dataset_id}/decisions")
 def show_decisions(request: Request, caller: Caller, dataset_id: str) -> Response:
     query = asked(request, DecisionQuery, history=True, limit=100)
+    listed = decisions.page(caller, dataset_id, query)
+    # Only a job knows which columns are the texts.
+    job = next((job for job in _checks(caller, dataset_id, _LISTED) if job.summary), None)
+    found = browsing.findings_of(caller, job.id, [each.row for each in listed.data]) if job else []
     return page(
         request,
         "decisions.html",
         dataset=datasets.get(caller, dataset_id),
-        listed=decisions.page(caller, dataset_id, query),
+        listed=listed,
+        texts={finding.row: finding.texts for finding in found},
         column=query.column,
     )
 

@@ -40,7 +40,8 @@ def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
     return page(
         request,
         "review.html",
-        **_context(caller, subject, place, "review"),
+        **_context(subject, place, "review"),
+        tally=browsing.tally(caller, job_id, place),
         finding=finding,
         similar=browsing.findings_of(caller, job_id, near),
         # A row that was asked for by number has no place in the queue, so the queue stays put.
@@ -52,8 +53,14 @@ def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
 def show_table(request: Request, caller: Caller, job_id: str) -> Response:
     subject = subject_with_findings(caller, job_id)
     place = _place(request, subject, limit=_TABLE_ROWS)
-    context = _context(caller, subject, place, "table")
-    return page(request, "table.html", **context, listed=_found(caller, job_id, place))
+    listed = _found(caller, job_id, place)
+    if listed.has_more or place.after or place.row is not None:
+        tally = browsing.tally(caller, job_id, place)
+    else:  # All that match are here. A search for a rare word need not read every row twice.
+        decided = sum(finding.decision is not None for finding in listed.data)
+        tally = browsing.Tally(len(listed.data), decided, complete=True)
+    context = _context(subject, place, "table")
+    return page(request, "table.html", **context, listed=listed, tally=tally)
 
 
 def _place(request: Request, subject: Subject, **fixed: object) -> _Place:
@@ -69,7 +76,7 @@ def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
     return Page(data=[findings.get(caller, job_id, place.row)], has_more=False, next=None)
 
 
-def _context(caller: Scope, subject: Subject, place: _Place, view: str) -> dict[str, Any]:
+def _context(subject: Subject, place: _Place, view: str) -> dict[str, Any]:
     which = place.model_dump(include=set(FindingFilter.model_fields))
     shown = which | {"flagged": "" if place.flagged is None else place.flagged}
     return {
@@ -77,7 +84,6 @@ def _context(caller: Scope, subject: Subject, place: _Place, view: str) -> dict[
         "view": view,
         "place": place,
         "which": which,
-        "tally": browsing.tally(caller, subject.job.id, place),
         "filtered": partial(_address, subject, shown),
     }
 

@@ -6,17 +6,26 @@ function nameOf({ key, code }) {
   return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase();
 }
 
+/** Escape hands the keys back to the rows, and so does Enter in a field that decides nothing. */
+function leaveOn(event) {
+  const entered = event.key === "Enter" && !event.isComposing && event.target.matches(":not(.other) > input");
+  if (!entered && event.key !== "Escape") return;
+  event.preventDefault();
+  event.target.blur();
+}
+
 /** `currentRow` gives the row whose controls answer, and `walk` takes a step of 1 or -1 rows. */
 export function listenToKeys(currentRow, walk) {
+  // A list that was used with the mouse would otherwise take the next A for "All rows".
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("select") && "pointedAt" in target.dataset) target.blur();
+  });
+  document.addEventListener("pointerdown", ({ target }) => {
+    if (target.matches("select")) target.dataset.pointedAt = "";
+  });
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, select")) {
-      if (event.key === "Escape") {
-        event.preventDefault();
-        event.target.blur();
-      }
-      return;
-    }
+    if (event.target.matches("input, select")) return leaveOn(event);
     const name = nameOf(event);
     const step = { arrowdown: 1, arrowup: -1 }[name];
     if (step && walk(step)) return event.preventDefault();

@@ -134,11 +134,6 @@ document.addEventListener("submit", (event) => {
   decide(event.target.closest("[data-row]"), "relabel", event.target.elements[0].value);
 });
 
-// Enter in the search box hands the keys back to the rows.
-document.querySelector(".filter")?.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches("input")) event.target.blur();
-});
-
 function startAtTop() {
   if (!currentRow()) makeCurrent(tableRows()[0], { focus: false });
 }
