@@ -1,9 +1,6 @@
 """The awkward files beside the checkout, as far as they concern detection."""
 
 import json
-from dataclasses import replace
-
-import pytest
 
 from labelsieve.files import open_table, read_examples, resolve_mapping
 from labelsieve.schemas.tables import Mapping, Reading
@@ -23,11 +20,10 @@ def flagged_rows(case, runtime):
     return set(read.rows[detect(read.examples, runtime).flagged].tolist())
 
 
-@pytest.mark.parametrize("seed", [0])
-def test_every_detection_case_holds(runtime, seed):
+def test_every_detection_case_holds(runtime):
     cases = json.loads(shared("cases", "cases.json").read_text())
     cases = [case for case in cases if "refused" not in case["expect"]]
-    found = {case["file"]: flagged_rows(case, replace(runtime, seed=seed)) for case in cases}
+    found = {case["file"]: flagged_rows(case, runtime) for case in cases}
 
     faults = []
     for case in cases:

@@ -1,0 +1,111 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from labelsieve.models.embedding import embed, embed_layers, encoder, onnx_backend
+from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL, default_model
+from tests.auto.helpers import topics
+from tests.support.tiny_models import tiny_encoder
+
+TEXTS = ["the cat sleeps", "a red bird sings on the bad dog", "", "good film"]
+
+
+@pytest.fixture
+def runtime(runtime, tmp_path):
+    return replace(runtime, cache_dir=tmp_path / "cache")
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every text that reaches an encoder."""
+    texts, encode = [], encoder.Encoder.encode
+
+    def spy(self, some, report):
+        texts.extend(some)
+        return encode(self, some, report)
+
+    monkeypatch.setattr(encoder.Encoder, "encode", spy)
+    return texts
+
+
+def cosines_with_torch(texts, model, runtime, monkeypatch):
+    quick = embed_layers(texts, model, runtime).take(slice(None))
+    shutil.rmtree(runtime.cache_dir)
+    monkeypatch.setattr(onnx_backend, "suits", lambda *_: False)
+    return (quick * embed_layers(texts, model, runtime).take(slice(None))).sum(axis=2)
+
+
+def test_int8_is_faithful_to_the_real_encoder(runtime, monkeypatch):
+    texts = [text for (text,) in topics().texts[::5]]
+    assert cosines_with_torch(texts, ENGLISH_MODEL, runtime, monkeypatch).min() > 0.98
+
+
+@pytest.mark.parametrize(("family", "first_token"), [("bert", True), ("roberta", False)])
+def test_the_exact_graph_takes_over_from_int8_and_equals_torch(
+    runtime, tmp_path, monkeypatch, family, first_token
+):
+    folder = tiny_encoder(tmp_path / family, family)
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(
+        json.dumps({"pooling_mode_cls_token": first_token})
+    )
+    assert onnx_backend.suits(folder, json.loads((folder / "config.json").read_text()))
+    monkeypatch.setattr(onnx_backend, "_LEAST_COSINE", 2)
+    assert cosines_with_torch(TEXTS, str(folder), runtime, monkeypatch).min() > 0.99999
+
+
+def test_another_family_runs_on_torch(runtime, tmp_path):
+    vectors = embed(TEXTS, str(tiny_encoder(tmp_path / "model", "distilbert")), runtime)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+
+
+def test_each_text_is_encoded_once_ever(runtime, tiny_model, encoded):
+    first = embed(TEXTS[:3] * 2, str(tiny_model), runtime)
+    second = embed(TEXTS[::-1], str(tiny_model), runtime)
+    assert sorted(encoded) == sorted(TEXTS)
+    assert np.array_equal(first[3:], second[:0:-1])
+    assert runtime.report.stages["embedding"][-1] == 1
+
+
+def test_models_do_not_share_vectors(runtime, tiny_model, tmp_path, encoded):
+    for model in (tiny_model, shutil.copytree(tiny_model, tmp_path / "other")):
+        embed(TEXTS, str(model), runtime)
+    assert len(encoded) == 2 * len(TEXTS)
+
+
+@pytest.mark.parametrize("kept", [0, 20, 200])
+def test_a_torn_shard_is_passed_over(runtime, tiny_model, kept):
+    whole = embed(TEXTS, str(tiny_model), runtime)
+    (shard,) = runtime.cache_dir.rglob("*.npy")
+    shard.write_bytes(shard.read_bytes()[:kept])
+    assert np.array_equal(embed(TEXTS, str(tiny_model), runtime), whole)
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(runtime, tiny_model):
+    runtime.cache_dir.write_text("in the way")
+    assert len(embed(TEXTS, str(tiny_model), runtime)) == len(TEXTS)
+
+
+def test_the_end_of_a_long_text_counts(runtime, tiny_model):
+    start = "the cat sleeps " * 100
+    dogs, fish = embed([start + "dog " * 300, start + "fish " * 300], str(tiny_model), runtime)
+    assert dogs @ fish < 0.99
+
+
+@pytest.mark.parametrize(
+    ("row", "model"),
+    [
+        (("Where is my parcel?",), ENGLISH_MODEL),
+        (("wireless mouse black",), ENGLISH_MODEL),
+        (("The café in Zürich was shut.",), ENGLISH_MODEL),
+        (("Ich kann mich nicht anmelden",), MULTILINGUAL_MODEL),
+        (("Saya tidak bisa masuk",), MULTILINGUAL_MODEL),
+        (("我的包裹在哪里",), MULTILINGUAL_MODEL),
+        (("Где моя посылка?", "Where is my parcel?"), MULTILINGUAL_MODEL),
+    ],
+)
+def test_the_language_chooses_the_encoder(row, model):
+    assert default_model([row] * 20) == model

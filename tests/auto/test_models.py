@@ -1,0 +1,79 @@
+"""The saved model, the probe, and fine-tuning."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from labelsieve.methods import auto
+from labelsieve.methods.auto import sampling
+from labelsieve.methods.auto.probe import Probe
+from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
+from tests.support.needs import ROOT
+
+
+def saved(examples, runtime):
+    detect(examples, runtime).save(runtime.scratch_dir)
+    assert {file.suffix for file in runtime.scratch_dir.iterdir()} == {".json", ".safetensors"}
+    return lambda *texts: auto.predict(runtime.scratch_dir, texts, runtime)
+
+
+def test_a_saved_model_labels_new_texts_and_has_not_learnt_the_errors(runtime):
+    predict = saved(flip(topics(), {3, 60, 120}), runtime)
+    chances = predict(topics().texts[3], ("A late goal won the match.",), ("Rain all week.",))
+    assert chances.argmax(axis=1).tolist() == [0, 1, 2]
+    assert chances.sum(axis=1) == pytest.approx(1)
+
+
+def test_a_saved_model_scores_in_the_labels_unit(runtime):
+    predict = saved(replace(stars(), labels=stars().labels * 100), runtime)
+    scores = predict(stars().texts[0], stars().texts[-1])
+    assert scores[:, 0] == pytest.approx([100, 500], abs=60)
+
+
+def test_the_model_of_clean_mined_pairs_still_knows_a_mismatch(runtime):
+    predict = saved(pairs(()), runtime)
+    assert predict(*pairs({1}).texts[:2]).argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_probe_learns_whichever_labels_it_is_given(runtime):
+    probe, labels = Probe(topics().texts, runtime), topics().labels
+    train, test = np.arange(0, 147, 2), np.arange(1, 147, 2)
+    for taught in (labels, 2 - labels):
+        chances = probe.fit(train, taught[train], classes=3).predict(probe.features(test))
+        assert np.array_equal(chances.argmax(axis=1), taught[test])
+
+
+def test_fast_loads_no_heavy_library(runtime):
+    script = f"""
+import sys
+from pathlib import Path
+from labelsieve.models.runtime import Runtime
+from tests.auto.helpers import detect, stars
+folder = Path({str(runtime.scratch_dir)!r})
+detect(stars(), Runtime(Path({str(runtime.model_dir)!r}), folder, folder, device="cpu"))
+print(*sorted({{"onnxruntime", "sklearn", "torch", "transformers"}} & set(sys.modules)))
+"""
+    runs = [subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) for _ in range(2)]
+    assert [run.split() for run in runs] == [[b"onnxruntime"], []]
+
+
+@pytest.mark.parametrize(
+    "examples", [flip(topics(), {2, 60}), relabel(stars(), {2: 5, 60: 1})], ids=["class", "score"]
+)
+def test_thorough_fine_tunes_and_judges_after_each_epoch(
+    runtime, tiny_model, examples, monkeypatch
+):
+    monkeypatch.setattr(sampling, "_MOST_ROWS", 66)
+    fast = detect(examples, runtime, model=str(tiny_model))
+    found = detect(examples, runtime, model=str(tiny_model), effort="thorough")
+    assert (fast.details["effort"], found.details["effort"]) == ("fast", "thorough")
+    assert not np.array_equal(found.p_wrong, fast.p_wrong)
+    assert {2, 60} & flagged(found)
+    assert [epoch for epoch, _, _ in runtime.report.epochs] == list(range(1, 9))
+    assert runtime.report.epochs[-1][2].shape == (len(examples),)
+    done = runtime.report.stages["training"]
+    assert done == pytest.approx(sorted(done))
+    assert done[-1] == pytest.approx(1)
