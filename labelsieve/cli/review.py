@@ -1,5 +1,6 @@
 """`labelsieve jobs`, `findings`, `refine` and `export`, on the jobs in the data directory."""
 
+import hashlib
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,9 +19,11 @@ from labelsieve.cli.review_options import (
     Suggested,
     Undecided,
 )
+from labelsieve.errors import InputError
 
 if TYPE_CHECKING:
     from labelsieve.schemas.common import Page
+    from labelsieve.schemas.datasets import Dataset
     from labelsieve.schemas.jobs import Job
     from labelsieve.services.backend import Scope
 
@@ -104,17 +107,30 @@ def export(
     """Write a job's cleaned file, with every decision so far."""
     from labelsieve import files
     from labelsieve.schemas.findings import ExportOptions
-    from labelsieve.services import exports
+    from labelsieve.services import datasets, exports, jobs
     from labelsieve.services.backend import operator_scope
     from labelsieve.terminal.paths import check_target, write_whole
 
+    scope = operator_scope()
     check_target(output)
+    _check_not_the_upload(output, datasets.get(scope, jobs.get(scope, job_id).spec.dataset_id))
     wanted = files.output_for(output)
     asked = ExportOptions(
         format=wanted.format, gzip=wanted.gzip, strategy=strategy, escape_formulas=escape_formulas
     )
-    write_whole(output, exports.export(operator_scope(), job_id, asked).chunks)
+    write_whole(output, exports.export(scope, job_id, asked).chunks)
     print(f"Wrote {output}")
+
+
+def _check_not_the_upload(output: Path, dataset: "Dataset") -> None:
+    """The job does not know its file's path, so the file is recognised by its bytes."""
+    if output.is_file() and output.stat().st_size == dataset.bytes:
+        with output.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == dataset.sha256:
+                raise InputError(
+                    "output_is_input",
+                    f"{output} is the job's input, and is never overwritten. Name another file.",
+                )
 
 
 def run_to_end(scope: "Scope", job_id: str) -> "Job":

@@ -16,14 +16,12 @@ def client(deployment):
         yield connected
 
 
-def with_predictions(rows):
-    """Spares a job the encoder."""
-    return [row | {"guess": row["gold"]} for row in rows]
-
-
 def clean_scores(deployment, rows, **mapping):
+    """Predictions in the file spare the job the encoder."""
     mapping |= {"text": "text", "label": "label", "predictions": "guess"}
-    return deployment.clean(samples.as_csv(with_predictions(rows)), mapping=mapping)
+    return deployment.clean(
+        samples.as_csv([row | {"guess": row["gold"]} for row in rows]), mapping=mapping
+    )
 
 
 def answer(client, job, rows, truth):
@@ -39,7 +37,11 @@ def exactly(share):
 
 
 def test_an_audit_from_the_draw_to_a_refined_job(deployment, client):
-    job = deployment.clean(samples.as_csv(TOPICS))
+    chances = [
+        {name: 0.1 + 0.7 * (name == row["gold"]) for name in samples.TOPICS} for row in TOPICS
+    ]
+    content = samples.as_csv([row | own for row, own in zip(TOPICS, chances, strict=True)])
+    job = deployment.clean(content, mapping={"predictions": list(samples.TOPICS)})
     route, dataset_id = f"/v1/jobs/{job['id']}/audit", job["spec"]["dataset_id"]
     with pytest.raises(NotFoundError, match="has no audit"):
         client.audit(job["id"])
@@ -109,27 +111,18 @@ def test_what_an_answer_on_a_score_means(deployment, client):
     assert (audit.needed, audit.estimate.basis) == (17, "model")
 
 
-def test_flags_on_verified_rows_are_not_measured(embedded):
-    rows = [row | {"checked": ""} for row in samples.ratings(30)]
+def test_flags_that_the_job_was_told_are_not_measured(embedded):
+    rows = [row | {"checked": ""} for row in samples.ratings(40)]
     rows[7]["checked"] = rows[7]["gold"]
     job = clean_scores(embedded, rows, verified="checked")
-    assert [finding["row"] for finding in embedded.findings(job, flagged=True)] == [7]
     with Client(embedded.url) as client:
-        answer(client, job, client.draw_audit(job["id"]).rows, rows)
-        audit = client.audit(job["id"])
-    assert (audit.estimate.model_dump(), audit.precision) == (exactly(1 / 30), None)
-
-
-def test_nor_are_flags_that_a_refined_job_was_told(embedded):
-    rows = samples.ratings(30)
-    job = clean_scores(embedded, rows)
-    with Client(embedded.url) as client:
-        client.decide(job["spec"]["dataset_id"], 7, "relabel", rows[7]["gold"])
+        client.decide(job["spec"]["dataset_id"], 31, "relabel", rows[31]["gold"])
         refined = client.wait(client.refine(job["id"]).id, progress=False)
+        assert sorted(each.row for each in client.findings(refined.id, flagged=True)) == [7, 31]
         answer(client, job, client.draw_audit(refined.id).rows, rows)
         audit = client.audit(refined.id)
     assert (audit.job_id, audit.precision, audit.recall) == (refined.id, None, None)
-    assert audit.estimate.model_dump() == exactly(1 / 30)
+    assert audit.estimate.model_dump() == exactly(2 / 40)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,8 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
         with pytest.raises(InputError, match="either one row, or filters"):
             labelsieve("decide", job, "drop", *which)
 
+    with pytest.raises(InputError, match="never overwritten"):
+        labelsieve("export", job, "-o", "topics.csv")
     labelsieve("export", job, "-o", tmp_path / "out.csv", "--strategy", "discard")
     rows = {int(row["id"]): row for row in samples.read_csv((tmp_path / "out.csv").read_bytes())}
     assert (62 in rows, rows[31]["label"], rows[7]["sieve_source"]) == (False, "football", "person")

@@ -74,6 +74,11 @@ def test_cleaning_that_changes_nothing_makes_no_difference(case, runtime):
     assert "changed none" in found.sentence
 
 
+def test_discarding_every_row_hurts(case, runtime):
+    found = judge(case(TRUTH, TRUTH + 1, strategy="discard"), VerdictRequest(seeds=2), runtime)
+    assert (found.answer, found.arms[1].rows, found.arms[1].value) == ("hurt", 0, 0)
+
+
 def test_the_detector_never_sees_a_held_out_row_and_their_labels_stay(case, runtime):
     shown = []
     everything = Decided(np.ones(300, bool), TRUTH)

@@ -20,12 +20,12 @@ def arm(name, rows, relabelled):
     } | figures
 
 
-def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(deployment):
-    job = deployment.clean(samples.as_csv(TOPICS[:120]))
+def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(embedded):
+    job = embedded.clean(samples.as_csv(TOPICS[:120]))
     route, dataset_id = f"/v1/jobs/{job['id']}/verdict", job["spec"]["dataset_id"]
-    test = deployment.upload(samples.as_csv(TOPICS[120:]))
+    test = embedded.upload(samples.as_csv(TOPICS[120:]))
     request = {"test_dataset_id": test["id"], "fine_tune": False, "seeds": 2}
-    with Client(deployment.url) as client:
+    with Client(embedded.url) as client:
         with pytest.raises(NotFoundError, match="has no verdict"):
             client.verdict(job["id"])
         with pytest.raises(InputError, match="the job's own file"):
@@ -34,11 +34,11 @@ def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(deployment):
         client.decide(dataset_id, 7, "keep")
 
         key = {"Idempotency-Key": job["id"]}
-        asked = deployment.http.post(route, json=request, headers=key)
+        asked = embedded.http.post(route, json=request, headers=key)
         assert (asked.status_code, asked.json()["answer"]) == (202, None)
-        first = deployment.wait(asked.json())["id"]
-        assert deployment.http.post(route, json=request, headers=key).json()["id"] == first
-        on_test_set = deployment.http.get(route).json()
+        first = embedded.wait(asked.json())["id"]
+        assert embedded.http.post(route, json=request, headers=key).json()["id"] == first
+        on_test_set = embedded.http.get(route).json()
         assert on_test_set == {
             "id": first,
             "job_id": job["id"],
@@ -67,7 +67,7 @@ def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(deployment):
         assert (held_out.test_rows, held_out.arms[0].value) == (120, 117 / 120)
         assert [each.rows for each in held_out.arms] == [96, 94, 96, 94]
         assert held_out.caveats[-1].code == "bulk_decisions_left_out"
-        assert deployment.http.get(asked.headers["Location"]).json() == on_test_set
+        assert embedded.http.get(asked.headers["Location"]).json() == on_test_set
 
 
 def test_a_small_dataset_needs_a_test_set(embedded):

@@ -77,7 +77,7 @@ def _likeliest(seen: Floats, pull: Floats) -> Floats:
     root = np.sqrt((strength - 1) ** 2 + 4 * strength * start)
     weak = 2 * start / np.maximum(root + 1 - strength, 1e-300)
     pulled = np.where(strength < 1, weak, (root + strength - 1) / (2 * strength))
-    return np.where(pull < 0, 1 - pulled, pulled).clip(0, 1)
+    return np.asarray(np.where(pull < 0, 1 - pulled, pulled).clip(0, 1))
 
 
 def _least_part(part: Interval, rest: Interval) -> float:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelsieve.errors import InputError
 from labelsieve.methods.verdict import wording
 from labelsieve.methods.verdict.arms import ARM_OF_STRATEGY, cleaned_arms, thinned
 from labelsieve.methods.verdict.bootstrap import Measured, resample
@@ -77,10 +76,6 @@ def _rounds(case: Case, layout: Layout, runtime: Runtime) -> Iterator[_Round]:
         rows, given = split.training, case.examples.labels[split.training]
         found = case.clean(rows, runtime if len(layout.splits) == 1 else quiet)
         cleaned = cleaned_arms(given, found, case.decided.take(rows), case.strategy)
-        if np.isnan(cleaned["discarded"]).all():
-            raise InputError(
-                "nothing_to_train_on", "Every row is flagged or dropped. Undo some of the drops."
-            )
         for seed in seeds:
             arms: dict[ArmName, Floats] = {"raw": given, **cleaned}
             arms["thinned"] = thinned(given, cleaned["discarded"], seed)
@@ -97,7 +92,9 @@ def _train(round_: _Round, learn: Learner, advance: Advance) -> dict[ArmName, Fl
             advance((done + fraction) / len(round_.labels))
 
         within(0)
-        if labels.tobytes() not in trained:
+        if np.isnan(labels).all():  # With no row left there is no model, and no right answer.
+            trained[labels.tobytes()] = np.full(len(round_.test), -1.0)
+        elif labels.tobytes() not in trained:
             trained[labels.tobytes()] = learn(labels, round_.test, round_.seed, within)
     return {name: trained[labels.tobytes()] for name, labels in round_.labels.items()}
 

@@ -28,7 +28,7 @@ Learner = Callable[[Floats, Ints, int, Advance], Floats]
 def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
     """Ridge regression on the features that `auto` uses."""
     pool, used = layout.pool, np.flatnonzero(layout.used)
-    texts = [pool.texts[row] for row in used]
+    texts = [pool.texts[row] for row in used.tolist()]
     encoder = method.model or default_model(texts)
 
     @lru_cache(maxsize=1)
