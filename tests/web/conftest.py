@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from labelsieve.api.gate import SIGN_IN_COOKIE
+from labelsieve.schemas.keys import DEFAULT_WORKSPACE
 from labelsieve.services import keys
 from labelsieve.services.backend import Backend
 from labelsieve.settings import Settings
@@ -23,8 +24,8 @@ expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 class Team:
     """A workspace, with its key and the API as that key sees it."""
 
-    def __init__(self, site, backend):
-        self.backend, self.workspace = backend, next(_workspaces)
+    def __init__(self, site, backend, workspace):
+        self.backend, self.workspace = backend, workspace
         self.key = self.new_key("editor")
         headers = {"Authorization": f"Bearer {self.key}"}
         self.http = httpx.Client(base_url=site.url, headers=headers, timeout=300, trust_env=False)
@@ -68,14 +69,14 @@ def backend(site):
 
 @pytest.fixture(scope="session")
 def team(site, backend):
-    shared = Team(site, backend)
+    shared = Team(site, backend, DEFAULT_WORKSPACE)
     yield shared
     shared.http.close()
 
 
 @pytest.fixture
 def new_team(site, backend):
-    own = Team(site, backend)
+    own = Team(site, backend, next(_workspaces))
     yield own
     # The server runs one job at a time, so one that is left behind would hold up other tests.
     for job in own.api("GET", "/jobs")["data"]:
@@ -99,21 +100,23 @@ def job(team, _awkward_job):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def context(site):
     if not (chromium := shutil.which("chromium")):
         needs.missing("Chromium is not on PATH.")
     quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        yield launched
+        context = launched.new_context(base_url=site.url)
+        context.set_default_timeout(1000 * PATIENCE_SECONDS)
+        yield context
         launched.close()
 
 
 @pytest.fixture
-def visitor(browser, site):
+def visitor(context, site):
     """A page that is not signed in. Any script error, policy breach or outside request fails."""
-    context = browser.new_context(base_url=site.url)
-    context.set_default_timeout(1000 * PATIENCE_SECONDS)
+    context.clear_cookies()
+    context.set_offline(False)
     page, faults = context.new_page(), []
 
     def on_console(message):
@@ -130,9 +133,9 @@ def visitor(browser, site):
 
     page.on("console", on_console)
     page.on("pageerror", faults.append)
-    context.on("request", on_request)
+    page.on("request", on_request)
     yield page
-    context.close()
+    page.close()
     assert not faults
 
 

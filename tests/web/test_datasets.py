@@ -42,12 +42,12 @@ def test_a_refused_file_can_be_read_another_way(page, new_team):
 
 def test_corrections_to_the_reading_add_up_and_leave_one_dataset(page, new_team):
     choose(page, "topics.csv", TOPICS)
+    page.wait_for_url("/datasets/*")
     page.get_by_text("Read the file another way").click()
-    page.get_by_label("The first row", exact=False).and_(page.locator("select")).select_option(
-        "false"
-    )
+    page.locator("[name=header]").select_option("false")
     page.get_by_role("button", name="Read it again").click()
     expect(page.locator("#preview thead")).to_contain_text("column_1")
+    page.wait_for_load_state()
     page.get_by_label("Rows to skip").fill("11")
     page.get_by_role("button", name="Read it again").click()
     expect(page.locator("main header")).to_contain_text("110 rows")

@@ -28,6 +28,7 @@ def test_watching_cancelling_and_comparing(sign_in, new_team, tiny_model):
     titles = ["Loss by step", "Validation quality by epoch", "Flagged rows by epoch"]
     expect(page.locator("figcaption")).to_have_count(3)
     assert sorted(page.locator("figcaption").all_inner_texts()) == sorted(titles)
+    page.wait_for_load_state()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".empty h2")).to_have_text("The job was cancelled")
     [first] = new_team.api("GET", "/jobs")["data"]
@@ -61,6 +62,7 @@ def test_scored_pairs(page, team):
     page.get_by_role("link", name="One at a time").click()
     expect(page.locator("article mark")).to_have_text(["was", "seemed"])
 
+    page.wait_for_load_state()
     page.keyboard.press("5")
     expect(page.locator("#tally")).to_contain_text("1 of 2 decided")
     page.keyboard.type("l3.5\n")

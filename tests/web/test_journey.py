@@ -15,7 +15,9 @@ _DROP = """([name, text]) => {
 
 
 def click(page, name, role="button"):
-    page.get_by_role(role, name=name).click()
+    (control := page.get_by_role(role, name=name)).wait_for()
+    page.wait_for_load_state()  # A page shows a moment before its scripts have run.
+    control.click()
 
 
 def download(page, control, folder):
@@ -32,6 +34,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     click(page, "Sign in")
     expect(page.locator("h1")).to_have_text("Find the wrong labels in your data")
 
+    page.wait_for_load_state()
     page.evaluate(_DROP, ["topics.csv", samples.as_csv(rows).decode()])
     expect(page.locator("#preview")).to_contain_text(rows[0]["text"])
     click(page, "Find wrong labels")
@@ -39,6 +42,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
 
     click(page, "Review the flagged rows", "link")
     expect(page.locator(".similar li")).to_have_count(5)
+    page.wait_for_load_state()
     decided = {}
     for number, key in enumerate("akd"):
         expect(page.locator("#tally")).to_contain_text(f"{number} of 3 decided")
@@ -50,6 +54,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     page.get_by_label("Rows to check").fill("30")
     click(page, "Start the audit")
     expect(page.locator("#tally")).to_contain_text("of 30 answered")
+    page.wait_for_load_state()
     while page.locator("article").count():
         asked = page.locator("article").get_attribute("data-row")
         page.keyboard.press("k")

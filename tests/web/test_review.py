@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.web.tables import CLASSES, PREDICTED, as_jsonl, awkward_rows
+from tests.web.tables import CLASSES, awkward_rows
 
 
 def ranked(team, job):
@@ -112,6 +112,7 @@ def test_bulk_takes_the_undecided_rows_that_a_search_finds(page, team, job):
     page.get_by_role("link", name="Look in all rows").click()
     expect(page.locator(".findings > li")).to_have_count(1 + len(rest))
 
+    page.wait_for_load_state()
     page.get_by_role("button", name="Drop all").click()
     expect(page.locator(".settled")).to_have_count(1 + len(rest))
     assert team.decisions(job) == {first: ("keep", None)} | dict.fromkeys(rest, ("drop", None))
@@ -128,8 +129,7 @@ def test_the_table_grows_as_it_is_scrolled(page, job):
     assert len(set(page.locator("li[data-row]").evaluate_all("all => all.map(e => e.id)"))) == 120
 
 
-def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team):
-    job = team.clean(as_jsonl(awkward_rows()), "audited.jsonl", mapping=PREDICTED)
+def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team, job):
     audit = team.api("POST", f"/jobs/{job['id']}/audit", json={"size": 120})
     url = f"/jobs/{job['id']}/audit"
 

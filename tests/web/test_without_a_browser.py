@@ -1,7 +1,5 @@
 """What needs no browser: a server with no key and no worker, the command, and the arithmetic."""
 
-import json
-
 import pytest
 from fastapi.testclient import TestClient
 
@@ -17,8 +15,7 @@ from labelsieve.web.picture import grid_of
 from labelsieve.web.rendering import templates
 from labelsieve.web.standing import Standing
 from tests.support import samples
-from tests.support.deployment import environment, run_command
-from tests.web.tables import ARABIC, PREDICTED, as_jsonl, awkward_rows
+from tests.web.tables import ARABIC
 
 
 @pytest.fixture
@@ -46,19 +43,15 @@ def test_a_job_says_when_no_worker_is_taking_it(idle, team):
     assert "Wait until it succeeds" in idle.get(f"/jobs/{job['id']}/review").text
 
 
-def test_the_command_writes_the_report(tmp_path, model_dir):
-    env, file, report = environment(tmp_path, model_dir), tmp_path / "a.jsonl", tmp_path / "a.html"
-    file.write_bytes(as_jsonl(awkward_rows()))
-    (spec := tmp_path / "spec.json").write_text(json.dumps({"mapping": PREDICTED}))
-    job = json.loads(run_command(env, "clean", file, "--spec", spec, "--json").stdout)
-
-    assert run_command(env, "report", job["id"], "-o", report).returncode == 0
+def test_the_command_writes_the_report(site, job, tmp_path):
+    report = tmp_path / "report.html"
+    assert site.run("report", job["id"], "-o", report).returncode == 0
     html = report.read_text("utf-8")
     assert "3 of 120 labels look wrong." in html
     assert ARABIC in html
     assert not any(outside in html for outside in ("<script", "<link", "<img", "href=", "url("))
 
-    refused = run_command(env, "report", "job_gone", "-o", report)
+    refused = site.run("report", "job_gone", "-o", report)
     assert (refused.returncode, report.read_text("utf-8")) == (2, html)
 
 
