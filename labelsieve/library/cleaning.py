@@ -71,7 +71,7 @@ class Result:
         self._scope, self._source, self._rebuild = scope, source, rebuild
 
     def findings(self, **filters: object) -> Iterator[Finding]:
-        """Most suspect first. The filters are `flagged`, `given`, `suggested` and `q`."""
+        """Most suspect first. The filters are those of the API, such as `flagged` and `q`."""
         asked = validated(FindingQuery, filters)
         while True:
             page = findings.page(self._scope, self.job.id, asked)

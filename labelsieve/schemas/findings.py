@@ -25,6 +25,8 @@ class Finding(Schema):
 
 class FindingFilter(Schema):
     flagged: bool | None = None
+    repairable: bool | None = None
+    """`false` keeps the rows that `repair` leaves as they are, where checks count most."""
     given: str | None = None
     """A class, a score, or a range of scores such as `1..2.5`."""
     suggested: str | None = None

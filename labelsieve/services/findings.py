@@ -96,6 +96,8 @@ def matching(job: Record, asked: FindingFilter) -> Query:
     )
     if asked.flagged is not None:
         query = query.where(findings.c.flagged == asked.flagged)
+    if asked.repairable is not None:
+        query = query.where(findings.c.repairable == asked.repairable)
     if asked.undecided is not None:
         query = query.where(decisions.c.row.is_(None) == asked.undecided)
     if asked.q:

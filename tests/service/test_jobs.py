@@ -110,6 +110,7 @@ def test_findings_come_most_suspect_first(deployment, cleaned):
         ({"flagged": True}, set(WRONG_ROWS)),
         ({"flagged": True, "given": "Weather", "suggested": "football"}, {7, 31}),
         ({"q": "OLIVE oil"}, {i for i, row in enumerate(ROWS) if "olive oil" in row["text"]}),
+        ({"repairable": False}, set(range(120)) - set(WRONG_ROWS)),
         ({"q": "%"}, set()),
         ({"q": "["}, set()),
         ({"q": "\x00"}, set()),

@@ -4,6 +4,7 @@ import socket
 import httpx
 import pytest
 
+from labelsieve.web import ROUTES
 from tests.support import samples
 from tests.support.deployment import Deployment
 from tests.support.servers import HOST
@@ -74,6 +75,19 @@ def test_another_workspace_sees_nothing(locked, ids):
         else:
             assert not any(ids[name] in answer.text for name in ("dataset_id", "job_id"))
     assert locked.http.get(f"/v1/jobs/{ids['job_id']}").json()["state"] == "succeeded"
+
+
+def test_every_page_needs_a_key_of_its_workspace(locked, ids):
+    other = new_key(locked, "--workspace", "third")
+    pages = [route.path for route in ROUTES if not route.path.startswith("/sign-")]
+    assert len(pages) > 10
+    with httpx.Client(base_url=locked.url, trust_env=False) as http:
+        for page in pages:
+            url = page.format(**ids)
+            assert http.get(url).headers["location"].startswith("/sign-in?next="), page
+            answer = http.get(url, headers=other)
+            assert answer.status_code == 404 if "{" in page else "data.csv" not in answer.text, page
+            assert answer.headers["content-security-policy"].startswith("default-src 'self';")
 
 
 def test_a_read_only_key_only_reads(locked, ids):
