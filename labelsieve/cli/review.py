@@ -15,6 +15,7 @@ from labelsieve.cli.review_options import (
     Given,
     JobId,
     Limit,
+    Repairable,
     Search,
     Suggested,
     Undecided,
@@ -53,6 +54,7 @@ def jobs(limit: Limit = 20, after: After = None, json: Json = False) -> None:
 def findings(
     job_id: JobId,
     flagged: Flagged = None,
+    repairable: Repairable = None,
     undecided: Undecided = None,
     given: Given = None,
     suggested: Suggested = None,
@@ -68,8 +70,9 @@ def findings(
     from labelsieve.services import findings
     from labelsieve.services.backend import operator_scope
 
-    which = {"flagged": flagged, "undecided": undecided, "given": given, "suggested": suggested}
-    asked = validated(FindingQuery, which | {"q": search, "limit": limit, "after": after})
+    which = {"flagged": flagged, "repairable": repairable, "undecided": undecided}
+    holding = {"given": given, "suggested": suggested, "q": search}
+    asked = validated(FindingQuery, which | holding | {"limit": limit, "after": after})
     page = findings.page(operator_scope(), job_id, asked)
     if json:
         return display.print_json(page)
@@ -90,9 +93,10 @@ def refine(job_id: JobId, json: Json = False) -> None:
         display.print_json(job)
     job.checked()
     if not json:
-        next_up = FindingQuery(flagged=True, undecided=True, limit=10)
-        display.print_findings(findings.page(scope, job.id, next_up).data)
+        next_up = FindingQuery(repairable=False, undecided=True, limit=10)
         display.print_summary(job)
+        print("The rows most worth checking next:")
+        display.print_findings(findings.page(scope, job.id, next_up).data)
         print(f"Go on with job {job.id}")
 
 

@@ -14,6 +14,7 @@ from labelsieve.cli.review_options import (
     Given,
     JobId,
     Limit,
+    Repairable,
     Search,
     Suggested,
     Undecided,
@@ -36,6 +37,7 @@ def decide(
         str | None, typer.Option(help="With relabel. In bulk, each row's suggestion by default.")
     ] = None,
     flagged: Flagged = None,
+    repairable: Repairable = None,
     undecided: Undecided = None,
     given: Given = None,
     suggested: Suggested = None,
@@ -51,7 +53,12 @@ def decide(
     from labelsieve.services import decisions
 
     which = options.given(
-        flagged=flagged, undecided=undecided, given=given, suggested=suggested, q=search or None
+        flagged=flagged,
+        repairable=repairable,
+        undecided=undecided,
+        given=given,
+        suggested=suggested,
+        q=search or None,
     )
     if (row is None) != bool(which):
         raise InputError("no_rows_named", "Name either one row, or filters such as --flagged.")

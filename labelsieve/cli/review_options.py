@@ -12,6 +12,12 @@ After = Annotated[str | None, typer.Option(metavar="NEXT", help="Go on from an e
 Flagged = Annotated[
     bool | None, typer.Option("--flagged/--unflagged", help="Only these rows.", show_default=False)
 ]
+Repairable = Annotated[
+    bool | None,
+    typer.Option(
+        "--repairable/--unrepairable", help="Only rows that `repair` changes, or only the others."
+    ),
+]
 Undecided = Annotated[
     bool | None, typer.Option("--undecided/--decided", help="Only these rows.", show_default=False)
 ]

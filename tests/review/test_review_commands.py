@@ -44,6 +44,8 @@ def standing(labelsieve, job):
 def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path):
     flagged = labelsieve("findings", job, "--flagged", "--json")["data"]
     assert sorted(finding["row"] for finding in flagged) == [7, 31, 62]
+    others = labelsieve("findings", job, "--unrepairable", "--limit", 200, "--json")["data"]
+    assert len(others) == 117
     assert "--after 1" in labelsieve("findings", job, "--limit", 2)
     assert "There are none." in labelsieve("findings", job, "--decided")
 
