@@ -80,7 +80,7 @@ def test_a_verified_row_follows_its_verified_label(runtime):
     found = detect(replace(examples, verified=verified), runtime)
     assert found.p_wrong[[3, 10, 20]].tolist() == [0, 1, 0]
     assert np.array_equal(found.suggested[[3, 10, 20]], verified[[3, 10, 20]])
-    assert {10, 60} <= flagged(found) - {3, 20} == flagged(found)
+    assert flagged(found) == {10, 60}
     assert found.repairable[10]
     assert found.reasons[10] == "It was verified as “football”."
 

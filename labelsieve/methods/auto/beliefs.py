@@ -39,6 +39,10 @@ class Belief:
     clues: list[Matrix]
     """Evidence for each candidate, whose worth verified rows can reveal."""
 
+    def take(self, rows: Ints) -> "Belief":
+        clues = [clue[rows] for clue in self.clues]
+        return Belief(self.chances[rows], self.candidates[rows], self.right[rows], clues)
+
     @property
     def p_wrong(self) -> Floats:
         return np.asarray((self.chances * ~self.right).sum(axis=1), np.float64).clip(0, 1)

@@ -20,7 +20,7 @@ from labelsieve.schemas.examples import Floats
 from labelsieve.schemas.methods import TrainingOptions
 
 _PARTS = 3
-_EPOCHS = (3, 8)
+_EPOCHS = (2, 8)
 _ROWS_TO_SEE = 8000
 """A small dataset gets more epochs, so that training takes enough steps."""
 _LEAST_WEIGHT = 0.1
