@@ -1,5 +1,6 @@
 """Reads users' files and writes them back cleaned."""
 
+from labelsieve.files.checks import check_labels
 from labelsieve.files.cleaned import cleaned_file, table_file
 from labelsieve.files.edits import Outcome
 from labelsieve.files.examples import LabelledRows, read_examples, read_texts
@@ -15,6 +16,7 @@ __all__ = [
     "Output",
     "Profile",
     "Table",
+    "check_labels",
     "cleaned_file",
     "cleaned_name",
     "label_key",

@@ -23,7 +23,8 @@ from labelsieve.schemas.methods import ConfidenceLayerOptions, LayerOptions
 __all__ = ["detect", "predict"]
 
 _SAFE_TO_REPAIR = 0.9
-"""The head's probability of the suggestion. It has not seen the label, so a half is too little."""
+"""The head's probability of the suggestion. It takes no account of how often a given label is
+right, so a half is too little."""
 _MOST_CLASSES_SHOWN = 100
 """A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelsieve.models.scale import Scale
 from labelsieve.schemas.examples import Bools, Examples, Floats
 
 WRONG_SHARE_OF_RANGE = 0.2
@@ -13,8 +14,7 @@ def wrong_labels(examples: Examples, gold: Floats) -> Bools:
     gap = np.abs(examples.labels - gold)
     if examples.task == "class":
         return gap > 0
-    spread = float(np.nanmax(examples.labels) - np.nanmin(examples.labels))
-    return gap > WRONG_SHARE_OF_RANGE * spread
+    return gap > WRONG_SHARE_OF_RANGE * Scale.of(examples.labels).span
 
 
 def precision_and_recall(flagged: Bools, wrong: Bools) -> tuple[float, float]:

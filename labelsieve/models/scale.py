@@ -20,7 +20,9 @@ class Scale(Schema):
         labels = labels[~np.isnan(labels)]
         low, high = np.quantile(labels, [0.01, 0.99], method="nearest")
         if high > low:
-            reach = 1.01 * (high - low)  # Not a round multiple, where grid labels would tie.
+            # Far enough to keep the one-star reviews among 99% of fours and fives. Not a round
+            # multiple, where grid labels would tie.
+            reach = 5.01 * (high - low)
             labels = labels[(labels > low - reach) & (labels < high + reach)]
         return cls(
             low=labels.min(), high=labels.max(), mean=labels.mean(), deviation=labels.std() or 1.0

@@ -46,7 +46,7 @@ class DecisionRequest(LabelColumn, Signed):
 class BulkDecision(Signed):
     action: Action
     label: TypedLabel = None
-    """With `relabel`, each row gets this label, or its own suggestion when it is left out."""
+    """For `relabel`. Without it, each flagged or unlabelled row gets its own suggestion."""
 
 
 class CarryOver(LabelColumn):

@@ -99,12 +99,14 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
         subject, summary = _subject_of_job(job), Summary.model_validate(job.summary)
         query = findings.matching(job, which)
         query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
-        matches = connection.execute(query).all()
         if asked.action == "relabel" and asked.label is None:
+            # Every row has a best guess, but it is a suggestion only where the label is in doubt.
+            doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
+            matches = connection.execute(query.where(doubted))
             words = [Word(row, "relabel", summary.label(n)) for row, n in matches if n is not None]
         else:
             label = subject.checked(asked.action, asked.label)
-            words = [Word(row, asked.action, label) for row, _ in matches]
+            words = [Word(row, asked.action, label) for row, _ in connection.execute(query)]
         ledger = Ledger(connection, job.dataset_id, subject.column, signature(scope, asked.by))
         return ledger.add(word._replace(in_bulk=True) for word in words)
 

@@ -90,6 +90,11 @@ def test_undo_restores_what_a_change_replaced(review):
     assert [(each["stands"], each["undone_by"]) for each in undone] == [(False, "local")] * 3
 
 
+def test_accepting_all_suggestions_leaves_unflagged_rows_alone(review):
+    review.http.post(f"/v1/jobs/{review.job['id']}/decisions", json={"action": "relabel"})
+    assert set(review.standing()) == set(WRONG_ROWS)
+
+
 def test_two_reviewers_at_once_lose_nothing(review):
     def work(name):
         return [review.decide(row, "keep", by=name)["change_id"] for row in range(20)]

@@ -12,6 +12,8 @@ from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.examples import Bools, Examples, Floats, Ints, Texts
 from labelsieve.schemas.methods import ClassTrainingOptions, TrainingOptions
 
+_HARMLESS_OVERLAP = 0.05
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -47,6 +49,7 @@ def gather(problem: Problem, options: TrainingOptions, runtime: Runtime) -> Pool
     validation = problem.validation
     if validation is not None:
         validation = validation.take(np.flatnonzero(validation.labelled))
+        _warn_of_overlap(texts, validation, runtime.report)
     elif options.early_stopping:
         held_out = hold_out(own, family, options.validation_share, random)
         validation = _held_out_rows(own, held_out, runtime.report)
@@ -84,6 +87,18 @@ def _check_other_datasets(problem: Problem) -> None:
                 "datasets_differ",
                 f"The {role} dataset needs {kind} in each row, as the dataset itself has.",
             )
+
+
+def _warn_of_overlap(texts: Texts, validation: Examples, report: Reporter) -> None:
+    """The rows stay, because published splits often share a few, and are scored with them."""
+    trained_on = set(texts)
+    shared = sum(row in trained_on for row in validation.texts)
+    if shared > _HARMLESS_OVERLAP * len(validation):
+        report.warn(
+            "validation_overlap",
+            f"{shared:,} of the {len(validation):,} validation rows are also training rows, which "
+            "favours the epoch that has memorised most. Take them out of one of the two.",
+        )
 
 
 def _verified(examples: Examples) -> Bools:

@@ -35,7 +35,7 @@ def run(order: Order, report: JobReporter) -> Outcome:
         report.truth = ~np.isnan(read.gold), wrong_labels(examples, read.gold)
 
     runtime = runtime_for(order, examples.texts, report)
-    problem = problem_for(order, with_decisions(order, read))
+    problem = problem_for(order, _as_reviewed(order, read))
     detection = load_method(order.spec.method.name).detect(problem, order.spec.method, runtime)
     if not report.epochs:
         report.epoch(1, {}, detection.flagged)
@@ -56,6 +56,15 @@ def run(order: Order, report: JobReporter) -> Outcome:
         model = saved.pack(detection.save, manifest, order.scratch)
     findings = write_findings(order.scratch, _findings(examples, read.rows, detection))
     return Outcome(summary=summary, findings=findings, model=model)
+
+
+def _as_reviewed(order: Order, read: files.LabelledRows) -> Examples:
+    """Leaves out decisions in bulk, which would teach the detector its own guesses."""
+    singly = [word for word in order.decisions if not word.in_bulk]
+    examples = with_decisions(order.model_copy(update={"decisions": singly}), read)
+    if singly:  # Dropping rows may have left too few.
+        files.check_labels(examples, order.source.mapping)
+    return examples
 
 
 def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
