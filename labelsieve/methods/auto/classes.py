@@ -23,6 +23,8 @@ _STIFF = NoisePrior(strength=0.02, bias=13, sink=1.0, pair=0.3)
 _EVEN_SHARE = 0.3
 _STIFF_SHARE_BY_DRIFT = ((0.07, 0.18), (0.1, 0.8))
 """Drift is the share of rows that the stiff model alone would move from one class to others."""
+_STIFF_SHARE_BY_ROWS = ((300, 1000), (0.35, 0.1))
+"""On few rows, a handful of wrong labels close together can fool the flexible models."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
     if "named centre" in seen:
         stiff = fit(_STIFF, "named centre")
         share = float(np.interp(drift(stiff) - drift(uneven), *_STIFF_SHARE_BY_DRIFT))
+        share = max(share, float(np.interp(len(given), *_STIFF_SHARE_BY_ROWS)))
         models = [*((part * (1 - share), model) for part, model in models), (share, stiff)]
     middles = {name: seen[name].mean(axis=0) for name in uneven.names}
 

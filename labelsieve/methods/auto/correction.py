@@ -17,6 +17,8 @@ from labelsieve.schemas.examples import Examples, Ints
 _MOST_CELLS = 500_000
 # How far each kind of parameter may stray from "the unaided belief is right", in log odds.
 _UNAIDED, _LABEL, _CLUE, _CLASS, _RATER = 0.8, 2.0, 0.3, 0.4, 0.7
+_ROWS_FOR_FULL_FREEDOM = 60
+"""The first few rows that a person verifies tend to be the odd ones."""
 _SLIPS = 0.01
 """People slip too, and one verified row must not overturn what a thousand others show."""
 
@@ -34,7 +36,8 @@ class Correction:
         truth = one_hot(nearest.astype(np.float64), width)
         terms = self._terms(belief, examples)
         given, raters = self._given(examples), self._sources.raters(examples)
-        spreads = self._spreads(len(terms))
+        freedom = min(1, np.sqrt(len(rows) / _ROWS_FOR_FULL_FREEDOM))
+        spreads = {name: freedom * part for name, part in self._spreads(len(terms)).items()}
 
         def scaled(standard: Parameters) -> Parameters:
             return {name: spread * standard[name] for name, spread in spreads.items()}
