@@ -18,6 +18,8 @@ Step = Literal["review", "audit", "refine", "verdict", "download"]
 
 _ONE_SITTING = 100
 """With more flags than this, an audit comes first: it tells whether they are worth the time."""
+_MANY_CHECKS = 300
+"""After so many, nobody is urged to go on."""
 _WORTH_LEARNING_FROM = 20
 _ENOUGH = 0.9
 """Of an audit's rows. The rest may be ones that nobody can judge."""
@@ -28,32 +30,28 @@ class Standing:
     flags: browsing.Tally
     audit: Audit | None
     verdict: Verdict | None
+    checked: int
+    """Of the latest decisions, those made by looking at a row."""
     unlearnt: int
-    """How many of the latest decisions the job has not learnt from."""
-
-    @property
-    def done(self) -> dict[Step, bool]:
-        """Whether each step is behind us, in the order to take them."""
-        done: dict[Step, bool] = {
-            "review": self.flags.decided == self.flags.rows,
-            "audit": self.audit is not None and self.audit.counted >= _ENOUGH * self.audit.size,
-            "refine": self.unlearnt < _WORTH_LEARNING_FROM,
-            "verdict": self.verdict is not None and self.verdict.state == "succeeded",
-            "download": False,
-        }
-        if self.flags.rows <= _ONE_SITTING:
-            return done
-        return {"audit": done["audit"], "refine": done["refine"]} | done
+    """Of those, the ones that the job has not learnt from."""
 
     @property
     def next_step(self) -> Step:
-        return next(step for step, is_done in self.done.items() if not is_done)
+        flags, audit, verdict = self.flags, self.audit, self.verdict
+        done: dict[Step, bool] = {
+            "review": flags.decided == flags.rows or self.checked >= _MANY_CHECKS,
+            "audit": audit is not None and audit.counted >= _ENOUGH * audit.size,
+            "refine": self.unlearnt < _WORTH_LEARNING_FROM,
+            "verdict": verdict is not None and verdict.state == "succeeded",
+        }
+        first: list[Step] = ["audit", "refine"] if flags.rows > _ONE_SITTING else []
+        return next((step for step in (*first, *done) if not done[step]), "download")
 
 
 def standing_of(scope: Scope, job: Job) -> Standing:
     """Of a job that has checked labels."""
     audit = if_any(audits.get, scope, job.id)
-    newest = DecisionQuery(column=job.spec.mapping.label, limit=500)
+    newest = DecisionQuery(column=job.spec.mapping.label, limit=2 * _MANY_CHECKS)
     decided = decisions.page(scope, job.spec.dataset_id, newest).data
     # Decisions in bulk are the model's own guesses, and teach it nothing.
     looked_at = [each for each in decided if not each.in_bulk]
@@ -61,6 +59,7 @@ def standing_of(scope: Scope, job: Job) -> Standing:
         flags=browsing.tally(scope, job.id, FindingFilter(flagged=True)),
         audit=audit,
         verdict=if_any(verdicts.get, scope, job.id),
+        checked=len(looked_at),
         unlearnt=sum(job.kind == "clean" or each.at > job.created_at for each in looked_at),
     )
 

@@ -72,6 +72,10 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     expect(page.locator(".headline")).to_have_text(re.compile(r"Cleaning (helped|hurt|made no)"))
     expect(page.locator(".arms")).to_contain_text("The labels as given")
 
+    click(page, "Review", "link")
+    expect(page.get_by_label("Which rows")).to_have_value("unrepaired")
+    expect(page.locator("article")).to_be_visible()
+
     click(page, "Results", "link")
     page.get_by_label("Format").select_option("xlsx")
     workbook = download(page, page.get_by_role("button", name="Download the cleaned"), tmp_path)

@@ -121,7 +121,7 @@ def test_bulk_takes_the_undecided_rows_that_a_search_finds(page, team, job):
 
 
 def test_the_table_grows_as_it_is_scrolled(page, job):
-    page.goto(f"/jobs/{job['id']}/table?flagged=")
+    page.goto(f"/jobs/{job['id']}/table?show=all")
     for count in (50, 100):
         expect(page.locator("li[data-row]")).to_have_count(count)
         page.evaluate("scrollTo(0, document.body.scrollHeight)")

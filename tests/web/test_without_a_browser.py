@@ -4,6 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from labelsieve.api.app import create_app
+from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.summary import Confusion, Summary
 from labelsieve.services import browsing
@@ -68,21 +69,26 @@ def test_many_classes_get_a_list_in_place_of_a_grid(job):
     summary = Summary(**job["summary"] | {"class_names": names, "confusion": pairs})
     assert grid_of(summary) is None
     html = templates.get_template("parts/findings.html").module.picture(summary, None, "/jobs/j")
-    assert 'href="/jobs/j/table?given=class+12&amp;suggested=class+0"' in html
+    assert 'href="/jobs/j/table?show=flagged&amp;given=class+12&amp;suggested=class+0"' in html
 
 
 @pytest.mark.parametrize(
-    ("flags", "decided", "unlearnt", "step"),
+    ("flags", "decided", "checked", "unlearnt", "counted", "step"),
     [
-        (0, 0, 0, "audit"),
-        (30, 29, 30, "review"),
-        (30, 30, 30, "audit"),
-        (900, 0, 0, "audit"),
+        (0, 0, 0, 0, None, "audit"),
+        (30, 29, 29, 29, None, "review"),
+        (30, 30, 30, 30, None, "audit"),
+        (900, 0, 0, 0, None, "audit"),
+        (900, 30, 60, 60, 60, "audit"),
+        (900, 40, 95, 95, 95, "refine"),
+        (900, 40, 95, 0, 95, "review"),
+        (900, 90, 300, 0, 95, "verdict"),
     ],
 )
-def test_the_next_step(flags, decided, unlearnt, step):
+def test_the_next_step(flags, decided, checked, unlearnt, counted, step):
+    audit = counted and Audit.model_construct(size=100, counted=counted)
     tally = browsing.Tally(flags, decided, complete=True)
-    assert Standing(tally, audit=None, verdict=None, unlearnt=unlearnt).next_step == step
+    assert Standing(tally, audit, None, checked, unlearnt).next_step == step
 
 
 @pytest.mark.parametrize(

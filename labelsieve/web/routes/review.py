@@ -1,7 +1,7 @@
 """Reviewing a job's rows, one at a time or as a table."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -19,8 +19,17 @@ router = APIRouter(prefix="/jobs/{job_id}")
 _TABLE_ROWS = 50
 _SIMILAR_ROWS = 5
 
+_Show = Literal["flagged", "unrepaired", "repairable", "all"]
+_SHOWN: dict[_Show, tuple[str, dict[str, bool]]] = {
+    "flagged": ("Flagged rows", {"flagged": True}),
+    "unrepaired": ("Not auto-repaired", {"repairable": False}),
+    "repairable": ("Safe to repair", {"repairable": True}),
+    "all": ("All rows", {}),
+}
+
 
 class _Place(FindingQuery):
+    show: _Show | None = None
     row: int | None = Field(None, ge=0, lt=2**31)
     """A row to show whether or not it passes the filter, as after an undo."""
 
@@ -64,10 +73,16 @@ def show_table(request: Request, caller: Caller, job_id: str) -> Response:
 
 
 def _place(request: Request, subject: Subject, **fixed: object) -> _Place:
-    """The flagged rows, unless the address says otherwise. `flagged=` asks for all."""
-    if "flagged" not in request.query_params and subject.summary.flagged:
-        fixed["flagged"] = True
-    return asked(request, _Place, **fixed)
+    show = asked(request, _Place).show or _most_useful(subject)
+    return asked(request, _Place, show=show, **_SHOWN[show][1], **fixed)
+
+
+def _most_useful(subject: Subject) -> _Show:
+    # Once the model has learnt from people, a check of a row that it would repair anyway seldom
+    # changes the file.
+    if subject.job.kind == "refine":
+        return "unrepaired"
+    return "flagged" if subject.summary.flagged else "all"
 
 
 def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
@@ -77,13 +92,13 @@ def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
 
 
 def _context(subject: Subject, place: _Place, view: str) -> dict[str, Any]:
-    which = place.model_dump(include=set(FindingFilter.model_fields))
-    shown = which | {"flagged": "" if place.flagged is None else place.flagged}
+    shown = place.model_dump(include={"show", "q", "given", "suggested", "undecided"})
     return {
         "subject": subject,
         "view": view,
         "place": place,
-        "which": which,
+        "which": place.model_dump(include=set(FindingFilter.model_fields)),
+        "shows": {show: title for show, (title, _) in _SHOWN.items()},
         "filtered": partial(_address, subject, shown),
     }
 
