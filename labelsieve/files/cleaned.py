@@ -10,7 +10,7 @@ from labelsieve.files.table import Table
 from labelsieve.files.vocabulary import ADDED_COLUMNS
 from labelsieve.files.writers.delimited import own_dialect, standard_delimited
 from labelsieve.files.writers.json_rows import own_json, standard_json
-from labelsieve.files.writers.streams import gzipped
+from labelsieve.files.writers.streams import gzipped, spooled
 from labelsieve.schemas.tables import Format, Mapping
 
 
@@ -29,8 +29,11 @@ def cleaned_file(
     smoothing. A person's score is never rounded.
     """
     packs = output.packs(table)
-    chunks = _write(Editor(table, mapping, outcomes, round_scores), output)
-    return gzipped(chunks) if packs else chunks
+    editor = Editor(table, mapping, outcomes, round_scores)
+    chunks = _write(editor, output)
+    if packs:
+        chunks = gzipped(chunks)
+    return spooled(lambda file: file.writelines(chunks)) if editor.may_refuse else chunks
 
 
 def table_file(

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from labelsieve.files.cells import Cell, content_of
+from labelsieve.errors import InputError
+from labelsieve.files.cells import Cell, content_of, listed, quoted
 from labelsieve.files.labels import label_key
+from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.base import Record
 from labelsieve.files.style import ClassStyle, ScoreStyle
 from labelsieve.files.table import Table
@@ -47,6 +49,8 @@ class Editor:
         self._outcomes = outcomes
         self._style: ClassStyle | ScoreStyle | None = None
         self._class_ids: dict[str, int] = {}
+        self.may_refuse = False
+        """Whether there may be no place in a record for a new label."""
         if self.column is not None:
             self._style = (
                 ScoreStyle(table, self.column, round_scores)
@@ -56,6 +60,7 @@ class Editor:
             layout = table.reader.layout
             names = layout.class_names.get(layout.headings[self.column], [])
             self._class_ids = {label_key(name): number for number, name in enumerate(names)}
+            self.may_refuse = bool(names) or "." in layout.headings[self.column]
 
     def edits(self) -> Iterator[Edit]:
         outcomes = iter(self._outcomes)
@@ -88,4 +93,13 @@ class Editor:
         return self._style.cell(label, exact) if self._style else label
 
     def _stored(self, cell: Cell) -> Cell:
-        return self._class_ids.get(label_key(content_of(cell)), cell) if self._class_ids else cell
+        if not self._class_ids:
+            return cell
+        key = label_key(content_of(cell))
+        if key not in self._class_ids and isinstance(cell, str) and parse_number(key) is not None:
+            raise InputError(
+                "format_cannot_hold",
+                f"The label column holds the ids of {listed(list(self._class_ids))}, so the new "
+                f"label {quoted(cell)} would be mistaken for an id. Use one of those labels.",
+            )
+        return self._class_ids.get(key, cell)

@@ -1,6 +1,7 @@
 """Guesses which columns hold the text and the label, and whether labels are classes or scores."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import permutations
 
@@ -45,12 +46,17 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
 
 def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, list[Notice]]:
     points = {c.name: _label_points(c, sampled) for c in columns if _could_be_label(c)}
+    votes = [name for name in points if re.fullmatch(r"label\d", name)]
+    if votes and "gold_label" in points:
+        # As in SNLI and MNLI, where `gold_label` is the majority of `label1` to `label5`.
+        points["gold_label"] = max(points.pop(name) for name in votes)
     # Among equals the last wins, since labels tend to be added at the right.
     ranked = sorted(points, key=lambda name: points[name])[::-1]
     if not ranked:
         return None, []
     best = ranked[0]
-    others = [name for name in ranked[1:] if points[name] >= min(points[best] - _CLOSE, _NAMED)]
+    bar = min(points[best] - _CLOSE, _NAMED)
+    others = [name for name in ranked[1:] if points[name] >= bar or _says_label(name)]
     if not others and points[best] > 0:
         return best, []
     doubt = (
@@ -68,7 +74,7 @@ def guess_task(column: Column, paired: bool) -> tuple[Task, list[Notice]]:
     called_score = bool(words & vocabulary.SCORE)
     called_class = bool(words & (vocabulary.CLASS | vocabulary.ID)) and not called_score
     if not numbers.whole:
-        return "score", []
+        return ("score", []) if called_score else _task_of_fractions(column, numbers.fractions)
     if numbers.share < 0.9 and not called_score:
         return "class", []
     if column.distinct <= 2:
@@ -87,6 +93,22 @@ def guess_task(column: Column, paired: bool) -> tuple[Task, list[Notice]]:
         f"which were taken for {'scores' if is_score else 'classes'}. {instead}"
     )
     return task, [Notice(code="task_guessed", message=message)]
+
+
+def _task_of_fractions(column: Column, share: float) -> tuple[Task, list[Notice]]:
+    """`2.1` may be the code of a class, and `8,20` among whole numbers may be two classes."""
+    task: Task = "score"
+    if _name_words(column) & vocabulary.NOMINAL and column.distinct <= column.filled / 4:
+        task = "class"
+        fact = "numbers that were taken for the codes of classes. If not, set `task` to score."
+    elif column.decimal == "," and share < 1 / 3:
+        fact = (
+            "whole numbers and some with a comma, which were taken for scores. If a comma "
+            "separates the ids of classes, set `task` to class."
+        )
+    else:
+        return task, []
+    return task, [Notice(code="task_guessed", message=f"{quoted(column.name)} holds {fact}")]
 
 
 def _looks_like_a_scale(column: Column, paired: bool) -> bool:
@@ -113,6 +135,14 @@ def _could_be_text(column: Column) -> bool:
 
 def _is_label_name(column: Column) -> bool:
     return bool(_name_words(column) & (vocabulary.LABEL | vocabulary.CLASS | vocabulary.SCORE))
+
+
+def _says_label(name: str) -> bool:
+    return set(words_of(name)) - vocabulary.ID in (
+        {"label"},
+        {"gold", "label"},
+        {"ground", "truth"},
+    )
 
 
 def _text_points(column: Column, sampled: int) -> float:
@@ -165,6 +195,10 @@ def _label_points(column: Column, sampled: int) -> float:
         points += 6 + 2 * (last <= vocabulary.LABEL)
     elif _is_label_name(column):
         points += 4 + (len(last) == 1)
+    elif words & vocabulary.LESSER_LABEL:
+        points += 1
+    if words & vocabulary.PREDICTED:
+        points -= 0.5
     if words & vocabulary.BOOKKEEPING:
         points -= 4 if words & vocabulary.BOOKKEEPING <= vocabulary.ID else 5
     if column.structured or not column.filled:

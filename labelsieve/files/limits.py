@@ -7,6 +7,7 @@ from labelsieve.files.cells import Cell, text_of
 from labelsieve.settings import Limits
 
 _CELLS_IN_LONGEST_ROW = 8
+_PARTS_OF_UNPACKED = 8
 
 _REFUSALS = {
     "max_upload_bytes": ("file_too_large", "is larger than {:,} bytes", "Split it"),
@@ -43,6 +44,18 @@ def row_too_long(limits: Limits, line: int) -> LimitError:
         f"for a cell is {limits.max_cell_bytes:,} bytes. Look for a quote that is never closed, "
         f"or raise {_variable('max_cell_bytes')}.",
     )
+
+
+def check_held(size: int, limits: Limits, what: str) -> None:
+    """What cannot be streamed may take only a part of the limit, since it takes memory."""
+    most = limits.max_unpacked_bytes // _PARTS_OF_UNPACKED
+    if size > most:
+        raise LimitError(
+            "unpacked_too_large",
+            f"{what} has to be unpacked whole, and takes more than {most:,} bytes, which is the "
+            "limit. Save the file as CSV or JSON Lines, which are streamed, or raise "
+            f"{_variable('max_unpacked_bytes')} to {_PARTS_OF_UNPACKED} times the memory to spare.",
+        )
 
 
 def check_cells(cells: Iterable[Cell], limits: Limits, where: str) -> None:

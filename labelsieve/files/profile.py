@@ -13,6 +13,8 @@ from labelsieve.schemas.tables import Reading
 _MACHINE_MADE = re.compile(
     r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?|\d{1,4}[./-]\d\d?[./-]\d{2,4}([ ,]+\d\d?:.*)?|\d\d?:\d\d.{0,12}"
     r"|\w+://\S+|\S+@\S+\.\w+|[0-9a-fA-F-]{16,}"
+    r"|(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (\w{3} +\d\d?|\d\d? \w{3} \d{4}) \d\d:.{0,20}"
+    r"|(\d\d? [A-Z][a-z]{2,8}|[A-Z][a-z]{2,8}\.? \d\d?,) \d{4}([ ,]+\d\d?:.{0,12})?"
 )
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _NO_VALUE = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "\\n"])
@@ -23,6 +25,8 @@ class Numbers(Schema):
     """Of the filled cells."""
     low: float
     high: float
+    fractions: float = 0
+    """The share of the numbers that are not whole."""
     whole: bool
     rising: bool
 
@@ -117,6 +121,7 @@ def _numbers(parsed: list[float | None]) -> Numbers | None:
         share=len(values) / len(parsed),
         low=min(values),
         high=max(values),
+        fractions=sum(not value.is_integer() for value in values) / len(values),
         whole=all(value.is_integer() for value in values),
         rising=all(first < second for first, second in pairwise(values)),
     )

@@ -21,24 +21,32 @@ LESSER_TEXT = _set(
     "translation original note notes email snippet"
 )
 LABEL = _set("label labels target y annotation etiqueta etiquette rotulo метка 标签 ラベル")
-CLASS = _set(
-    "class category intent topic sentiment emotion tag polarity stance genre cat choice choices "
-    "duplicate spam toxic paraphrase entailment judgment klasse kategorie classe categorie "
-    "categoria clase класс категория 类别"
+LESSER_LABEL = _set("type kind is output typ tipo тип")
+NOMINAL = _set(
+    "class category intent topic tag genre cat klasse kategorie classe categorie categoria clase "
+    "класс категория 类别"
+)
+"""Names of classes that are never amounts."""
+CLASS = NOMINAL | _set(
+    "sentiment emotion polarity stance choice choices duplicate spam toxic paraphrase entailment "
+    "judgment"
 )
 SCORE = _set(
     "score scores rating stars star similarity sim relatedness grade quality relevance overall "
     "mean zmean valence toxicity intensity bewertung sterne puntuacion nota оценка"
 )
-ID = _set("id ids idx index uid uuid guid key row no nr num unnamed pk")
-TIME = _set("date time timestamp ts created updated year month")
+ID = _set("id ids idx index uid uuid guid key row no nr num nummer unnamed pk 编号")
+TIME = _set(
+    "date time timestamp ts created updated year month day datum jahr monat fecha annee дата 日期"
+)
+PREDICTED = _set("pred predicted prediction predictions")
 _ABOUT_THE_ROW = _set(
     "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
-    "labeler labeller author user username by group split fold batch pred predicted prediction "
-    "predictions sieve url link path file filename source lang language count length len version "
-    "project"
+    "labeler labeller author user username by group split fold batch sieve url link path file "
+    "filename source lang language count length len version project parse country city region "
+    "zip autor auteur автор"
 )
-BOOKKEEPING = ID | TIME | _ABOUT_THE_ROW
+BOOKKEEPING = ID | TIME | PREDICTED | _ABOUT_THE_ROW
 PAIRS = (
     ("premise", "hypothesis"),
     ("question", "answer"),
@@ -64,14 +72,19 @@ PAIRS = (
 )
 """Words that tell the first text of a pair from the second."""
 
+_JOINED_ID = re.compile(
+    r"\b(user|customer|product|item|order|ticket|tweet|post|review|doc|pair|session|thread|author"
+    r"|worker|annotator|rater|movie|row)(?=id\b)|\B(?=nummer\b)"
+)
 _KNOWN = TEXT | LESSER_TEXT | LABEL | CLASS | SCORE | ID | _set("gold date")
 
 
 def words_of(name: str) -> list[str]:
-    """`reviewText_2` has the words `review`, `text` and `2`."""
+    """`reviewText_2` has the words `review`, `text` and `2`, and `userid` has `user` and `id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
-    return re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFC", bare).casefold())
+    words = re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFC", bare).casefold())
+    return _JOINED_ID.sub(r"\g<0> ", " ".join(words)).split()
 
 
 def is_known_name(text: str) -> bool:

@@ -39,6 +39,34 @@ def test_size_depth_and_classes(desk):
     assert error.code == "too_many_classes"
 
 
+def test_a_stray_cell_far_from_the_table_is_named(desk):
+    content = workbook(lambda sheet: sheet.write(30_000, 99, "x"), Sheet=ROWS)
+    assert refusal(desk.open, content).code == "sparse_sheet"
+
+
+def test_what_is_unpacked_whole_may_take_an_eighth_of_the_limit(desk):
+    texts = [f"{n} " + "a" * 10_000 for n in range(200)]
+    plain = {"use_dictionary": False, "compression": "zstd"}
+    for content in (
+        workbook(Sheet=[[texts[0]]] * 200),
+        workbook(Sheet=[["text"], ["a b"]], Other=[[text] for text in texts]),
+        parquet({"text": texts}, **plain),
+        parquet({"text": texts}, **plain, data_page_size=1, write_batch_size=8),
+    ):
+        error = refusal(desk.open, content, limits=Limits(max_unpacked_bytes=8 * MIB))
+        assert (error.code, "unpacked whole" in error.message) == ("unpacked_too_large", True)
+        assert desk.open(content, limits=Limits(max_unpacked_bytes=40 * MIB)).row_count
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_large_row_group_of_small_pages_is_streamed(desk, version):
+    texts = [np.random.default_rng(n).bytes(5_000).hex() for n in range(200)]
+    options = {"write_page_index": True, "write_page_checksum": True, "write_batch_size": 8}
+    small = {"data_page_size": 1, "dictionary_pagesize_limit": 1}
+    content = parquet({"text": texts}, data_page_version=version, **options, **small)
+    assert desk.open(content, limits=Limits(max_unpacked_bytes=8 * MIB)).row_count == 200
+
+
 def repeated(start, piece, mib):
     """Gzip members may be joined, which makes a large file at no cost."""
     return gzip.compress(start) + gzip.compress(piece * (MIB // len(piece))) * mib
@@ -72,13 +100,12 @@ def bombs():
         "json depth": (repeated(b'[{"text": ', b"[", 40), "nested_too_deep"),
         "parquet rows": (one_value("a", 200_000), "too_many_rows"),
         "parquet repeats": (one_value("a" * MIB, 90_000), "unpacked_too_large"),
-        "parquet cell": (one_value("a" * 20 * MIB, 90_000), "cell_too_large"),
+        "parquet cell": (one_value("a" * 10 * MIB, 90_000), "cell_too_large"),
         "parquet list": (
             parquet({"ids": pa.ListArray.from_arrays([0, 5 * MIB], pa.nulls(5 * MIB))}),
             "cell_too_large",
         ),
         "sheet corner": (far, "too_many_rows"),
-        "sheet gap": (workbook(lambda s: s.write(30_000, 99, "x"), Sheet=ROWS), "sparse_sheet"),
         "sheet repeats": (
             rewritten(shared, "Strings.xml", b"SEED", b"a" * MIB),
             "unpacked_too_large",

@@ -19,6 +19,10 @@ KINDS = {
     "I": list(range(N)),
     "K": [f"T-{n}" for n in range(N)],
     "D": [f"2024-03-{n % 28 + 1:02} 10:00:00" for n in range(N)],
+    "W": [f"Mon Apr 06 22:{n % 60:02}:{n // 60:02} PDT 2009" for n in range(N)],
+    "P": [f"( ( This ( is ( ticket {n} ) ) ) ( about ( my account ) ) )" for n in range(N)],
+    "V": [draw.choice(["1.1", "1.10", "2.3"]) for _ in range(N)],
+    "M": [draw.choice(["3", "8", "20", "27", "0", "8,20"]) for _ in range(N)],
     "1": [1] * N,
     "E": [""] * N,
 }
@@ -57,6 +61,20 @@ def table_of(desk, header):
         ("text_a:E,text_b:T,label:C", "text_b>label>class", "text"),
         ("title:T,text:T,label:C", "text>label>class", "text"),
         ("text:T,label:C,category:C", "text>label>class", "label"),
+        (
+            "genre:C,sentence1_parse:P,sentence2_parse:P,sentence1:T,sentence2:T,label1:C,"
+            "gold_label:C",
+            "sentence1,sentence2>gold_label>class",
+            "text label",
+        ),
+        ("column_1:B,column_2:W,column_3:T", "column_3>column_1>class", ""),
+        ("text:T,true_label:C,predicted_label:C", "text>true_label>class", "label"),
+        ("text:T,label:E,category:C", "text>category>class", "label"),
+        ("text:T,label_id:B,label_name:C", "text>label_name>class", "label"),
+        ("text:T,is_sarcastic:B,country:C", "text>is_sarcastic>class", ""),
+        ("Anliegen:T,Bereich:C,Jahr:S", "Anliegen>Bereich>class", ""),
+        ("text:T,category:V", "text>category>class", "task"),
+        ("text:T,labels:M", "text>labels>score", "task"),
         ("text:T,label:S", "text>label>class", "task"),
         ("text:T,label:N", "text>label>score", "task"),
         ("text:T,label:H", "text>label>score", "task"),
@@ -72,7 +90,20 @@ def test_guesses(desk, header, expected, notices):
     assert mapping == Mapping(text=mapping.text, label=mapping.label, task=mapping.task)
 
 
-@pytest.mark.parametrize("others", ["id:I", "user_id:S", "position:I", "code:K", "sent:D", "ts:F"])
+@pytest.mark.parametrize(
+    "others",
+    [
+        "id:I",
+        "user_id:S",
+        "position:I",
+        "code:K",
+        "sent:D",
+        "ts:F",
+        "userid:S",
+        "Kundennummer:S",
+        "sent:W",
+    ],
+)
 def test_an_id_or_a_time_is_never_the_label(desk, others):
     table = table_of(desk, f"{others},text:T")
     assert refusal(mapping_of, table).code == "no_label_column"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from labelsieve.files.cells import Cell
+from labelsieve.errors import InputError
+from labelsieve.files.cells import Cell, quoted, text_of
 from labelsieve.files.readers.base import Reader, Record
 
 _MOST_NESTED_COLUMNS = 100
@@ -20,8 +21,15 @@ class NestedReader(Reader):
         *parents, key = self.layout.paths[column]
         holder = record
         for parent in parents:
-            if not isinstance(holder.get(parent), dict):
+            if holder.get(parent) in (None, "", []):
                 holder[parent] = {}
+            elif not isinstance(holder[parent], dict):
+                raise InputError(
+                    "format_cannot_hold",
+                    f"A new label in {quoted(self.layout.headings[column])} would replace "
+                    f"{quoted(text_of(holder[parent]))}, which one row holds in {quoted(parent)}. "
+                    "Mend that row, or use the strategy mark.",
+                )
             holder = holder[parent]
         holder[key] = cell
         return record

@@ -14,6 +14,7 @@ from labelsieve.files.cells import Cell, Digits, quoted
 from labelsieve.files.limits import past_limit
 from labelsieve.files.readers.base import Checked, Layout, Record, Tally
 from labelsieve.files.readers.nested import NestedReader
+from labelsieve.files.readers.parquet_pages import check_pages
 from labelsieve.files.readers.parquet_size import rows_per_batch
 from labelsieve.schemas.tables import Reading
 from labelsieve.settings import Limits
@@ -42,6 +43,7 @@ def check_parquet(path: Path, limits: Limits) -> Checked:
         layout.headings = [".".join(path) for path in layout.paths]
         _check_names(layout)
         layout.class_names = _class_names(schema, layout)
+        check_pages(path, limits)
         layout.batch_rows = rows_per_batch(reader.open, metadata, limits)
         for batch in reader.batches():
             batch.validate(full=True)

@@ -13,10 +13,12 @@ from collections.abc import Callable, Sequence
 from xml.parsers import expat
 
 from labelsieve.errors import InputError
-from labelsieve.files.limits import past_limit
+from labelsieve.files.limits import check_held, past_limit
 from labelsieve.settings import Limits
 
 _BYTES_PER_CELL = 32
+_BYTES_PER_VALUE = 64
+"""Calamine lists the filled cells before it lays out the grid, and each text has an overhead."""
 _LONGEST_ESCAPE = len("_x0000_")
 _LARGEST_SPARSE_GRID = 2_000_000
 _LARGEST_SMALL_PART = 64 << 20
@@ -35,7 +37,8 @@ class Sheet:
         self.filled_rows = self.formulas = 0
         self._string_sizes = string_sizes
         self._limits = limits
-        self._row = self._column = self._height = self._width = self._filled = self._bytes = 0
+        self._row = self._column = self._height = self._width = self._filled = 0
+        self._bytes = sum(string_sizes) + len(string_sizes) * _BYTES_PER_VALUE
         self._kind = self._value = self._formula = self._inside = ""
         self._used = False
 
@@ -77,7 +80,8 @@ class Sheet:
             self.unread[self._row - 1, self._column - 1] = f"={self._formula}"
         if self._limits:
             shared = self._kind == "s" and value
-            self._bytes += self._string_sizes[int(value)] if shared else len(value)
+            self._bytes += self._string_sizes[int(value)] if shared else _size(self._value)
+            self._bytes += _size(self._formula)
             self._check(self._limits)
 
     def _check(self, limits: Limits) -> None:
@@ -86,8 +90,8 @@ class Sheet:
         if self._height > 2 * limits.max_rows + 1_000:
             raise past_limit(limits, "max_rows")
         cells = max(self._height * self._width, self._filled)
-        if self._bytes + cells * _BYTES_PER_CELL > limits.max_unpacked_bytes:
-            raise past_limit(limits, "max_unpacked_bytes")
+        size = self._bytes + cells * _BYTES_PER_CELL + self._filled * _BYTES_PER_VALUE
+        check_held(size, limits, "The sheet")
 
     def check_density(self) -> None:
         if self._height * self._width > max(_LARGEST_SPARSE_GRID, 20 * self._filled):
@@ -99,7 +103,7 @@ class Sheet:
 
 
 def check_archive(archive: zipfile.ZipFile, limits: Limits) -> Sequence[int]:
-    """Gives the length of each shared string. No part is read past the size it declares."""
+    """Gives the size of each shared string. No part is read past the size it declares."""
     members = archive.infolist()
     if sum(member.file_size for member in members) > limits.max_unpacked_bytes:
         raise past_limit(limits, "max_unpacked_bytes")
@@ -147,18 +151,20 @@ def _string_sizes(
     archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits
 ) -> Sequence[int]:
     sizes = array("q")
+    total = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if tag == "si":
             sizes.append(0)
         # Calamine sets aside room for as many strings as the part announces.
         announced = int(attributes.get("uniqueCount", 0)) if tag == "sst" else 0
-        if max(announced, len(sizes)) * _BYTES_PER_CELL > limits.max_unpacked_bytes:
-            raise past_limit(limits, "max_unpacked_bytes")
+        check_held(total + max(announced, len(sizes)) * _BYTES_PER_VALUE, limits, "The workbook")
 
     def text(text: str) -> None:
+        nonlocal total
         if sizes:
-            sizes[-1] += len(text)
+            sizes[-1] += _size(text)
+            total += _size(text)
             if sizes[-1] > _LONGEST_ESCAPE * limits.max_cell_bytes:
                 raise past_limit(limits, "max_cell_bytes")
 
@@ -191,6 +197,10 @@ def _parse(
 
 def _refuse_doctype(*declaration: object) -> None:
     raise expat.ExpatError("A workbook declares no entities.")
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
 
 
 def _normal(name: str) -> str:
