@@ -113,6 +113,9 @@ def test_bulk_takes_the_undecided_rows_that_a_search_finds(page, team, job):
     expect(page.locator(".findings > li")).to_have_count(1 + len(rest))
 
     page.wait_for_load_state()
+    expect(page.locator(".bulk")).to_contain_text(f"For the {len(rest)} undecided rows")
+    page.get_by_role("button", name="Keep all").click()  # It asks first, and Playwright says no.
+    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Drop all").click()
     expect(page.locator(".settled")).to_have_count(1 + len(rest))
     assert team.decisions(job) == {first: ("keep", None)} | dict.fromkeys(rest, ("drop", None))

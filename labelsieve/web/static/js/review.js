@@ -84,7 +84,10 @@ function decide(row, action, label) {
   }
 }
 
-function decideAll(bulk, action) {
+function decideAll(button) {
+  const { action, confirm: question } = button.dataset;
+  if (question && !confirm(question)) return;
+  const bulk = button.closest("[data-bulk]");
   const { here } = document.getElementById("rows").dataset;
   inTurn(bulk, async () => {
     const { id, rows } = await call("POST", bulk.dataset.bulk, { action, by: by.value.trim() || undefined });
@@ -121,7 +124,7 @@ document.addEventListener("click", ({ target }) => {
   const row = target.closest("[data-row]");
   const { action, label, move, withdraw: clears } = target.closest("button")?.dataset ?? {};
   if (action && row) decide(row, action, label);
-  else if (action) decideAll(target.closest("[data-bulk]"), action);
+  else if (action) decideAll(target.closest("button"));
   else if (clears !== undefined) withdraw(row);
   else if (move === "on") inTurn(row, () => moveOn(row));
   else if (move === "back" && visited.length) inTurn(row, () => show(visited.pop()));
