@@ -74,7 +74,7 @@ def _next_set(run: Run, strategy: Strategy) -> tuple[Ints, Floats]:
     if not len(clean):
         run.runtime.report.warn(
             "all_flagged",
-            f"Epoch {run.epoch} flagged every training row, so the next trains on them all. "
+            "An epoch flagged every training row, so the next one trained on them all. "
             "Raise the tolerance.",
         )
         return rows, labels
