@@ -64,7 +64,7 @@ def _repeated_header(examples: Examples, mapping: Mapping) -> list[Notice]:
     if mapping.label not in examples.classes:
         return []
     rows = np.flatnonzero(examples.labels == examples.classes.index(mapping.label))
-    count = sum(list(examples.texts[row]) == mapping.text for row in rows)
+    count = sum(list(examples.texts[row]) == mapping.text for row in rows.tolist())
     if not count:
         return []
     message = (

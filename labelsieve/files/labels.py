@@ -126,6 +126,7 @@ class NumberParser:
         self._parsed = self._strays = 0
         self._first_strays: dict[str, int] = {}
         self._doubt: Notice | None = None
+        self._percent = self._bare = ""
 
     def number(self, cell: Cell, row: int) -> float:
         number = number_in(cell, self._column.decimal)
@@ -133,6 +134,10 @@ class NumberParser:
             self._parsed += 1
             if self._doubt is None and isinstance(cell, str):
                 self._doubt = self._doubt_about(cell.strip(), number)
+            if isinstance(cell, str) and "%" in cell:
+                self._percent = cell
+            elif number > 1 and not self._bare:
+                self._bare = content_of(cell)
             return number
         if (text := content_of(cell)) and not means_no_value(text):
             self._strays += 1
@@ -153,6 +158,12 @@ class NumberParser:
                 raise InputError("not_numbers", f"{found} {advice}")
             message = f"{found} Those cells count as empty, and are kept as they are."
             notices.append(Notice(code="not_numbers", message=message))
+        if self._percent and self._bare:
+            message = (
+                f"{name} holds both {quoted(self._percent)}, which is read as hundredths, and "
+                f"{quoted(self._bare)}, which is not. If all are percentages, write them alike."
+            )
+            notices.append(Notice(code="mixed_percentages", message=message))
         return [*notices, self._doubt] if self._doubt else notices
 
     def _doubt_about(self, text: str, number: float) -> Notice | None:

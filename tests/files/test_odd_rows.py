@@ -27,6 +27,18 @@ def test_the_headers_of_joined_files_are_named(desk):
     assert read(desk.columns(text=TEXTS, label=["label", "box"] * 12)).warnings == []
 
 
+def test_the_questions_of_a_form_are_a_header(desk):
+    questions = ["What did you write to us?", "What was it all about?"]
+    table = desk.open(lines([questions, *ROWS]))
+    assert (table.columns, codes(table.warnings)) == (questions, ["header_guessed"])
+    assert desk.open(lines([[questions[0], "login"], *ROWS])).row_count == 25
+
+
+def test_percentages_without_their_sign_are_named(desk):
+    table = desk.columns(text=TEXTS, score=[f"{n * 4}%" for n in range(23)] + ["92"])
+    assert codes(read(table).warnings) == ["mixed_percentages"]
+
+
 def test_a_total_under_the_scores_is_named(desk):
     table = desk.columns("xlsx", text=[*TEXTS, "Total:"], score=[*range(24), 276])
     assert codes(read(table).warnings) == ["summary_rows"]

@@ -115,9 +115,17 @@ def _vote(cell: str, column: list[str]) -> int:
     if not column:
         return 0
     if len(cell.split()) > 3:
-        return -2 if median(len(other.split()) for other in column) > 3 else 0
+        return _vote_of_sentence(cell, column)
     seen_once = sum(count == 1 for count in counts.values())
     return int(seen_once < len(column) / 50 or min(len(o.split()) for o in column) > 3)
+
+
+def _vote_of_sentence(cell: str, column: list[str]) -> int:
+    """A form's export has its questions for headings."""
+    asks = cell.endswith("?") and sum(other.endswith("?") for other in column) < len(column) / 10
+    if median(len(other.split()) for other in column) > 3:
+        return 0 if asks else -2
+    return int(asks)
 
 
 def _shape(text: str) -> str:
