@@ -31,7 +31,7 @@ def simulate(dataset: Dataset, found: Detection, audits: int = AUDITS) -> Measur
     measures = {
         "truth": truths["noise"],
         "unaided": float(found.p_wrong.mean()),
-        "plain_width": _plain_width(truths["noise"]),
+        "plain_width": _plain_width(truths["noise"], len(wrong)),
     }
     for name, truth in truths.items():
         if intervals := [own for each in estimates if (own := getattr(each, name))]:
@@ -41,8 +41,8 @@ def simulate(dataset: Dataset, found: Detection, audits: int = AUDITS) -> Measur
     return measures
 
 
-def _plain_width(truth: float) -> float:
-    """The expected width of Wilson's interval from a plain random sample."""
+def _plain_width(truth: float, rows: int) -> float:
+    """The expected width of Wilson's interval from a plain sample, drawn without replacement."""
     counts = range(SIZE + 1)
     widths = [np.ptp(binomtest(count, SIZE).proportion_ci(method="wilson")) for count in counts]
-    return float(binom.pmf(counts, SIZE, truth) @ widths)
+    return float(binom.pmf(counts, SIZE, truth) @ widths * np.sqrt((rows - SIZE) / (rows - 1)))

@@ -12,6 +12,7 @@ from labelsieve.db.tables import audit_rows, audits, dataset_rows, decisions, fi
 from labelsieve.files.cells import content_of
 from labelsieve.methods.audit import sampling
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
+from labelsieve.models.scale import Scale
 from labelsieve.services.backend import Scope
 from labelsieve.services.decision_log import on_column
 from labelsieve.services.records import Record, find_dataset
@@ -39,7 +40,7 @@ def draw(connection: Connection, scope: Scope, job: Record, size: int) -> Drawn:
     rows = numbers[sample.positions].astype(int).tolist()
     verified = _in_file(connection, scope, job, rows) | _decided_before(connection, job, rows)
     return Drawn(
-        {"strata": sample.strata, "tolerance": WRONG_SHARE_OF_RANGE * float(np.ptp(given))},
+        {"strata": sample.strata, "tolerance": WRONG_SHARE_OF_RANGE * Scale.of(given).span},
         [(row, n, row in verified) for row, n in zip(rows, sample.stratum.tolist(), strict=True)],
     )
 

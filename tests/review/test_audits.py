@@ -95,11 +95,12 @@ def test_an_audit_from_the_draw_to_a_refined_job(deployment, client):
 
 
 def test_what_an_answer_on_a_score_means(deployment, client):
-    rows = samples.ratings(40)
+    rows = samples.ratings()
     rows[0]["label"] = rows[1]["text"] = ""
+    rows[2]["label"] = 500  # A slip of the finger does not stretch the range.
     job = clean_scores(deployment, rows)
-    dataset_id, audit = job["spec"]["dataset_id"], client.draw_audit(job["id"])
-    assert sorted(row.row for row in audit.rows) == list(range(2, 40))
+    dataset_id, audit = job["spec"]["dataset_id"], client.draw_audit(job["id"], 200)
+    assert sorted(row.row for row in audit.rows) == list(range(2, 120))
     near, far, dropped, withdrawn = audit.rows[:4]
     client.decide(dataset_id, near.row, "relabel", near.given + 0.7)
     client.decide(dataset_id, far.row, "relabel", far.given + 0.9)

@@ -65,7 +65,9 @@ def test_true_repairs_help_and_false_ones_hurt(case, runtime):
     assert (raw.rows, raw.relabelled, repaired.rows, repaired.relabelled) == (240, 0, 240, wrong)
     assert discarded.rows == random.rows == 240 - wrong
     assert random.against_raw.answer != "helped"
-    assert judge(case(TRUTH, NOISY), VerdictRequest(), runtime).answer == "hurt"
+    hurt = judge(case(TRUTH, NOISY), VerdictRequest(), runtime)
+    assert hurt.answer == "hurt"
+    assert hurt.sentence.endswith("may share the errors removed.")
 
 
 def test_cleaning_that_changes_nothing_makes_no_difference(case, runtime):

@@ -66,8 +66,9 @@ def _continuity(tally: Tally, found: Interval) -> float:
     for it, as far as that leaves the interval narrower than Wilson's for a plain sample."""
     drawn, value = float(tally.drawn.sum()), found.value
     plain = _Z * math.sqrt(drawn * value * (1 - value) + _Z**2 / 4) / (drawn + _Z**2)
-    half_row = (1 / drawn - 1 / float(tally.rows.sum())) / 2
-    return min(half_row, max(plain - (found.high - found.low) / 2, 0))
+    unseen = max(1 - drawn / float(tally.rows.sum()), 0)
+    room = plain * math.sqrt(unseen) - (found.high - found.low) / 2
+    return min(unseen / drawn / 2, max(room, 0))
 
 
 def _likeliest(seen: Floats, pull: Floats) -> Floats:

@@ -64,9 +64,11 @@ def explained(found: Comparison, caveats: list[Notice]) -> Comparison:
     if (judged.rows, judged.relabelled) == (raw.rows, 0) and gain.low == gain.high:
         sentence = "Cleaning made no difference: it changed none of the training labels."
     else:
-        sentence = (
-            f"{_OPENINGS[gain.answer]}: with {_DONE[judged.name]}, {_change(found, raw, judged)}."
-        )
+        sentence = f"{_OPENINGS[gain.answer]}: with {_DONE[judged.name]}, "
+        sentence += _change(found, raw, judged)
+        # Against labels that err in a pattern, a true gain shows as a loss.
+        doubtful = gain.answer == "hurt" and NOISY_TEST_LABELS in caveats
+        sentence += ", but those rows' labels may share the errors removed." if doubtful else "."
     words = {"answer": gain.answer, "sentence": sentence}
     return found.model_copy(update=words | {"caveats": _about_figures(found, judged) + caveats})
 
