@@ -37,7 +37,7 @@ def main() -> None:
     every = runs.REAL + runs.INJECTED + runs.CLEAN
     work: list[tuple[str, Tool, tuple[runs.Run, ...]]] = [
         ("fast", lambda *given: {"auto": _auto("fast", *given)}, every),
-        ("verified", _with_verified_rows, runs.REAL),
+        ("verified", _with_verified_rows, runs.VERIFIED),
         ("cleanlab", _cleanlab, every),
     ]
     if arguments.thorough:

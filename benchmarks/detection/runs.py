@@ -45,6 +45,7 @@ REAL = (
     Run("vader-amazon-1rater"),
     Run("mlqe-roen-1rater"),
 )
+VERIFIED = (*REAL[:4], Run("vader-tweets-1rater"))
 THOROUGH = (Run("stsb", 0.2), Run("vader-tweets-1rater"))
 
 Variants = dict[str, Measures]

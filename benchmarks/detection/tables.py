@@ -58,7 +58,7 @@ def _clean(results: Results) -> str:
 
 def _verified(results: Results) -> str:
     rows = []
-    for run in runs.REAL:
+    for run in runs.VERIFIED:
         mean = _ours(results, "verified", run)
         removed = 1 - mean["error_after"] / mean["error_before"]
         rows.append([str(run), *(_show(mean, key) for key in _COMPARED), f"{removed:.1%}"])
@@ -72,7 +72,9 @@ def _scores(results: Results) -> str:
         if "rmse_smooth" in fast:
             row = [_show(fast, key) for key in ("rmse_before", "rmse_after", "rmse_smooth")]
             aided = (
-                _show(_ours(results, "verified", run), "rmse_smooth") if run in runs.REAL else ""
+                _show(_ours(results, "verified", run), "rmse_smooth")
+                if run in runs.VERIFIED
+                else ""
             )
             rows.append([str(run), *row, aided])
     return _table(["RMSE to the truth", "given", "repair", "smooth", "smooth, verified"], rows)

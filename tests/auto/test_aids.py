@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from labelsieve.schemas.examples import Examples
-from tests.auto.helpers import detect, flagged, flip, relabel, topics
+from tests.auto.helpers import detect, flagged, flip, pairs, relabel, topics
 
 ROWS = 1500
 
@@ -53,6 +53,13 @@ def test_predicted_scores_stand_in_too(runtime):
     found = detect(relabel(examples, worst), runtime)
     assert flagged(found) == set(worst)
     assert found.reasons[truth.argmax()].startswith("Your predictions point to 9.")
+
+
+def test_predictions_for_mined_pairs_are_taken_as_they_are(runtime):
+    doubt = np.where(np.arange(147) == 9, 0.9, 0.01)
+    found = detect(replace(pairs(()), predictions=np.column_stack([1 - doubt, doubt])), runtime)
+    assert found.p_wrong == pytest.approx(doubt)
+    assert flagged(found) == {9}
 
 
 def test_a_careless_rater_is_found_out(runtime, careless):

@@ -39,6 +39,11 @@ class Belief:
     clues: list[Matrix]
     """Evidence for each candidate, whose worth verified rows can reveal."""
 
+    @classmethod
+    def of_classes(cls, batch: Batch, chances: Matrix, clues: list[Matrix]) -> "Belief":
+        candidates = np.broadcast_to(np.arange(chances.shape[1], dtype=np.float64), chances.shape)
+        return cls(chances, candidates, candidates == batch.examples.labels[:, None], clues)
+
     def take(self, rows: Ints) -> "Belief":
         clues = [clue[rows] for clue in self.clues]
         return Belief(self.chances[rows], self.candidates[rows], self.right[rows], clues)
@@ -60,10 +65,10 @@ class Fitted:
 
 def one_hot(labels: Floats, classes: int) -> Matrix:
     """An empty label gives a row of zeros."""
-    return (labels[:, None] == np.arange(classes)).astype(np.float32)
+    return np.asarray(labels[:, None] == np.arange(classes), np.float32)
 
 
-def predicts(predicted: Matrix, targets: Matrix) -> bool:
+def predicts(predicted: Floats | Matrix, targets: Floats | Matrix) -> bool:
     """Whether out-of-fold predictions follow the targets by more than chance, and usefully."""
     predicted, targets = predicted - predicted.mean(axis=0), targets - targets.mean(axis=0)
     products = (predicted * targets).sum(axis=1, dtype=np.float64)

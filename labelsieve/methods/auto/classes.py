@@ -69,11 +69,9 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
 
     def judge(batch: Batch) -> Belief:
         found = seen if batch is sample else views.of(batch)
-        own = one_hot(batch.examples.labels, classes)
-        votes = own + copies.votes(batch.rows)
+        votes = one_hot(batch.examples.labels, classes) + copies.votes(batch.rows)
         chances = np.sum([part * model.posterior(found, votes) for part, model in models], axis=0)
-        candidates = np.broadcast_to(np.arange(classes, dtype=np.float64), own.shape)
         clues = [found[name] - middle for name, middle in middles.items()]
-        return Belief(chances, candidates, own > 0, clues)
+        return Belief.of_classes(batch, chances, clues)
 
     return Fitted(judge, learnable)

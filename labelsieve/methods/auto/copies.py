@@ -30,7 +30,8 @@ class Copies:
 
     def conflicting(self, tolerance: float) -> Bools:
         """The rows whose copies' labels lie more than `tolerance` apart."""
-        return (self._high - self._low > tolerance)[self.numbers] & self._examples.labelled
+        apart: Bools = self._high - self._low > tolerance
+        return apart[self.numbers] & self._examples.labelled
 
     def votes(self, rows: Ints) -> Matrix:
         """How many other copies have each class."""
@@ -65,4 +66,4 @@ class Copies:
         sets, labels = self._sets[order], self._labels[order]
         middle = np.abs(places(sets) - (self._sizes[sets] - 1) / 2) < 1
         totals = np.bincount(sets[middle], labels[middle], count)
-        return totals / np.bincount(sets[middle], minlength=count).clip(1)
+        return np.asarray(totals / np.bincount(sets[middle], minlength=count).clip(1))

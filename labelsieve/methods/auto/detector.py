@@ -12,7 +12,7 @@ from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.explain import find_neighbours, give_reasons
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.mined import fit_mined, is_mined
+from labelsieve.methods.auto.mined import fit_mined, is_mined, take_predictions
 from labelsieve.methods.auto.notices import warn
 from labelsieve.methods.auto.sampling import plan
 from labelsieve.methods.auto.saving import save_model
@@ -49,7 +49,10 @@ def detect(problem: Problem, options: AutoOptions, runtime: Runtime) -> Detectio
             effort = "thorough"
         fitted = _fit(evidence, copies, mined)
         findings = _judge(evidence, fitted, evidence.batches())
-        neighbours = corpus and find_neighbours(findings, corpus, layout.sample, runtime.report)
+        neighbours = save = None
+        if corpus:
+            neighbours = find_neighbours(findings, corpus, layout.sample, runtime.report)
+            save = partial(save_model, corpus.model, evidence, fitted.judge, findings, runtime)
 
     warn(findings, copies, fitted.learnable, runtime.report)
     return Detection(
@@ -62,8 +65,7 @@ def detect(problem: Problem, options: AutoOptions, runtime: Runtime) -> Detectio
         reasons=give_reasons(findings, copies, neighbours),
         neighbours=neighbours,
         details={"effort": effort, "learnable": fitted.learnable},
-        save=corpus
-        and partial(save_model, corpus.model, evidence, fitted.judge, findings, runtime),
+        save=save,
     )
 
 
@@ -74,11 +76,13 @@ def _is_thorough(options: AutoOptions, runtime: Runtime) -> bool:
 def _fit(evidence: Evidence, copies: Copies, mined: Corpus | None) -> Fitted:
     if mined:
         unaided = fit_mined(mined, evidence.sample.rows)
+    elif is_mined(evidence.examples):
+        unaided = Fitted(take_predictions, learnable=True)
     elif evidence.examples.task == "class":
         unaided = fit_classes(evidence, copies)
     else:
         unaided = fit_scores(evidence, copies)
-    judge = weigh_sources(unaided.judge, evidence.sample, measured=not mined)
+    judge = weigh_sources(unaided.judge, evidence.sample, measured=not is_mined(evidence.examples))
     return Fitted(learn_from_verified(judge, evidence), unaided.learnable)
 
 

@@ -45,10 +45,10 @@ def give_reasons(findings: Findings, copies: Copies, neighbours: Ints | None) ->
         if not np.isnan(findings.verified[row]):
             reasons[row] = f"It was verified as {suggested}."
             continue
-        if mined:
-            reason = "The two texts are much less alike than those of most pairs here."
-        elif neighbours is None:
+        if neighbours is None:
             reason = f"Your predictions point to {suggested}, not {given}."
+        elif mined:
+            reason = "The two texts are much less alike than those of most pairs here."
         else:
             reason = f"It reads like the rows labelled {suggested}, not {given}."
             reason += _neighbour_note(findings, row, neighbours[row])

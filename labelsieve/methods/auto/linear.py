@@ -1,6 +1,7 @@
 """Linear models in closed form, fitted once per fold on the rows of all other folds."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Ridge:
         """`targets` only choose the penalty."""
         self._features, self._members = features, _members(folds)
         grams = {fold: _gram(features[rows]) for fold, rows in self._members.items()}
-        whole = sum(grams.values())
+        whole = reduce(np.add, grams.values())
         penalty = self._choose_penalty(whole, grams, targets)
         self._overall = _factor(whole.copy(), penalty)
         self._factors = {fold: _factor(whole - grams.pop(fold), penalty) for fold in list(grams)}
@@ -43,7 +44,7 @@ class Ridge:
     def fit(self, targets: Matrix) -> FoldWeights:
         mean = targets.mean(axis=0)
         sums = _sums(self._features, targets - mean, self._members)
-        whole = sum(sums.values())
+        whole = reduce(np.add, sums.values())
 
         def solve(factor: Any, total: Matrix) -> Matrix:
             weights: Matrix = cho_solve(factor, total, check_finite=False)
@@ -73,7 +74,7 @@ class Ridge:
 def prototypes(vectors: Matrix, folds: Ints, shares: Matrix) -> FoldWeights:
     """The direction of each class's mean vector. `shares` says how far a row is of each class."""
     sums = _sums(vectors, shares, _members(folds))
-    whole = np.sum(list(sums.values()), axis=0)
+    whole = reduce(np.add, sums.values())
     weights = {fold: unit((whole - part).T).T for fold, part in sums.items()}
     return FoldWeights(weights, unit(whole.T).T)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, one_hot
+from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted
 from labelsieve.methods.auto.descriptions import (
     LENGTH,
     LIKENESS,
@@ -49,15 +49,18 @@ def fit_mined(corpus: Corpus, sample: Ints) -> Fitted:
         doubt = _PER_NUMBER * measures[:, NUMBERS_THAT_DIFFER]
         doubt += _PER_LENGTH * (measures[:, LENGTH] - true[:, LENGTH].mean())
         p_wrong = expit(_STEEPNESS * (_MIDPOINT - along) + doubt)
-        right = one_hot(batch.examples.labels, len(batch.examples.classes)) > 0
-        chances = np.zeros(right.shape, np.float32)
-        chances[:, 0], chances[:, 1] = 1 - p_wrong, p_wrong
-        first = np.arange(right.shape[1]) == 0
+        first, second = np.eye(2, len(batch.examples.classes), dtype=np.float32)
+        chances = np.outer(1 - p_wrong, first) + np.outer(p_wrong, second)
         clues = [np.outer(clue, first) for clue in ((measures - true.mean(axis=0)) / spread).T]
-        candidates = np.broadcast_to(np.arange(right.shape[1], dtype=np.float64), right.shape)
-        return Belief(chances, candidates, right, clues)
+        return Belief.of_classes(batch, chances, clues)
 
     return Fitted(judge, learnable=bool(lead > max(0.2, 3 / np.sqrt(len(rows)))))
+
+
+def take_predictions(batch: Batch) -> Belief:
+    """With one label only, there is nothing to calibrate the user's predictions against."""
+    assert batch.examples.predictions is not None
+    return Belief.of_classes(batch, batch.examples.predictions.astype(np.float32), [])
 
 
 def _in_chunks(work: Callable[[Ints], Matrix], rows: Ints) -> Matrix:

@@ -13,7 +13,7 @@ _NAMED = 5
 
 def warn(findings: Findings, copies: Copies, learnable: bool, report: Reporter) -> None:
     examples = findings.examples
-    if is_mined(examples):
+    if is_mined(examples) and examples.predictions is None:
         report.warn(
             "mined_pairs",
             f"Every pair has the label “{examples.classes[0]}”, so it is taken to mean that the "

@@ -102,7 +102,8 @@ def _spread_out(chances: Matrix, steps: Floats) -> Floats:
     cells = (np.arange(rows)[:, None] * count + below.astype(np.int64)).ravel()
     above = (chances * (position - below)).ravel()
     total = np.bincount(cells, chances.ravel() - above, rows * count)
-    return (total + np.bincount(cells + 1, above, rows * count)).reshape(rows, count)
+    total += np.bincount(cells + 1, above, rows * count)
+    return np.asarray(total, np.float64).reshape(rows, count)
 
 
 def _clues(pull: Floats, extremity: Floats, scatter: float) -> list[Matrix]:

@@ -34,6 +34,7 @@ def suits(folder: Path, config: dict[str, Any]) -> bool:
         and file.exists()
     ):
         return False
+    tensors: Any
     with safe_open(file, "numpy") as tensors:
         names = tensors.keys()
         types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
@@ -55,7 +56,7 @@ class OnnxBackend:
     ) -> None:
         self.width: int = config["hidden_size"]
         self._first_token = first_token
-        self._file = safe_open(folder / _WEIGHTS, "numpy")
+        self._file: Any = safe_open(folder / _WEIGHTS, "numpy")
         names = self._file.keys()
         prefix = next(name for name in names if name.endswith(_WORDS)).removesuffix(_WORDS)
         self._names = {_modern(name.removeprefix(prefix)): name for name in names}
