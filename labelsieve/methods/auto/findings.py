@@ -13,7 +13,7 @@ _LEAST_FLAGGED = 0.28
 # How much likelier than the label a suggestion must be. Where the model finds few errors, most of
 # them are its own; verified rows show what its chances are worth.
 _MARGIN_BY_NOISE = ((0.03, 0.12), (0.7, 0.3))
-_VERIFIED_MARGIN, _MANY_VERIFIED = 0.05, 100
+_VERIFIED_MARGINS, _MANY_VERIFIED = {"class": 0.05, "score": 0.3}, 100
 _ROWS_TO_KNOW_A_CLASS = 10
 
 
@@ -66,7 +66,8 @@ class Findings:
             worth_it = self.p_wrong >= _threshold(self.p_wrong[open_])
             self.flagged = open_ & worth_it & (self.suggested != labels)
         margin = np.interp(self.p_wrong.sum() / max(open_.sum(), 1), *_MARGIN_BY_NOISE)
-        margin = np.interp(checked.sum(), (0, _MANY_VERIFIED), (margin, _VERIFIED_MARGIN))
+        aided = _VERIFIED_MARGINS[self.examples.task]
+        margin = np.interp(checked.sum(), (0, _MANY_VERIFIED), (margin, aided))
         self.repairable = self.flagged & (self._p_suggested > 1 - self.p_wrong + margin)
         kept = labels
         if self.examples.task == "class":

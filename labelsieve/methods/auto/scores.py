@@ -9,6 +9,7 @@ from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.optimise import softmax
+from labelsieve.methods.auto.own_error import OwnError
 from labelsieve.methods.auto.score_noise import fit_score_noise, student
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.models.scale import Scale
@@ -17,11 +18,6 @@ from labelsieve.schemas.examples import Floats
 # The candidates lie at these distances from the label. "Wrong" begins midway between two of them.
 _STEP = WRONG_SHARE_OF_RANGE / 3.5
 _OFFSETS = np.arange(-18, 19) * _STEP
-
-_RATER_SHARE = 0.25
-"""How much of a sound label's distance from the prediction is its own error, unless measured."""
-_UNMEASURED = 0.4
-"""That share is a guess, so it must not be enough to flag rows that are merely hard to predict."""
 
 
 def fit_scores(evidence: Evidence, copies: Copies) -> Fitted:
@@ -42,31 +38,37 @@ def fit_scores(evidence: Evidence, copies: Copies) -> Fitted:
     levels = noise.levels
     scatter = _scatter(noise.sound(seen), levels.values)
     repeat = copies.rating_spread()
-    share = _RATER_SHARE if repeat is None else (repeat / scale.span / scatter) ** 2
-    share = float(np.clip(share, 0.05, 0.8))
-    own_error = np.sqrt(share * (1 - share)) * scatter * (_UNMEASURED if repeat is None else 1)
-    own_error = max(own_error, _STEP / 4)
+    error = OwnError.expected(scatter, None if repeat is None else repeat / scale.span)
 
-    def judge(batch: Batch) -> Belief:
+    def doubt(batch: Batch) -> tuple[Matrix, Floats, Floats]:
+        """The chance of each level, the score to look around, and the chance that it is sound."""
         scores, empty = place(batch.examples.labels), ~batch.examples.labelled
         typical, others = copies.ratings(batch.rows)
-        width = max(np.sqrt(share) * scatter, _STEP) * np.sqrt(1 + 1 / others.clip(1))
+        width = max(np.sqrt(error.share) * scatter, _STEP) * np.sqrt(1 + 1 / others.clip(1))
         agreement = student((levels.values - place(typical)[:, None]) / width[:, None], 4)
         sound = softmax(np.log(noise.sound(predict(batch))) + agreement * (others > 0)[:, None])
-        predicted = sound @ levels.values
 
-        anchor = np.where(empty, predicted, scores).clip(0, 1)
+        anchor = np.where(empty, sound @ levels.values, scores).clip(0, 1)
         level = levels.nearest(anchor)
         as_sound = (1 - noise.strays) * sound[np.arange(len(level)), level]
         is_sound = as_sound / (as_sound + noise.strays * levels.shares[level])
         is_sound[empty | (np.abs(scores - anchor) > WRONG_SHARE_OF_RANGE)] = 0
-        pull = (predicted - anchor)[:, None]
-        near = softmax(-0.5 * ((_OFFSETS - share * pull) / own_error) ** 2)
+        return sound, anchor, is_sound
+
+    if (checked := ~np.isnan(sample.verified)).any():
+        sound, anchor, is_sound = (part[checked] for part in doubt(sample))
+        pulls, gaps = sound @ levels.values - anchor, best[checked] - anchor
+        error = error.measured(pulls, gaps, is_sound, scatter)
+
+    def judge(batch: Batch) -> Belief:
+        sound, anchor, is_sound = doubt(batch)
+        pull = (sound @ levels.values - anchor)[:, None]
+        near = softmax(-0.5 * ((_OFFSETS - error.share * pull) / max(error.spread, _STEP / 4)) ** 2)
         anywhere = _spread_out(sound, (levels.values - anchor[:, None]) / _STEP)
         chances = is_sound[:, None] * near + (1 - is_sound[:, None]) * anywhere
 
         candidates = anchor[:, None] + _OFFSETS
-        right = np.abs(candidates - scores[:, None]) < WRONG_SHARE_OF_RANGE
+        right = np.abs(candidates - place(batch.examples.labels)[:, None]) < WRONG_SHARE_OF_RANGE
         clues = _clues(pull / scatter, anchor[:, None] - given.mean(), scatter)
         return Belief(chances.astype(np.float32), scale.low + scale.span * candidates, right, clues)
 
