@@ -62,13 +62,13 @@ def _end(tally: Tally, value: float, direction: int) -> float:
 
 
 def _continuity(tally: Tally, found: Interval) -> float:
-    """Counts are whole, which makes coverage dip below 95%. Half a row on each side makes up
-    for it, as far as that leaves the interval narrower than Wilson's for a plain sample."""
+    """Counts are whole, which makes coverage dip below 95%. A row more on each side makes up
+    for it, as far as that leaves the interval no wider than Wilson's for a plain sample."""
     drawn, value = float(tally.drawn.sum()), found.value
     plain = _Z * math.sqrt(drawn * value * (1 - value) + _Z**2 / 4) / (drawn + _Z**2)
     unseen = max(1 - drawn / float(tally.rows.sum()), 0)
     room = plain * math.sqrt(unseen) - (found.high - found.low) / 2
-    return min(unseen / drawn / 2, max(room, 0))
+    return min(unseen / drawn, max(room, 0))
 
 
 def _likeliest(seen: Floats, pull: Floats) -> Floats:
