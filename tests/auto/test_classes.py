@@ -119,6 +119,19 @@ def test_groups_and_copies_are_linked_through_each_other():
     assert len(set(folds)) > 10
 
 
+def test_a_pair_and_its_mirror_image_share_a_fold():
+    texts = [*pairs(()).texts, *(pair[::-1] for pair in pairs(()).texts)]
+    folds = sampling.plan(replace(pairs(()), texts=texts, labels=np.zeros(294)), seed=0).folds
+    assert np.array_equal(folds[:147], folds[147:])
+
+
+def test_a_row_of_the_other_class_leaves_pairs_mined(runtime):
+    examples = replace(pairs(WRONG), labels=np.ones(147), classes=("different", "same"))
+    found = detect(relabel(examples, {3: 0}), runtime)
+    assert flagged(found) == WRONG - {3}
+    assert found.suggested[60] == 0
+
+
 def test_rows_beyond_the_sample_are_judged_too(runtime, monkeypatch):
     monkeypatch.setattr(sampling, "_MOST_ROWS", 70)
     examples = flip(topics(), range(0, 147, 15))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from labelsieve.errors import InputError
 from labelsieve.models.embedding import embed, embed_layers, encoder, onnx_backend
 from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL, default_model
 from tests.auto.helpers import topics
@@ -60,6 +61,15 @@ def test_the_exact_graph_takes_over_from_int8_and_equals_torch(
 def test_another_family_runs_on_torch(runtime, tmp_path):
     vectors = embed(TEXTS, str(tiny_encoder(tmp_path / "model", "distilbert")), runtime)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+
+
+def test_a_translation_model_is_refused(runtime, tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    (folder / "config.json").write_text(
+        json.dumps({"model_type": "t5", "is_encoder_decoder": True})
+    )
+    with pytest.raises(InputError, match="not a text encoder"):
+        embed(TEXTS, str(folder), runtime)
 
 
 def test_each_text_is_encoded_once_ever(runtime, tiny_model, encoded):

@@ -40,10 +40,9 @@ def test_the_model_of_clean_mined_pairs_still_knows_a_mismatch(runtime):
 
 def test_a_probe_learns_whichever_labels_it_is_given(runtime):
     probe, labels = Probe(topics().texts, runtime), topics().labels
-    train, test = np.arange(0, 147, 2), np.arange(1, 147, 2)
     for taught in (labels, 2 - labels):
-        chances = probe.fit(train, taught[train], classes=3).predict(probe.features(test))
-        assert np.array_equal(chances.argmax(axis=1), taught[test])
+        chances = probe.fit(np.eye(3)[taught.astype(int)]).predict(probe.features(np.arange(147)))
+        assert np.array_equal(chances.argmax(axis=1), taught)
 
 
 def test_fast_loads_no_heavy_library(runtime):

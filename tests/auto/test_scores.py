@@ -35,6 +35,15 @@ def test_a_wild_score_is_flagged_and_hides_nothing(runtime):
     assert found.suggested[30] == 3
 
 
+def test_rare_scores_that_are_predicted_are_not_repaired(runtime):
+    labels = np.repeat([1.0, 2, 3, 4, 5, 60], [6, 6, 6, 582, 1400, 1])
+    predictions = (labels.clip(max=6) + np.random.default_rng(0).normal(0, 0.1, 2001))[:, None]
+    texts = [(str(row),) for row in range(2001)]
+    found = detect(replace(stars(), texts=texts, labels=labels, predictions=predictions), runtime)
+    assert flagged(found) == {2000}
+    assert not found.repairable.any()
+
+
 def test_an_empty_score_gets_a_suggestion(runtime):
     found = detect(relabel(stars(), {1: np.nan, 70: np.nan}), runtime)
     assert found.suggested[[1, 70]].tolist() == [1, 5]

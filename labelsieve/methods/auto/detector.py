@@ -75,7 +75,7 @@ def _is_thorough(options: AutoOptions, runtime: Runtime) -> bool:
 
 def _fit(evidence: Evidence, copies: Copies, mined: Corpus | None) -> Fitted:
     if mined:
-        unaided = fit_mined(mined, evidence.sample.rows)
+        unaided = fit_mined(mined, evidence.sample)
     elif is_mined(evidence.examples):
         unaided = Fitted(take_predictions, learnable=True)
     elif evidence.examples.task == "class":

@@ -73,7 +73,13 @@ class Findings:
         if self.examples.task == "class":
             self._spare_classes(open_)
         else:
-            self.smoothed = np.where(labelled & ~(open_ & learnable), labels, self.smoothed)
+            # A score far off the scale may be a true extreme, if the model points the same way.
+            low, high, near = self._scale.low, self._scale.high, self.tolerance
+            extreme = (labels > high) & (self.suggested > high - near)
+            extreme |= (labels < low) & (self.suggested < low + near)
+            self.repairable &= ~extreme
+            trusted = labelled & (extreme | ~(open_ & learnable))
+            self.smoothed = np.where(trusted, labels, self.smoothed)
             kept = np.where(open_ & learnable, on_grid(self.smoothed, labels), labels)
         self.suggested = np.where(labelled & ~self.flagged, kept, self.suggested)
 

@@ -18,7 +18,7 @@ from labelsieve.methods.auto.descriptions import (
     Matrix,
 )
 from labelsieve.methods.auto.features import CHUNK_ROWS
-from labelsieve.schemas.examples import Examples, Ints
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples, Ints
 
 _WEIGHTS = np.array([0.55, 0.35, 0.1], np.float32)
 """Of the last layer's cosine, the middle layer's, and shared characters."""
@@ -31,11 +31,24 @@ _LEAST_GAP = 0.05
 
 
 def is_mined(examples: Examples) -> bool:
-    return examples.task == "class" and examples.paired and not np.nansum(examples.labels)
+    """A row or two of another class are too few to learn from, and so change nothing."""
+    if examples.task != "class" or not examples.paired:
+        return False
+    return bool(
+        (examples.labels[examples.labelled] != mined_class(examples)).sum() < MIN_CLASS_ROWS
+    )
 
 
-def fit_mined(corpus: Corpus, sample: Ints) -> Fitted:
-    rows = sample[: 2 * CHUNK_ROWS]
+def mined_class(examples: Examples) -> int:
+    return int(np.bincount(examples.labels[examples.labelled].astype(np.int64)).argmax())
+
+
+def fit_mined(corpus: Corpus, sample: Batch) -> Fitted:
+    matching = mined_class(sample.examples)
+    match, mismatch = np.eye(len(sample.examples.classes), dtype=np.float32)[
+        [matching, int(not matching)]
+    ]
+    rows = sample.rows[: 2 * CHUNK_ROWS]
     rarity = corpus.word_rarity(rows)
     true = corpus.describe(rows, rarity).measures
     random = corpus.describe(rows, rarity, np.roll(rows, 1)).measures[:, :LIKENESS].mean(axis=0)
@@ -49,9 +62,8 @@ def fit_mined(corpus: Corpus, sample: Ints) -> Fitted:
         doubt = _PER_NUMBER * measures[:, NUMBERS_THAT_DIFFER]
         doubt += _PER_LENGTH * (measures[:, LENGTH] - true[:, LENGTH].mean())
         p_wrong = expit(_STEEPNESS * (_MIDPOINT - along) + doubt)
-        first, second = np.eye(2, len(batch.examples.classes), dtype=np.float32)
-        chances = np.outer(1 - p_wrong, first) + np.outer(p_wrong, second)
-        clues = [np.outer(clue, first) for clue in ((measures - true.mean(axis=0)) / spread).T]
+        chances = np.outer(1 - p_wrong, match) + np.outer(p_wrong, mismatch)
+        clues = [np.outer(clue, match) for clue in ((measures - true.mean(axis=0)) / spread).T]
         return Belief.of_classes(batch, chances, clues)
 
     return Fitted(judge, learnable=bool(lead > max(0.2, 3 / np.sqrt(len(rows)))))

@@ -4,7 +4,7 @@ import numpy as np
 
 from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.mined import is_mined
+from labelsieve.methods.auto.mined import is_mined, mined_class
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Examples
 
@@ -16,8 +16,8 @@ def warn(findings: Findings, copies: Copies, learnable: bool, report: Reporter) 
     if is_mined(examples) and examples.predictions is None:
         report.warn(
             "mined_pairs",
-            f"Every pair has the label “{examples.classes[0]}”, so it is taken to mean that the "
-            "texts match, and pairs are ranked by how little alike they are.",
+            f"The pairs have one label, “{examples.classes[mined_class(examples)]}”. It is taken "
+            "to mean that the texts match, and pairs are ranked by how little alike they are.",
         )
     if not learnable:
         report.warn("unlearnable_labels", _unlearnable(examples))

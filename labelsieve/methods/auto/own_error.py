@@ -31,8 +31,8 @@ class OwnError:
     def measured(self, pulls: Floats, gaps: Floats, weights: Floats, scatter: float) -> Self:
         """Updated by verified rows: from each label to its prediction, and to the truth."""
         prior = _ROWS_OF_PRIOR * scatter**2
-        share = (weights @ (pulls * gaps) + prior * self.share) / (weights @ pulls**2 + prior)
-        share = float(np.clip(share, 0, 1))
+        slope = (weights @ (pulls * gaps) + prior * self.share) / (weights @ pulls**2 + prior)
+        share = float(np.clip(slope, 0, 1))
         squares = weights @ np.minimum((gaps - share * pulls) ** 2, (2 * scatter) ** 2)
         variance = (squares + _ROWS_OF_PRIOR * self.spread**2) / (weights.sum() + _ROWS_OF_PRIOR)
         return type(self)(share, float(np.sqrt(variance)))

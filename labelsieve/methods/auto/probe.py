@@ -1,10 +1,4 @@
-"""A quick model on frozen features: describe the texts once, then fit as often as is needed.
-
-    probe = Probe(texts, runtime)
-    predictions = probe.fit(rows, labels, classes).predict(probe.features(other_rows))
-
-It is also the model that an `auto` job saves.
-"""
+"""A quick linear model on frozen features. It is what an `auto` job saves."""
 
 import json
 from dataclasses import dataclass
@@ -15,14 +9,12 @@ from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize_scalar
 from threadpoolctl import threadpool_limits
 
-from labelsieve.methods.auto.beliefs import one_hot
 from labelsieve.methods.auto.descriptions import Corpus, Matrix
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.optimise import softmax
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.scale import Scale
 from labelsieve.schemas.examples import Floats, Ints, Texts
 
 _CARD, _TENSORS = "probe.json", "probe.safetensors"
@@ -56,14 +48,9 @@ class Probe:
     def features(self, rows: Ints) -> Matrix:
         return self._features[rows]
 
-    def fit(self, rows: Ints, labels: Floats, classes: int = 0) -> Head:
-        """`labels` has a class number for each of `rows`, or a score if `classes` is 0."""
-        targets = one_hot(labels, classes) if classes else Scale.of(labels).tame(labels)[:, None]
-        return self.fit_targets(rows, targets)
-
-    def fit_targets(self, rows: Ints, targets: Floats | Matrix) -> Head:
-        """`targets` has a probability per class, or one column of scores."""
-        features, folds = self._features[rows], rows % _FOLDS
+    def fit(self, targets: Floats | Matrix) -> Head:
+        """`targets` has, for every text, a probability per class or one column of scores."""
+        features, folds = self._features, np.arange(len(targets)) % _FOLDS
         with threadpool_limits(self._threads):
             ridge = Ridge(features, folds, _standardise(targets))
             return fit_head(ridge, features, folds, targets)

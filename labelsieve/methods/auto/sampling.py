@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from labelsieve.methods.fine_tuning.holdout import families
 from labelsieve.schemas.examples import Examples, Ints, Texts
 
 _MOST_ROWS = 30_000
@@ -28,14 +27,14 @@ class Plan:
 
 def plan(examples: Examples, seed: int) -> Plan:
     random = np.random.default_rng(seed)
-    copies = number_copies(examples.texts)
+    copies = _number_copies(examples.texts)
     # A small dataset can afford more folds, and misses the rows of one more.
     count = 21 if len(examples) < 2000 else 9
-    folds = _deal(examples, _join(copies, examples.groups), count, random)
+    folds = _deal(examples, families(examples.texts, examples.groups), count, random)
     return Plan(copies, folds, _sample(examples, copies, random))
 
 
-def number_copies(texts: Texts) -> Ints:
+def _number_copies(texts: Texts) -> Ints:
     """Case and spacing make no difference."""
     numbers: dict[int, int] = {}
     keys = (hash(tuple(" ".join(text.casefold().split()) for text in row)) for row in texts)
@@ -48,16 +47,6 @@ def places(keys: Ints) -> Ints:
     found = np.empty(len(keys), np.int64)
     found[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return found
-
-
-def _join(copies: Ints, groups: Ints | None) -> Ints:
-    """Numbers the sets of rows that a text or a group links, however indirectly."""
-    if groups is None:
-        return copies
-    rows = len(copies)
-    links = (copies, rows + np.unique(groups, return_inverse=True)[1])
-    _, sets = connected_components(coo_array((np.ones(rows), links), (2 * rows, 2 * rows)), False)
-    return np.unique(sets[copies], return_inverse=True)[1]
 
 
 def _deal(examples: Examples, sets: Ints, count: int, random: np.random.Generator) -> Ints:

@@ -9,6 +9,7 @@ from labelsieve.methods.auto import probe
 from labelsieve.methods.auto.beliefs import Judge, one_hot
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.mined import mined_class
 from labelsieve.models.runtime import Runtime
 
 _MINED_ROWS = 1500
@@ -37,7 +38,8 @@ def save_model(
     # Mined pairs may hold no mismatch at all, so their model also learns from shuffled ones.
     pairs = sample.examples.texts[:_MINED_ROWS]
     shuffled = [(pair[0], pairs[index - 1][1]) for index, pair in enumerate(pairs)]
-    targets = np.vstack([targets[:_MINED_ROWS], one_hot(np.ones(len(pairs)), targets.shape[1])])
+    mismatch = np.full(len(pairs), float(not mined_class(sample.examples)))
+    targets = np.vstack([targets[:_MINED_ROWS], one_hot(mismatch, targets.shape[1])])
     student = probe.Probe([*pairs, *shuffled], runtime, encoder)
-    head = student.fit_targets(np.arange(len(targets)), targets)
+    head = student.fit(targets)
     probe.save(folder, encoder, student.feature_map, head)

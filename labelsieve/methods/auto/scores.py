@@ -56,9 +56,9 @@ def fit_scores(evidence: Evidence, copies: Copies) -> Fitted:
         return sound, anchor, is_sound
 
     if (checked := ~np.isnan(sample.verified)).any():
-        sound, anchor, is_sound = (part[checked] for part in doubt(sample))
-        pulls, gaps = sound @ levels.values - anchor, best[checked] - anchor
-        error = error.measured(pulls, gaps, is_sound, scatter)
+        sound, anchor, is_sound = doubt(sample)
+        pulls, gaps = sound @ levels.values - anchor, best - anchor
+        error = error.measured(pulls[checked], gaps[checked], is_sound[checked], scatter)
 
     def judge(batch: Batch) -> Belief:
         sound, anchor, is_sound = doubt(batch)

@@ -26,7 +26,8 @@ class Cache:
 
     def __init__(self, root: Path, model: str) -> None:
         # A folder's weights can be replaced under the same name.
-        stamps = [file.stat().st_mtime_ns for file in sorted(Path(model).glob("*.safetensors"))]
+        weights = sorted(Path(model).expanduser().glob("*.safetensors"))
+        stamps = [file.stat().st_mtime_ns for file in weights]
         digest = blake2b(repr((_FORMAT, model, stamps)).encode(), digest_size=8).hexdigest()
         self._folder = root / f"embeddings-{digest}"
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from labelsieve.errors import InputError
 from labelsieve.models.embedding import onnx_backend
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.hub import fetch_model
@@ -35,6 +36,11 @@ class Encoder:
         folder = fetch_model(model, runtime)
         fetch_model(model, runtime, [_LENGTH_FILE, _POOLING_FILE])
         config = _read_json(folder / "config.json")
+        if config.get("is_encoder_decoder"):
+            raise InputError(
+                "unsupported_model",
+                f"The model {model!r} is not a text encoder. Choose one such as BERT or RoBERTa.",
+            )
         self._tokenizer = _load_tokenizer(folder)
         self._backend = _load_backend(folder, config, self._tokenizer, runtime)
         self.width = self._backend.width
@@ -106,7 +112,9 @@ def _load_tokenizer(folder: Path) -> Tokenizer:
     else:
         from transformers import AutoTokenizer
 
-        tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+        tokenizer = AutoTokenizer.from_pretrained(
+            folder, local_files_only=True, trust_remote_code=False
+        ).backend_tokenizer
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,10 +34,9 @@ def suits(folder: Path, config: dict[str, Any]) -> bool:
         and file.exists()
     ):
         return False
-    tensors: Any
-    with safe_open(file, "numpy") as tensors:
-        names = tensors.keys()
-        types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
+    tensors = cast(Any, safe_open(file, "numpy"))
+    names = tensors.keys()
+    types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
     fits = 48 * config["num_hidden_layers"] * config["hidden_size"] ** 2 < _LARGEST_GRAPH
     return fits and types in (["F32"], ["F16"])
 

@@ -7,17 +7,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from transformers import AutoModel
-from transformers.utils import logging
 
+from labelsieve.models.training.pretrained import load_pretrained
 from labelsieve.schemas.examples import Ints
 
 
 class TorchBackend:
     def __init__(self, folder: Path, device: str, first_token: bool, threads: int) -> None:
         torch.set_num_threads(threads)
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        model = AutoModel.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
+        model, _ = load_pretrained(AutoModel, folder, folder.name)
         self._model = model.to(device).eval()
         self._device = torch.device(device)
         self._on_gpu = self._device.type == "cuda"
