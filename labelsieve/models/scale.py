@@ -18,7 +18,9 @@ class Scale(Schema):
     def of(cls, labels: Floats) -> Self:
         """Leaves out empty labels, and wild ones such as a 500 typed for 5.00."""
         labels = labels[~np.isnan(labels)]
-        low, high = np.quantile(labels, [0.01, 0.99], method="nearest")
+        # Rounded inwards, so that even among few labels the extremes do not vouch for themselves.
+        low = np.quantile(labels, 0.01, method="higher")
+        high = np.quantile(labels, 0.99, method="lower")
         if high > low:
             # Far enough to keep the one-star reviews among 99% of fours and fives. Not a round
             # multiple, where grid labels would tie.
