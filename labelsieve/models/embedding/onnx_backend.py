@@ -34,9 +34,9 @@ def suits(folder: Path, config: dict[str, Any]) -> bool:
         and file.exists()
     ):
         return False
-    tensors = cast(Any, safe_open(file, "numpy"))
-    names = tensors.keys()
-    types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
+    with safe_open(file, "numpy") as tensors:
+        names = tensors.keys()
+        types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
     fits = 48 * config["num_hidden_layers"] * config["hidden_size"] ** 2 < _LARGEST_GRAPH
     return fits and types in (["F32"], ["F16"])
 
@@ -55,7 +55,7 @@ class OnnxBackend:
     ) -> None:
         self.width: int = config["hidden_size"]
         self._first_token = first_token
-        self._file: Any = safe_open(folder / _WEIGHTS, "numpy")
+        self._file = cast(Any, safe_open(folder / _WEIGHTS, "numpy"))
         names = self._file.keys()
         prefix = next(name for name in names if name.endswith(_WORDS)).removesuffix(_WORDS)
         self._names = {_modern(name.removeprefix(prefix)): name for name in names}
