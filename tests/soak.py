@@ -30,7 +30,9 @@ class Faults:
         self.struck = Counter()
 
     def strike(self):
-        name = self.rng.choice([name for name in dir(self) if name.startswith("kill_")])
+        """One of the faults that have been struck least, so that a run has every kind."""
+        names = [name for name in dir(self) if name.startswith("kill_")]
+        name = min(names, key=lambda name: (self.struck[name], self.rng.random()))
         self.struck[name] += 1
         getattr(self, name)()
 
