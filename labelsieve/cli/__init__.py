@@ -79,6 +79,9 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="labelsieve")
+    except SystemExit as stop:
+        # Typer turns Ctrl-C into this status.
+        sys.exit("Interrupted." if stop.code == 130 else stop.code)
     except Exception as error:
         if os.environ.get("LABELSIEVE_LOG_LEVEL") == "debug":
             raise

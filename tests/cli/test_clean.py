@@ -108,5 +108,5 @@ def test_a_terminal_gets_a_bar_with_time_left_and_ctrl_c_leaves_nothing(
             run.terminate()
     os.close(ours)
     assert b"training" in screen
-    assert run.returncode == 130
+    assert run.returncode == 1
     assert not list(tmp_path.glob("data/files/datasets/*")) + list(tmp_path.glob("*cleaned*"))
