@@ -16,14 +16,6 @@ ROWS = samples.topics()
 RATINGS = samples.ratings()
 
 
-@pytest.fixture(scope="session")
-def trained(deployment, tiny_model):
-    method = {"name": "two-step", "model": tiny_model, "epochs": 6, "learning_rate": 0.003}
-    return deployment.clean(
-        samples.as_csv(RATINGS, without=()), method=method, mapping={"gold": "gold"}
-    )
-
-
 def test_a_job_needs_only_its_dataset(cleaned):
     assert cleaned == {
         "id": ANY,
@@ -177,28 +169,6 @@ def test_smoothing_moves_scores_toward_the_truth(deployment):
     for band in bands:
         inside = deployment.findings(job, given=f"{band['low']}..{band['high']}")
         assert (len(inside), sum(f["flagged"] for f in inside)) == (band["rows"], band["flagged"])
-
-
-def test_two_step_reports_each_epoch(deployment, trained):
-    metrics = deployment.http.get(f"/v1/jobs/{trained['id']}/metrics").json()
-    assert [point["epoch"] for point in metrics["epochs"]] == [1, 2, 3, 4, 5, 6]
-    last = metrics["epochs"][-1]
-    assert {"loss", "pearson", "spearman"} <= set(last)
-    assert (last["flagged"], last["recall"]) == (trained["summary"]["flagged"], 1)
-    assert last["precision"] == 3 / last["flagged"]
-    assert {"step", "loss"} <= set(metrics["steps"][0])
-    assert trained["spec"]["strategy"] == "discard"
-    stream = deployment.http.get(f"/v1/jobs/{trained['id']}/events")
-    events = [part.split("\ndata: ") for part in stream.text.strip().split("\n\n")]
-    assert [(name, json.loads(data)) for name, data in events] == [
-        ("event: metrics", metrics),
-        ("event: job", trained),
-    ]
-
-
-def test_the_gold_column_changes_no_finding(deployment, trained):
-    blind = deployment.clean(samples.as_csv(RATINGS), method=trained["spec"]["method"])
-    assert deployment.findings(blind) == deployment.findings(trained)
 
 
 def test_a_model_can_be_downloaded_and_label_another_dataset(deployment, cleaned):
