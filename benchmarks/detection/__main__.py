@@ -46,7 +46,7 @@ def main() -> None:
     settings, results = load_settings(), Results(arguments.results)
     with tempfile.TemporaryDirectory() as scratch:
         runtime = Runtime(
-            settings.model_dir or settings.data_dir / "models",
+            settings.downloads_dir,
             arguments.cache or arguments.results / "embeddings",
             Path(scratch),
             device=settings.device,

@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -35,11 +36,15 @@ def _cpu_quota() -> float | None:
 
 
 def resolve_device(runtime: Runtime) -> Literal["cpu", "cuda"]:
-    if runtime.device == "cpu":
+    return choose_device(runtime.device, _has_gpu)
+
+
+def choose_device(wanted: str, has_gpu: Callable[[], bool]) -> Literal["cpu", "cuda"]:
+    if wanted == "cpu":
         return "cpu"
-    if _has_gpu():
+    if has_gpu():
         return "cuda"
-    if runtime.device == "cuda":
+    if wanted == "cuda":
         raise UnavailableError(
             "no_gpu",
             "LABELSIEVE_DEVICE is cuda, but torch finds no GPU. Check the driver and that torch "
