@@ -15,6 +15,7 @@ _COLUMNS: dict[str, Callable[[Result], float | None]] = {
     "ρ": lambda run: run["test"].get("spearman"),
     "Accuracy": lambda run: run["test"].get("accuracy"),
     "Balanced accuracy": lambda run: run["test"].get("balanced_accuracy"),
+    "ROC AUC": lambda run: run["test"].get("roc_auc"),
     "Predicted positive": lambda run: run["test"].get("predicted_positive"),
     "Truly positive": lambda run: run["test"].get("true_positive"),
     "Precision, epoch 1": lambda run: run["epochs"][0].get("precision"),

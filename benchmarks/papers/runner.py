@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import average_precision_score, balanced_accuracy_score
+from sklearn.metrics import average_precision_score, balanced_accuracy_score, roc_auc_score
 
 from benchmarks.papers.experiments import Row
 from benchmarks.papers.profiles import Profile
@@ -70,7 +69,6 @@ class Runner:
             print(f"{name}, {row.name}, seed {seed}: {result['test']}", file=sys.stderr)
 
     def _measure(self, setup: Setup, seed: int) -> Result:
-        started = time.process_time()
         with TemporaryDirectory(dir=self.runtime.scratch_dir) as folder:
             prepared, found, series = self._train(setup, seed, Path(folder))
             method = load_method(setup.options.name)
@@ -80,6 +78,7 @@ class Runner:
         if prepared.test.task == "class":
             predicted = predictions.argmax(axis=1)
             test["balanced_accuracy"] = balanced_accuracy_score(labels, predicted)
+            test["roc_auc"] = roc_auc_score(labels == 0, predictions[:, 0])
             test["predicted_positive"] = float(np.mean(predicted == 0))
             test["true_positive"] = float(np.mean(labels == 0))
         if prepared.noisy.any() and found.p_wrong.any():
@@ -89,7 +88,6 @@ class Runner:
             "epochs": series.epochs,
             "best_epoch": found.details["best_epoch"],
             "device": found.details["device"],
-            "cpu_seconds": round(time.process_time() - started),
         }
 
     def _train(self, setup: Setup, seed: int, folder: Path) -> tuple[Prepared, Detection, _Series]:
