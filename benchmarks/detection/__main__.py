@@ -18,7 +18,6 @@ from benchmarks.detection.runs import Results, Variants
 from benchmarks.detection.tables import tables
 from labelsieve.methods import auto
 from labelsieve.methods.interface import Problem
-from labelsieve.models.hardware import available_threads
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.settings import load_settings
@@ -45,13 +44,8 @@ def main() -> None:
 
     settings, results = load_settings(), Results(arguments.results)
     with tempfile.TemporaryDirectory() as scratch:
-        runtime = Runtime(
-            settings.downloads_dir,
-            arguments.cache or arguments.results / "embeddings",
-            Path(scratch),
-            device=settings.device,
-            threads=settings.threads or available_threads(),
-        )
+        cache = arguments.cache or arguments.results / "embeddings"
+        runtime = Runtime.of(settings, cache, Path(scratch))
         for name, tool, wanted in work:
             for run in wanted:
                 print(f"{name}: {run}", file=sys.stderr, flush=True)

@@ -8,7 +8,6 @@ from benchmarks.papers.experiments import EXPERIMENTS
 from benchmarks.papers.profiles import PROFILES
 from benchmarks.papers.report import render
 from benchmarks.papers.runner import Runner, read_results
-from labelsieve.models.hardware import available_threads
 from labelsieve.models.runtime import Runtime
 from labelsieve.settings import load_settings
 
@@ -29,13 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
     if asked.data:
         settings = load_settings()
         with TemporaryDirectory() as scratch:
-            runtime = Runtime(
-                model_dir=settings.downloads_dir,
-                cache_dir=settings.data_dir / "benchmarks" / "papers",
-                scratch_dir=Path(scratch),
-                device=settings.device,
-                threads=settings.threads or available_threads(),
-            )
+            runtime = Runtime.of(settings, settings.data_dir / "benchmarks/papers", Path(scratch))
             runner = Runner(profile, asked.data, results, runtime)
             for name in asked.only or EXPERIMENTS:
                 runner.complete(name, EXPERIMENTS[name][1](profile))

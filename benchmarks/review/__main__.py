@@ -13,7 +13,6 @@ from benchmarks.detection.runs import Results, Run, Variants
 from benchmarks.review import audit, detect, plan, refine
 from benchmarks.review.report import report
 from benchmarks.review.verdict import verdict
-from labelsieve.models.hardware import available_threads
 from labelsieve.models.runtime import Runtime
 from labelsieve.settings import load_settings
 
@@ -61,12 +60,7 @@ def main() -> None:
     asked, settings = parser.parse_args(), load_settings()
     results = Results(asked.results)
     with tempfile.TemporaryDirectory() as scratch:
-        runtime = Runtime(
-            model_dir=settings.downloads_dir,
-            cache_dir=asked.cache or asked.results / "cache",
-            scratch_dir=Path(scratch),
-            threads=settings.threads or available_threads(),
-        )
+        runtime = Runtime.of(settings, asked.cache or asked.results / "cache", Path(scratch))
         for part in asked.only or parts:
             for tool, run, compute in parts[part](asked.data, runtime):
                 print(f"{tool}: {run}", file=sys.stderr)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from labelsieve.methods import saved
-from labelsieve.models.hardware import available_threads
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Label
 from labelsieve.schemas.examples import Floats
@@ -37,13 +36,6 @@ class Model:
         """A probability for each of `manifest.classes`, or one column of scores."""
         given = [texts] if isinstance(texts, str) else texts
         rows = [(row,) if isinstance(row, str) else tuple(row) for row in given]
-        settings = load_settings()
         with tempfile.TemporaryDirectory() as scratch:
-            runtime = Runtime(
-                model_dir=settings.downloads_dir,
-                cache_dir=Path(scratch) / "cache",
-                scratch_dir=Path(scratch),
-                device=settings.device,
-                threads=settings.threads or available_threads(),
-            )
+            runtime = Runtime.of(load_settings(), Path(scratch) / "cache", Path(scratch))
             return saved.predict(self._folder, rows, runtime)

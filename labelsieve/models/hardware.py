@@ -5,13 +5,20 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from labelsieve.errors import UnavailableError
-from labelsieve.models.runtime import Runtime
+
+if TYPE_CHECKING:
+    from labelsieve.models.runtime import Runtime
+    from labelsieve.settings import Settings
 
 _CGROUP = Path("/sys/fs/cgroup")
 _GPU_DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA, WSL and AMD.
+
+
+def job_threads(settings: "Settings") -> int:
+    return settings.threads or available_threads()
 
 
 def available_threads() -> int:
@@ -35,7 +42,7 @@ def _cpu_quota() -> float | None:
     return None
 
 
-def resolve_device(runtime: Runtime) -> Literal["cpu", "cuda"]:
+def resolve_device(runtime: "Runtime") -> Literal["cpu", "cuda"]:
     return choose_device(runtime.device, _has_gpu)
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Self
 
+from labelsieve.models.hardware import job_threads
 from labelsieve.schemas.examples import Bools
+
+if TYPE_CHECKING:
+    from labelsieve.settings import Settings
 
 
 class Reporter:
@@ -47,3 +51,10 @@ class Runtime:
     threads: int = 1
     resume_from: Path | None = None
     report: Reporter = field(default_factory=Reporter)
+
+    @classmethod
+    def of(cls, settings: "Settings", cache_dir: Path, scratch_dir: Path) -> Self:
+        threads = job_threads(settings)
+        return cls(
+            settings.downloads_dir, cache_dir, scratch_dir, device=settings.device, threads=threads
+        )

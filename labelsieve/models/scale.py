@@ -1,14 +1,15 @@
 """Where a set of scores lies, so that nothing depends on the unit they are given in."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from labelsieve.schemas.common import Schema
 from labelsieve.schemas.examples import Floats
 
 
-class Scale(Schema):
+@dataclass(frozen=True)
+class Scale:
     low: float
     high: float
     mean: float
@@ -26,9 +27,7 @@ class Scale(Schema):
             # multiple, where grid labels would tie.
             reach = 5.01 * (high - low)
             labels = labels[(labels > low - reach) & (labels < high + reach)]
-        return cls(
-            low=labels.min(), high=labels.max(), mean=labels.mean(), deviation=labels.std() or 1.0
-        )
+        return cls(*map(float, (labels.min(), labels.max(), labels.mean(), labels.std() or 1)))
 
     @property
     def span(self) -> float:

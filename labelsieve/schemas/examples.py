@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsieve.schemas.common import Label, Task
+if TYPE_CHECKING:
+    from labelsieve.schemas.common import Label, Task
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -23,7 +24,7 @@ MIN_CLASS_ROWS = 3
 class Examples:
     """Every row that has text. A label is a score, or an index into `classes`; NaN is empty."""
 
-    task: Task
+    task: "Task"
     texts: Texts
     """One text or a pair per row, free of NUL and lone surrogates."""
     labels: Floats
@@ -49,7 +50,7 @@ class Examples:
     def labelled(self) -> Bools:
         return ~np.isnan(self.labels)
 
-    def label(self, value: float) -> Label | None:
+    def label(self, value: float) -> "Label | None":
         """Turns a number from `labels` back into a class name or a score."""
         if np.isnan(value):
             return None

@@ -10,7 +10,7 @@ from typing import Literal
 
 from labelsieve.db.types import new_id
 from labelsieve.errors import UnavailableError
-from labelsieve.models.hardware import available_threads
+from labelsieve.models.hardware import job_threads
 from labelsieve.services import dispatch, lifecycle, tidying, workers
 from labelsieve.services.backend import Backend
 from labelsieve.worker.runner import run_job
@@ -85,7 +85,7 @@ def housekeeping(backend: Backend) -> Iterator[None]:
 def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[None]:
     """Lists this process among the workers."""
     worker_id, host = new_id("wrk"), socket.gethostname()
-    threads = backend.settings.threads or available_threads()
+    threads = job_threads(backend.settings)
 
     def report() -> None:
         workers.report(backend, worker_id, host=host, device=device, threads=threads)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from labelsieve.models.hardware import available_threads
+from labelsieve.models.hardware import job_threads
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services import findings, specs, storage
@@ -42,7 +42,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
     # A restored backup may name a checkpoint that had been replaced before the files were copied.
     resumes = job.checkpoint and backend.storage.exists(job.checkpoint)
-    threads = backend.settings.threads or available_threads()
+    threads = job_threads(backend.settings)
     return Order(
         kind=job.kind,
         workspace=job.workspace,

@@ -8,7 +8,8 @@ from transformers import AutoModel
 from labelsieve.errors import InputError
 from labelsieve.models.training import pretrained
 from labelsieve.models.training.batches import prediction_batches, training_batches
-from labelsieve.models.training.model import Card, TextModel
+from labelsieve.models.training.card import Card
+from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.optimiser import rate_factor
 from labelsieve.models.training.trainer import Trainer, TrainingSet
 from tests.support.tiny_models import tiny_encoder

@@ -51,7 +51,9 @@ def detect(problem: Problem, options: AutoOptions, runtime: Runtime) -> Detectio
         findings = _judge(evidence, fitted, evidence.batches())
         neighbours = save = None
         if corpus:
-            neighbours = find_neighbours(findings, corpus, layout.sample, runtime.report)
+            neighbours = find_neighbours(
+                findings, corpus, layout.sample, evidence.algebra, runtime.report
+            )
             save = partial(save_model, corpus.model, evidence, fitted.judge, findings, runtime)
 
     warn(findings, copies, fitted.learnable, runtime.report)

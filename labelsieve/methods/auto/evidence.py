@@ -10,6 +10,7 @@ from labelsieve.methods.auto.descriptions import Corpus, Matrix
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.sampling import Plan
+from labelsieve.models.algebra import algebra_for
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
 from labelsieve.schemas.examples import Examples, Floats, Ints
@@ -27,12 +28,13 @@ class Evidence:
         self.examples, self.plan, self._source = examples, plan, examples
         self.corpus, self.runtime = corpus, runtime
         self._report(0)
-        self.feature_map = FeatureMap.of(corpus, plan.sample) if corpus else None
+        self.algebra = algebra = algebra_for(runtime)
+        self.feature_map = FeatureMap.of(corpus, plan.sample, algebra) if corpus else None
         self.sample = self._batch(plan.sample)
         self._report(len(plan.sample))
         self.ridge = None
         if self.sample.features is not None:
-            self.ridge = Ridge(self.sample.features, self.sample.folds, self._targets())
+            self.ridge = Ridge(self.sample.features, self.sample.folds, self._targets(), algebra)
 
     def add_predictions(self, predictions: Floats) -> None:
         """Takes an out-of-sample prediction for every example. Batches then carry them."""

@@ -6,6 +6,7 @@ from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.mined import is_mined
+from labelsieve.models.algebra import Algebra
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Examples, Ints
 
@@ -15,20 +16,23 @@ _MOST_SUSPECT = 5000
 _ROWS_AT_ONCE = 512
 
 
-def find_neighbours(findings: Findings, corpus: Corpus, sample: Ints, report: Reporter) -> Ints:
+def find_neighbours(
+    findings: Findings, corpus: Corpus, sample: Ints, algebra: Algebra, report: Reporter
+) -> Ints:
     """Searches the sample alone, so that the cost is linear in rows."""
     wanted = findings.flagged.copy()
     wanted[np.argsort(-findings.p_wrong, kind="stable")[:_MOST_SUSPECT]] = True
-    rows, topics = np.flatnonzero(wanted), corpus.topics(sample)
+    rows, topics = np.flatnonzero(wanted), algebra.put(corpus.topics(sample))
+    place_in_sample = np.full(len(wanted), -1)
+    place_in_sample[sample] = np.arange(len(sample))
+    count = min(_NEIGHBOURS, len(sample) - 1)
     neighbours = np.full((len(wanted), _NEIGHBOURS), -1)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         chunk = rows[start : start + _ROWS_AT_ONCE]
-        likeness = corpus.topics(chunk) @ topics.T
-        likeness[chunk[:, None] == sample] = -np.inf
-        for place in range(min(_NEIGHBOURS, len(sample) - 1)):
-            nearest = likeness.argmax(axis=1)
-            neighbours[chunk, place] = sample[nearest]
-            likeness[np.arange(len(chunk)), nearest] = -np.inf
+        likeness = algebra.put(corpus.topics(chunk)) @ topics.T
+        itself = np.flatnonzero(place_in_sample[chunk] >= 0)
+        likeness[algebra.put(itself), algebra.put(place_in_sample[chunk[itself]])] = -np.inf
+        neighbours[chunk, :count] = sample[algebra.largest(likeness, count)]
         report.progress("finding similar rows", start + len(chunk), len(rows))
     return neighbours
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_array
 
 from labelsieve.methods.auto import lexical
 from labelsieve.methods.auto.descriptions import Corpus, Description, Matrix
+from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
 from labelsieve.schemas.examples import Ints
 
@@ -52,18 +52,18 @@ class Scaling:
 
 
 class FeatureMap:
-    def __init__(self, scaling: Scaling, landmarks: Description) -> None:
-        self._scaling, self._landmarks = scaling, landmarks
+    def __init__(self, scaling: Scaling, landmarks: Description, algebra: Algebra) -> None:
+        self._scaling, self._landmarks, self._algebra = scaling, landmarks, algebra
         self._counts = landmarks.counts.T.tocsr()
+        self._vectors, self._measures = map(algebra.put, (landmarks.vectors, landmarks.measures))
         among = self._kernel(landmarks)
         self._mean = among.mean(axis=0)
         # The jitter keeps landmarks that are nearly the same apart.
-        jitter = 2e-3 * np.eye(len(among))
-        self._root = cholesky(among + jitter, lower=True, check_finite=False).astype(np.float32)
-        self.width = len(among) + 1
+        self._root = algebra.factor(among, 2e-3, exactly=True)
+        self.width = len(landmarks.vectors) + 1
 
     @classmethod
-    def of(cls, corpus: Corpus, shuffled_rows: Ints) -> Self:
+    def of(cls, corpus: Corpus, shuffled_rows: Ints, algebra: Algebra) -> Self:
         """Takes its landmarks from the first rows. It sees no label."""
         rows = shuffled_rows[:_ROWS_FOR_STATISTICS]
         rarity = corpus.word_rarity(rows) if corpus.sides == 2 else np.empty(0, np.float32)
@@ -71,7 +71,7 @@ class FeatureMap:
         scaling = Scaling.of(described, rarity)
         first = slice(_LANDMARKS)
         parts = described.vectors[first], described.counts[first], described.measures[first]
-        return cls(scaling, scaling.apply(Description(*parts)))
+        return cls(scaling, scaling.apply(Description(*parts)), algebra)
 
     def features(self, corpus: Corpus, rows: Ints) -> Matrix:
         """Roughly centred. The last column is 1, for an intercept."""
@@ -80,27 +80,24 @@ class FeatureMap:
             chunk = slice(start, start + CHUNK_ROWS)
             described = corpus.describe(rows[chunk], self._scaling.word_rarity)
             likeness = self._kernel(self._scaling.apply(described)) - self._mean
-            features[chunk, :-1] = solve_triangular(
-                self._root, likeness.T, lower=True, check_finite=False, overwrite_b=True
-            ).T
+            features[chunk, :-1] = self._algebra.get(self._algebra.whiten(self._root, likeness))
         return features
 
-    def _kernel(self, rows: Description) -> Matrix:
-        marks = self._landmarks
-        near = [
-            np.exp(rows.vectors[:, part] @ marks.vectors[:, part].T - 1)
-            for part in range(rows.vectors.shape[1])
-        ]
-        words: Matrix = (rows.counts @ self._counts).toarray()
+    def _kernel(self, rows: Description) -> Array:
+        put, exp = self._algebra.put, self._algebra.exp
+        vectors, marks = put(rows.vectors), self._vectors
+        near = [exp(vectors[:, part] @ marks[:, part].T - 1) for part in range(vectors.shape[1])]
+        words = put((rows.counts @ self._counts).toarray())
         if len(near) == 1:
-            return np.asarray(near[0] + 0.5 * words)
-        linear = rows.measures @ marks.measures.T
-        squares = np.add.outer((rows.measures**2).sum(axis=1), (marks.measures**2).sum(axis=1))
-        alike = np.exp((2 * linear - squares) / 4)
+            return near[0] + 0.5 * words
+        measures = put(rows.measures)
+        linear = measures @ self._measures.T
+        squares = (measures**2).sum(axis=1)[:, None] + (self._measures**2).sum(axis=1)
+        alike = exp((2 * linear - squares) / 4)
         # How much a likeness is worth depends on the topic, hence the product.
         topic, gap, difference = near
         rest = 0.15 * gap + 0.05 * difference + 0.15 * words + 0.05 * linear
-        return np.asarray(alike * (1 + 0.2 * topic) + rest)
+        return alike * (1 + 0.2 * topic) + rest
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         marks = self._landmarks
@@ -113,8 +110,8 @@ class FeatureMap:
         }
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: dict[str, NDArray[Any]], algebra: Algebra) -> Self:
         scaling = Scaling(*(tensors[field.name] for field in fields(Scaling)))
         parts = tuple(tensors[f"count_{part}"] for part in ("values", "columns", "starts"))
         counts = csr_array(parts, shape=(len(tensors["vectors"]), len(scaling.count_rarity)))
-        return cls(scaling, Description(tensors["vectors"], counts, tensors["measures"]))
+        return cls(scaling, Description(tensors["vectors"], counts, tensors["measures"]), algebra)

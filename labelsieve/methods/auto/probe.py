@@ -13,6 +13,7 @@ from labelsieve.methods.auto.descriptions import Corpus, Matrix
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.optimise import softmax
+from labelsieve.models.algebra import algebra_for
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Floats, Ints, Texts
@@ -39,10 +40,11 @@ class Probe:
 
     def __init__(self, texts: Texts, runtime: Runtime, model: str | None = None) -> None:
         self.model, self._threads = model or default_model(texts), runtime.threads
+        self._algebra = algebra_for(runtime)
         corpus = Corpus(texts, self.model, runtime)
         shuffled = np.random.default_rng(runtime.seed).permutation(len(texts))
         with threadpool_limits(self._threads):
-            self.feature_map = FeatureMap.of(corpus, shuffled)
+            self.feature_map = FeatureMap.of(corpus, shuffled, self._algebra)
             self._features = self.feature_map.features(corpus, np.arange(len(texts)))
 
     def features(self, rows: Ints) -> Matrix:
@@ -52,7 +54,7 @@ class Probe:
         """`targets` has, for every text, a probability per class or one column of scores."""
         features, folds = self._features, np.arange(len(targets)) % _FOLDS
         with threadpool_limits(self._threads):
-            ridge = Ridge(features, folds, _standardise(targets))
+            ridge = Ridge(features, folds, _standardise(targets), self._algebra)
             return fit_head(ridge, features, folds, targets)
 
 
@@ -88,7 +90,7 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     head = Head(tensors["weights"])
     predictions = np.empty((len(texts), head.weights.shape[1]))
     with threadpool_limits(runtime.threads):
-        feature_map = FeatureMap.from_tensors(tensors)
+        feature_map = FeatureMap.from_tensors(tensors, algebra_for(runtime))
         for start in range(0, len(texts), CHUNK_ROWS):
             rows = np.arange(start, min(start + CHUNK_ROWS, len(texts)))
             predictions[rows] = head.predict(feature_map.features(corpus, rows))

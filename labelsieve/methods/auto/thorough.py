@@ -14,7 +14,8 @@ from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.features import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.training.model import Card, TextModel
+from labelsieve.models.training.card import Card
+from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
 from labelsieve.schemas.examples import Floats
 from labelsieve.schemas.methods import TrainingOptions

@@ -5,7 +5,8 @@ from labelsieve.methods.interface import Problem
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
-from labelsieve.models.training.model import Card, TextModel, read_card
+from labelsieve.models.training.card import Card
+from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import TrainingSet
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import TrainingOptions
@@ -18,7 +19,7 @@ def starting_model(problem: Problem, options: TrainingOptions, runtime: Runtime)
         encoder = options.model or default_model(examples.texts)
         return TextModel.start(Card.of(encoder, examples, options), runtime)
 
-    earlier = read_card(problem.pretrained)
+    earlier = Card.read(problem.pretrained)
     if options.model not in (None, earlier.encoder):
         raise InputError(
             "models_differ",

@@ -13,18 +13,15 @@ from transformers import AutoModel
 from labelsieve.errors import InputError
 from labelsieve.models.hub import fetch_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.scale import Scale
 from labelsieve.models.training.batches import Tokens, prediction_batches, tokenise
+from labelsieve.models.training.card import Card
 from labelsieve.models.training.heads import HEADS
 from labelsieve.models.training.pretrained import compute_dtype, load_pretrained, prepare_device
-from labelsieve.schemas.common import Schema
-from labelsieve.schemas.examples import Examples, Floats, Texts
-from labelsieve.schemas.methods import Head, TrainingOptions
+from labelsieve.schemas.examples import Floats, Texts
 
 Advance = Callable[[float], None]
 """Is told the fraction of a piece of work that is done."""
 
-CARD_FILE = "head.json"
 _HEAD_FILE = "head.safetensors"
 _TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65536}
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
@@ -33,26 +30,6 @@ _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 
 def ignore(fraction: float) -> None:
     """The `Advance` of work that nobody watches."""
-
-
-class Card(Schema):
-    """What a model's outputs mean. Scores have a `scale`, and classes have none."""
-
-    encoder: str
-    head: Head
-    max_tokens: int
-    classes: tuple[str, ...]
-    scale: Scale | None
-
-    @classmethod
-    def of(cls, encoder: str, examples: Examples, options: TrainingOptions) -> Self:
-        return cls(
-            encoder=encoder,
-            head=options.head,
-            max_tokens=options.max_tokens,
-            classes=examples.classes,
-            scale=Scale.of(examples.labels) if examples.task == "score" else None,
-        )
 
 
 class TextModel(nn.Module):
@@ -85,7 +62,7 @@ class TextModel(nn.Module):
     @classmethod
     def load(cls, folder: Path | str, device: torch.device | str = "cpu") -> Self:
         """Reads what `save` wrote."""
-        model = cls(Path(folder), read_card(Path(folder)), torch.device(device))
+        model = cls(Path(folder), Card.read(Path(folder)), torch.device(device))
         model.load_head(Path(folder))
         return model
 
@@ -96,7 +73,7 @@ class TextModel(nn.Module):
         self.encoder.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         save_file(self.head.state_dict(), folder / _HEAD_FILE)
-        (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
+        self.card.write(folder)
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
         """Logits, or one column of standardised scores."""
@@ -143,16 +120,6 @@ class TextModel(nn.Module):
             outputs.append(self(tokens.padded(rows, self.device)))
             advance(done / len(batches))
         return torch.cat(outputs).cpu()[np.argsort(np.concatenate(batches))]
-
-
-def read_card(folder: Path) -> Card:
-    if not (folder / CARD_FILE).exists():
-        raise InputError(
-            "not_fine_tuned",
-            "That model holds no fine-tuned encoder. Use one from a two-step, noise-layer, "
-            "confidence-layer or baseline job.",
-        )
-    return Card.model_validate_json((folder / CARD_FILE).read_bytes())
 
 
 def _first_token(module: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:

@@ -1,15 +1,19 @@
 """Which weights are trained, and how fast."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import nn
 
 from labelsieve.errors import InputError
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.noise_layer import NoiseLayer
-from labelsieve.schemas.methods import TrainingOptions
+
+if TYPE_CHECKING:
+    from labelsieve.schemas.methods import TrainingOptions
 
 
-def freeze(model: TextModel, options: TrainingOptions) -> None:
+def freeze(model: TextModel, options: "TrainingOptions") -> None:
     """`hconv` trains only the top third of the layers: 4 of 12."""
     model.encoder.requires_grad_(model.card.head != "hconv")
     if model.card.head == "hconv":
@@ -31,12 +35,12 @@ def _layers(model: TextModel) -> nn.ModuleList:
     )
 
 
-def learning_rate(model: TextModel, options: TrainingOptions) -> float:
+def learning_rate(model: TextModel, options: "TrainingOptions") -> float:
     return options.learning_rate or (1e-4 if model.encoder.config.hidden_size <= 512 else 2e-5)
 
 
 def make_optimiser(
-    model: TextModel, layer: NoiseLayer | None, options: TrainingOptions
+    model: TextModel, layer: NoiseLayer | None, options: "TrainingOptions"
 ) -> torch.optim.AdamW:
     """Each group's `peak` is its learning rate at the end of the warm-up."""
     peak = learning_rate(model, options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,7 +15,9 @@ from labelsieve.models.training.model import Advance, TextModel, ignore
 from labelsieve.models.training.noise_layer import NoiseLayer
 from labelsieve.models.training.optimiser import freeze, make_optimiser, rate_factor
 from labelsieve.schemas.examples import Floats, Ints
-from labelsieve.schemas.methods import TrainingOptions
+
+if TYPE_CHECKING:
+    from labelsieve.schemas.methods import TrainingOptions
 
 _STEPS_PER_READ = 20
 """Reading a loss makes the processor wait for the GPU, so losses are read in blocks."""
@@ -46,7 +49,11 @@ class Trainer:
     """Trains for `options.epochs` epochs. An epoch depends only on `state`, its rows and `seed`."""
 
     def __init__(
-        self, model: TextModel, options: TrainingOptions, seed: int, layer: NoiseLayer | None = None
+        self,
+        model: TextModel,
+        options: "TrainingOptions",
+        seed: int,
+        layer: NoiseLayer | None = None,
     ) -> None:
         self.model, self.options, self.seed = model, options, seed
         self.layer = layer.to(model.device) if layer else None
@@ -59,7 +66,7 @@ class Trainer:
             weight for group in self.optimiser.param_groups for weight in group["params"]
         ]
         self._scaler = torch.GradScaler(model.device.type, enabled=model.dtype == torch.float16)
-        self._rows_at_once = options.batch_size
+        self._token_budget = options.batch_size * model.max_tokens
         self._position = 0.0
 
     def train_epoch(self, epoch: int, rows: TrainingSet, advance: Advance = ignore) -> Trained:
@@ -91,16 +98,18 @@ class Trainer:
         return Trained(float(np.average(losses, weights=list(map(len, batches)))), predictions)
 
     def _gradients(self, rows: TrainingSet, batch: Ints) -> tuple[Tensor, Tensor]:
-        """Out of memory, it takes the batch in smaller pieces, whose gradients sum to the same."""
+        """Out of memory, it lowers the tokens taken at once. The pieces' gradients sum the same."""
+        longest = int(rows.tokens.lengths[batch].max())
         while True:
             self.optimiser.zero_grad()
-            pieces = np.split(batch, range(self._rows_at_once, len(batch), self._rows_at_once))
+            size = int(np.clip(self._token_budget // longest, 1, len(batch)))
+            pieces = np.split(batch, range(size, len(batch), size))
             try:
                 results = [self._backward(rows, piece, len(batch)) for piece in pieces]
             except torch.OutOfMemoryError:
-                if self._rows_at_once == 1:
+                if size == 1:
                     raise
-                self._rows_at_once //= 2
+                self._token_budget = size // 2 * longest
             else:
                 losses, outputs = zip(*results, strict=True)
                 return torch.stack(losses).sum(), torch.cat(outputs)

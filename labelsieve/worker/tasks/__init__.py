@@ -1,5 +1,7 @@
 """What the child process does for each kind of job: `run(order, reporter) -> Outcome`."""
 
+from dataclasses import replace
+
 from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.examples import Texts
 from labelsieve.services import caches
@@ -11,13 +13,6 @@ def runtime_for(order: Order, texts: Texts, report: Reporter) -> Runtime:
     dataset_ids = [source.dataset_id for source in (order.source, *order.others.values())]
     scratch = order.scratch / "work"
     scratch.mkdir()
-    return Runtime(
-        model_dir=settings.downloads_dir,
-        cache_dir=caches.folder_for(settings.cache_dir, order.workspace, texts, dataset_ids),
-        scratch_dir=scratch,
-        seed=order.spec.seed,
-        device=settings.device,
-        threads=settings.threads or 1,
-        resume_from=order.resume_from,
-        report=report,
-    )
+    cache = caches.folder_for(settings.cache_dir, order.workspace, texts, dataset_ids)
+    runtime = Runtime.of(settings, cache, scratch)
+    return replace(runtime, seed=order.spec.seed, resume_from=order.resume_from, report=report)
