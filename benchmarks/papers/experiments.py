@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -147,19 +148,18 @@ def two_datasets(profile: Profile) -> Iterator[Row]:
 
 def mined_pairs(profile: Profile) -> Iterator[Row]:
     """Neither set has validation rows with true labels, so the last epoch's model is tested."""
-    for dataset, methods in [
-        ("parabank-scored", ["baseline", "noise-layer", "confidence-layer"]),
-        ("opusparcus-en", ["baseline", "noise-layer"]),
+    layers = ["baseline", "noise-layer"]
+    # ParaBank's pairs are long, and take three times as long to train on.
+    for title, changes, methods, tiers in [
+        ("opusparcus-en", {}, layers, {5: OTHER, 20: OTHER, 40: MAIN}),
+        ("opusparcus-en misaligned", {"misaligned": True}, layers, {5: OTHER, 40: MAIN}),
+        ("parabank-scored", {}, [*layers, "confidence-layer"], {5: OTHER, 40: OTHER}),
     ]:
-        for percent in range(5, 45, 5):
-            tier = {40: MAIN, 5: OTHER, 20: OTHER}.get(percent, EXTRA)
-            for name in methods:
-                setup = _setup(
-                    profile, dataset, profile.mined_rows, name=name, early_stopping=False
-                )
-                yield Row(
-                    f"{dataset}, {percent}%, {name}", setup.but(noise=percent / 100), tier=tier
-                )
+        for percent, name in product(range(5, 45, 5), methods):
+            options = {"name": name, "early_stopping": False}
+            setup = _setup(profile, title.split()[0], profile.mined_rows, **options)
+            setup = setup.but(noise=percent / 100, **changes)
+            yield Row(f"{title}, {percent}%, {name}", setup, tier=tiers.get(percent, EXTRA))
 
 
 # In the order they are run.

@@ -14,7 +14,7 @@ from benchmarks.papers.profiles import Profile
 from labelsieve.methods.interface import Problem
 from labelsieve.methods.recipes import make
 from labelsieve.schemas.common import Schema, Strategy
-from labelsieve.schemas.examples import Bools, Examples, Ints
+from labelsieve.schemas.examples import Bools, Examples, Ints, Texts
 from labelsieve.schemas.methods import MethodOptions
 from labelsieve.schemas.recipes import RatingsRecipe, SyntheticPairsRecipe
 
@@ -29,6 +29,8 @@ class Setup(Schema):
     strategy: Strategy = "discard"
     noise: float = 0
     """The share of labels to corrupt, or of mined pairs that are to be false."""
+    misaligned: bool = False
+    """Make the false mined pairs by giving true ones another partner, in the test set too."""
     oracle: bool = False
     """Leave the corrupted rows out, as a perfect detector would."""
     added: Literal["synthetic", "ratings", "sick"] | None = None
@@ -68,10 +70,15 @@ def prepare(setup: Setup, profile: Profile, data: Path, seed: int) -> Prepared:
     if (data / tested_on / "dev.csv").exists():
         validation = _first(load(data, tested_on, "dev").examples, profile.validation_rows)
     joint = _added_rows(setup, whole.examples, data, seed)
+    test = _first(load(data, tested_on, "test").examples, profile.test_rows)
+    if setup.misaligned:
+        true = test.take(np.flatnonzero(test.labels == 0))
+        texts = [*true.texts, *_misaligned(true.texts)]
+        test = Examples("class", texts, np.repeat([0.0, 1.0], len(true)), true.classes)
     return Prepared(
         Problem(sample.examples, setup.strategy, validation, joint),
         noisy=sample.examples.labels != sample.gold,
-        test=_first(load(data, tested_on, "test").examples, profile.test_rows),
+        test=test,
     )
 
 
@@ -84,12 +91,21 @@ def _take(dataset: Dataset, rows: Ints) -> Dataset:
 
 
 def _mined_sample(mined: Dataset, setup: Setup, seed: int) -> Dataset:
-    """Nothing is corrupted: the sample is drawn so that the wanted share of it is really false."""
+    """Unless `misaligned`, it is drawn so that the wanted share of it is really false."""
     random = np.random.default_rng(seed)
     count = round(setup.noise * setup.rows)
+    if setup.misaligned:
+        drawn = _take(mined, random.choice(np.flatnonzero(~mined.wrong), setup.rows, replace=False))
+        texts = [*_misaligned(drawn.examples.texts[:count]), *drawn.examples.texts[count:]]
+        gold = (np.arange(setup.rows) < count).astype(float)
+        return Dataset(mined.name, replace(drawn.examples, texts=texts), gold)
     false = random.choice(np.flatnonzero(mined.wrong), count, replace=False)
     true = random.choice(np.flatnonzero(~mined.wrong), setup.rows - count, replace=False)
     return _take(mined, random.permutation(np.concatenate([false, true])))
+
+
+def _misaligned(pairs: Texts) -> Texts:
+    return [(pair[0], pairs[at - 1][1]) for at, pair in enumerate(pairs)]
 
 
 def _added_rows(setup: Setup, whole: Examples, data: Path, seed: int) -> Examples | None:
