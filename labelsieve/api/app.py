@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from labelsieve import __version__
 from labelsieve.api import openapi
+from labelsieve.api.aside import Aside
 from labelsieve.api.envelope import Envelope
 from labelsieve.api.gate import Gate
 from labelsieve.api.responses import Json, problem, problem_for
@@ -45,6 +46,7 @@ def create_app(backend: Backend) -> FastAPI:
         exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
     )
     app.state.backend, app.state.registry = backend, CollectorRegistry()
+    app.state.aside = Aside()
     ProcessCollector(registry=app.state.registry)
     for module in (datasets, jobs, results, decisions, audits, verdicts, operations):
         app.include_router(module.router)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Path, Request
 
+from labelsieve.api.aside import Aside
 from labelsieve.services.backend import Scope
 
 
@@ -13,7 +14,13 @@ async def _caller(request: Request) -> Scope:
     return caller
 
 
+async def _aside(request: Request) -> Aside:
+    aside: Aside = request.app.state.aside
+    return aside
+
+
 Caller = Annotated[Scope, Depends(_caller)]
+ForLargeFiles = Annotated[Aside, Depends(_aside)]
 RowNumber = Annotated[int, Path(ge=0, lt=2**31, description="The 0-based index of a data row.")]
 IdempotencyKey = Annotated[
     str | None,

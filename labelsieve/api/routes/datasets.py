@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from labelsieve.api.dependencies import Caller
+from labelsieve.api.dependencies import Caller, ForLargeFiles
 from labelsieve.api.responses import FILE_RESPONSE, attachment
 from labelsieve.api.upload import receive_upload
 from labelsieve.schemas.common import Page, Paging
@@ -33,12 +33,16 @@ def _created(response: Response, dataset: Dataset) -> Dataset:
 
 
 @router.post("", status_code=201, openapi_extra=_upload_form())
-async def upload_dataset(caller: Caller, request: Request, response: Response) -> Dataset:
+async def upload_dataset(
+    caller: Caller, aside: ForLargeFiles, request: Request, response: Response
+) -> Dataset:
     """Only `file` is needed. The other fields override a guess about how to read it."""
     with caller.backend.scratch() as scratch:
         path = scratch / "upload"
         name, reading = await receive_upload(request, path, caller.settings.max_upload_bytes)
-        dataset = await run_in_threadpool(datasets.create, caller, path, name, reading)
+        dataset = await aside.call(
+            path.stat().st_size, datasets.create, caller, path, name, reading
+        )
     return _created(response, dataset)
 
 
@@ -73,16 +77,19 @@ def download_dataset(caller: Caller, dataset_id: str) -> Response:
 
 
 @router.post("/{dataset_id}/reread", status_code=201)
-def reread_dataset(
-    caller: Caller, dataset_id: str, reading: Reading, response: Response
+async def reread_dataset(
+    caller: Caller, aside: ForLargeFiles, dataset_id: str, reading: Reading, response: Response
 ) -> Dataset:
     """Makes a new dataset by reading the same bytes another way."""
-    return _created(response, datasets.reread(caller, dataset_id, reading))
+    size = (await run_in_threadpool(datasets.get, caller, dataset_id)).bytes
+    return _created(response, await aside.call(size, datasets.reread, caller, dataset_id, reading))
 
 
 @router.post("/{dataset_id}/make", status_code=201)
-def make_dataset(
-    caller: Caller, dataset_id: str, asked: RecipeRequest, response: Response
+async def make_dataset(
+    caller: Caller, aside: ForLargeFiles, dataset_id: str, asked: RecipeRequest, response: Response
 ) -> Dataset:
     """Makes a new dataset from this one by a recipe."""
-    return _created(response, recipes.make_dataset(caller, dataset_id, asked))
+    size = (await run_in_threadpool(datasets.get, caller, dataset_id)).bytes
+    made = await aside.call(size, recipes.make_dataset, caller, dataset_id, asked)
+    return _created(response, made)

@@ -1,0 +1,27 @@
+"""The process that `aside` starts: it reads a call from its stdin, and writes back the outcome."""
+
+import os
+import pickle
+import sys
+
+from labelsieve.errors import LabelsieveError, disk_full
+from labelsieve.logs import trace
+from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.children import attach_to_parent
+
+
+def main() -> None:
+    work, settings, caller, given = pickle.load(sys.stdin.buffer)
+    with attach_to_parent() as parent:
+        try:
+            outcome = work(Scope(Backend.open(settings), **caller), *given)
+        except LabelsieveError as error:
+            outcome = error
+        except Exception as error:
+            outcome = disk_full(error) or ChildProcessError(trace(error))
+        pickle.dump(outcome, parent)
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)
