@@ -26,13 +26,22 @@ class Outcome(Schema):
     result: JsonValue = None
 
 
+class Lessons(Schema):
+    """A verdict's fine-tunings, for other workers to do. The child waits for their `answers`."""
+
+    files: list[Path]
+    answers: Path
+    """Where a JSON list is to appear, with the result of each file."""
+
+
 class Event(Schema):
-    """Exactly one of the first six fields is set."""
+    """Exactly one of the first seven fields is set."""
 
     progress: Progress | None = None
     point: Point | None = None
     warning: Notice | None = None
     checkpoint: Path | None = None
+    lessons: Lessons | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
     trace: str | None = None

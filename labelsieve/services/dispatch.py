@@ -10,7 +10,7 @@ from labelsieve.errors import UnavailableError
 from labelsieve.services import workers
 from labelsieve.services.backend import Backend
 from labelsieve.services.broker import Queue
-from labelsieve.services.records import Record
+from labelsieve.services.records import ARM, Record
 
 log = logging.getLogger(__name__)
 
@@ -53,5 +53,5 @@ def republish(backend: Backend) -> None:
 def _queue_for(job: Record, any_gpu: bool) -> Queue:
     # `auto` with no effort named is thorough where there is a GPU.
     asked = job.request if job.kind == "verdict" else job.spec["method"]
-    fine_tunes = asked.get("fine_tune", asked.get("effort") != "fast")
+    fine_tunes = job.kind == ARM or asked.get("fine_tune", asked.get("effort") != "fast")
     return "gpu" if any_gpu and fine_tunes else "jobs"

@@ -99,13 +99,15 @@ def erase(scope: Scope, job_id: str) -> None:
     """Erases the job with its findings, model and verdicts. Its worker, if it has one, stops."""
     with scope.db.write() as connection:
         job = find_job(connection, scope, job_id)
-        connection.execute(delete(jobs).where(jobs.c.parent_id == job_id, jobs.c.kind == "verdict"))
+        verdicts = delete(jobs).where(jobs.c.parent_id == job_id, jobs.c.kind == "verdict")
+        erased = [*connection.scalars(verdicts.returning(jobs.c.id)), job_id]
         connection.execute(delete(jobs).where(jobs.c.id == job_id))
-    scope.backend.storage.remove(storage.job_folder(job.dataset_id, job_id))
+    for each in erased:
+        scope.backend.storage.remove(storage.job_folder(job.dataset_id, each))
 
 
 def count_by_state(scope: Scope) -> dict[str, int]:
-    query = select(jobs.c.state, func.count()).where(jobs.c.workspace == scope.workspace)
+    query = visible_jobs(scope).with_only_columns(jobs.c.state, func.count())
     with scope.db.read() as connection:
         return dict(connection.execute(query.group_by(jobs.c.state)).all())
 
@@ -148,9 +150,7 @@ def _repeated(connection: Connection, scope: Scope, key: str, digest: str) -> Re
 
 
 def _check_room(connection: Connection, scope: Scope) -> None:
-    queued = select(func.count()).where(
-        jobs.c.workspace == scope.workspace, jobs.c.state == "queued"
-    )
+    queued = visible_jobs(scope).where(jobs.c.state == "queued").with_only_columns(func.count())
     limit = scope.settings.max_queued_jobs
     if connection.execute(queued).scalar_one() >= limit:
         raise BusyError(

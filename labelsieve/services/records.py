@@ -12,6 +12,9 @@ from labelsieve.services.backend import Scope
 Record = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
+ARM = "arm"
+"""The kind of job that is only a part of a verdict. No caller sees one."""
+
 
 def visible_datasets(scope: Scope) -> Query:
     return select(datasets).where(
@@ -20,7 +23,7 @@ def visible_datasets(scope: Scope) -> Query:
 
 
 def visible_jobs(scope: Scope) -> Query:
-    return select(jobs).where(jobs.c.workspace == scope.workspace)
+    return select(jobs).where(jobs.c.workspace == scope.workspace, jobs.c.kind != ARM)
 
 
 def find_dataset(

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from labelsieve.db.tables import datasets as datasets_table
 from labelsieve.db.tables import jobs
-from labelsieve.services import caches, datasets
+from labelsieve.services import arms, caches, datasets
 from labelsieve.services.backend import Backend
 
 _STALE_SECONDS = 24 * 3600
@@ -16,6 +16,7 @@ _STALE_SECONDS = 24 * 3600
 
 def tidy(backend: Backend) -> None:
     datasets.erase_abandoned(backend)
+    arms.erase_orphans(backend)
     settings = backend.settings
     # Listed before the database is asked, so that nothing made in between looks orphaned.
     cached, folders = caches.dataset_ids(settings), list(settings.scratch_dir.iterdir())

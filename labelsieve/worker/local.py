@@ -12,7 +12,8 @@ from labelsieve.schemas.tables import Reading
 from labelsieve.services import datasets, jobs
 from labelsieve.services.backend import Scope
 from labelsieve.terminal.progress import Show
-from labelsieve.worker.loops import housekeeping, repeating
+from labelsieve.worker.loops import housekeeping
+from labelsieve.worker.repeating import repeating
 from labelsieve.worker.runner import run_job
 
 _POLL_SECONDS = 0.05

@@ -1,10 +1,10 @@
-"""The background loops of a server or a worker. Each outlives any error in its work."""
+"""The background loops of a server or a worker."""
 
 import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
@@ -13,39 +13,12 @@ from labelsieve.errors import UnavailableError
 from labelsieve.models.hardware import job_threads
 from labelsieve.services import dispatch, lifecycle, tidying, workers
 from labelsieve.services.backend import Backend
+from labelsieve.worker.repeating import repeating
 from labelsieve.worker.runner import run_job
 
 log = logging.getLogger(__name__)
 
 _CLAIM_SECONDS = 0.1
-
-
-@contextmanager
-def repeating(
-    work: Callable[[], object], seconds: float, stopping: threading.Event | None = None
-) -> Iterator[None]:
-    """Calls `work` in a thread until the block ends, and then sets `stopping` and waits for it."""
-    stop = stopping or threading.Event()
-
-    def loop() -> None:
-        while not stop.is_set():
-            try:
-                work()
-            except UnavailableError as error:
-                log.warning("waiting out an outage", extra={"code": error.code})
-                stop.wait(1)
-            except Exception:
-                log.exception("background work failed")
-                stop.wait(1)
-            stop.wait(seconds)
-
-    thread = threading.Thread(target=loop, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 class _Sweeper:

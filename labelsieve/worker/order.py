@@ -1,7 +1,7 @@
 """All that a job's child process is given. It needs no database and no storage."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from labelsieve import files
 from labelsieve.schemas.common import Schema
@@ -26,7 +26,7 @@ class Source(Schema):
 
 
 class Order(Schema):
-    kind: Kind
+    kind: Kind | Literal["arm"]
     workspace: str
     spec: JobSpec
     request: dict[str, Any] | None
@@ -38,6 +38,10 @@ class Order(Schema):
     """Only a refinement and a verdict are given them."""
     parent_findings: Path | None
     """For a verdict: its job's findings in row order, as JSON lines of objects."""
+    spreads: bool
+    """For a verdict: whether there may be other workers to share its fine-tunings with."""
+    lesson: Path | None
+    """For an arm of a verdict: what it trains on."""
     model: Path | None
     """The archive of an earlier job's model, to start from or to predict with."""
     resume_from: Path | None

@@ -10,7 +10,7 @@ from labelsieve.services import findings, specs, storage
 from labelsieve.services.backend import Backend, Scope
 from labelsieve.services.datasets import profile_of
 from labelsieve.services.decision_log import words_by_row
-from labelsieve.services.records import Record, find_dataset, find_succeeded_job
+from labelsieve.services.records import ARM, Record, find_dataset, find_succeeded_job
 from labelsieve.worker.order import Order, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
@@ -52,6 +52,8 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
         others={p: source(d, specs.mapping_like(spec.mapping, d)) for p, d in others.items()},
         decisions=list(words.values()),
         parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
+        spreads=backend.broker is not None,
+        lesson=backend.storage.fetch(job.request["lesson"], scratch) if job.kind == ARM else None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
         scratch=scratch,

@@ -9,7 +9,7 @@ from pathlib import Path
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.events import Event, Point
+from labelsieve.schemas.events import Event, Lessons, Point
 from labelsieve.schemas.examples import Bools
 from labelsieve.schemas.jobs import Progress
 
@@ -66,6 +66,12 @@ class JobReporter(Reporter):
         copy = self._scratch / f"checkpoint-{self._checkpoints}{file.suffix}"
         shutil.copyfile(file, copy)
         self._send(Event(checkpoint=copy))
+
+    def hand_over(self, lessons: Lessons) -> None:
+        """Returns once the workers have written their answers."""
+        self._send(Event(lessons=lessons))
+        while not lessons.answers.exists():
+            time.sleep(_PROGRESS_SECONDS)
 
 
 def _finite(values: Mapping[str, float]) -> dict[str, int | float]:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from labelsieve.errors import UnavailableError
 from labelsieve.logs import trace
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.events import Outcome
+from labelsieve.schemas.events import Lessons, Outcome
 from labelsieve.schemas.jobs import Failure
-from labelsieve.services import findings, lifecycle, storage
+from labelsieve.services import arms, findings, lifecycle, storage
 from labelsieve.services.backend import Backend
 from labelsieve.services.lifecycle import Attempt, TakenAwayError
 from labelsieve.services.records import Record
@@ -22,6 +22,8 @@ from labelsieve.worker.failures import crashed, explain, stalled
 from labelsieve.worker.heartbeat import Heartbeat
 from labelsieve.worker.preparation import prepare
 from labelsieve.worker.process import Child
+from labelsieve.worker.reporter import JobReporter
+from labelsieve.worker.spreading import spread
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,9 @@ def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
     except TakenAwayError:
         run.log("job taken away")
         run.remove_files()
+    if job.kind == "verdict":
+        with suppress(UnavailableError):  # Then tidying does it.
+            arms.erase_orphans(backend)
 
 
 class _Run:
@@ -74,14 +79,7 @@ class _Run:
 
     def watch(self, child: Child) -> None:
         heard_at = time.monotonic()
-        while not self.heartbeat.taken_away:
-            if self.heartbeat.cancel_requested:
-                return self.end(
-                    "job cancelled", lambda c: lifecycle.end(c, self.attempt, "cancelled")
-                )
-            if self.stopping.is_set():
-                self.write(lambda connection: lifecycle.release(connection, self.attempt))
-                return self.log("job released")
+        while not self.is_interrupted():
             event = child.next_event(timeout=0.1)
             if event is None:
                 if time.monotonic() - heard_at > self.backend.settings.stall_seconds:
@@ -93,9 +91,29 @@ class _Run:
                 return self.fail(event.failure, event.trace)
             if event.checkpoint:
                 self.keep(event.checkpoint)
+            if event.lessons:
+                self.spread(event.lessons)
             self.heartbeat.note(event)
             heard_at = time.monotonic()
-        raise TakenAwayError
+        if self.heartbeat.taken_away:
+            raise TakenAwayError
+        if self.heartbeat.cancel_requested:
+            return self.end("job cancelled", lambda c: lifecycle.end(c, self.attempt, "cancelled"))
+        self.write(lambda connection: lifecycle.release(connection, self.attempt))
+        return self.log("job released")
+
+    def is_interrupted(self) -> bool:
+        beat = self.heartbeat
+        return beat.taken_away or beat.cancel_requested or self.stopping.is_set()
+
+    def spread(self, lessons: Lessons) -> None:
+        """Each arm is watched for stalls by its own worker, so this waits as long as they take."""
+        pace = JobReporter(self.heartbeat.note, lessons.answers.parent)
+        with closing(spread(self.backend, self.job, lessons, run_job)) as fractions:
+            for fraction in fractions:
+                if self.is_interrupted():
+                    return
+                pace.progress("comparing", fraction, 1)
 
     def keep(self, checkpoint: Path) -> None:
         """Without this checkpoint a job could only resume earlier, so an outage is no failure."""

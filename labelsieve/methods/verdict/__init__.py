@@ -1,7 +1,7 @@
 """The verdict: trains one model on raw and on cleaned rows, and compares them on other rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,15 @@ from labelsieve.methods.verdict.arms import ARM_OF_STRATEGY, cleaned_arms, thinn
 from labelsieve.methods.verdict.bootstrap import Measured, resample
 from labelsieve.methods.verdict.case import Case
 from labelsieve.methods.verdict.layout import Layout, lay_out
-from labelsieve.methods.verdict.learners import Advance, Learner, fine_tuned, frozen
+from labelsieve.methods.verdict.learners import (
+    Advance,
+    Learner,
+    Training,
+    fine_tuned,
+    fine_tuned_elsewhere,
+    frozen,
+)
+from labelsieve.methods.verdict.lessons import Spread
 from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.examples import Floats, Ints
 from labelsieve.schemas.verdicts import (
@@ -38,15 +46,23 @@ class _Round:
     seed: int
 
 
-def judge(case: Case, asked: VerdictRequest, runtime: Runtime) -> Comparison:
+def judge(
+    case: Case, asked: VerdictRequest, runtime: Runtime, spread: Spread | None = None
+) -> Comparison:
+    """With `spread`, arms that fine-tune are handed to it instead of being trained in turn."""
     # The inner runs' curves, warnings and checkpoints are not the verdict's.
     runtime = replace(runtime, report=_ProgressOnly(runtime.report), resume_from=None)
     layout = lay_out(case, asked, runtime)
-    learn = (fine_tuned if asked.fine_tune else frozen)(layout, case.method, runtime)
+    rounds: Iterable[_Round] = _rounds(case, layout, runtime)
+    if asked.fine_tune and spread:
+        rounds = list(rounds)
+        learn = fine_tuned_elsewhere(layout, case.method, _trainings(rounds), spread)
+    else:
+        learn = (fine_tuned if asked.fine_tune else frozen)(layout, case.method, runtime)
     predicted: dict[ArmName, list[Floats]] = defaultdict(list)
     counts: dict[ArmName, list[tuple[int, int]]] = defaultdict(list)
     runtime.report.progress(_STAGE, 0, 1)
-    for done, round_ in enumerate(_rounds(case, layout, runtime)):
+    for done, round_ in enumerate(rounds):
 
         def advance(fraction: float, done: int = done) -> None:
             runtime.report.progress(_STAGE, done + fraction, layout.seeds.size)
@@ -81,6 +97,13 @@ def _rounds(case: Case, layout: Layout, runtime: Runtime) -> Iterator[_Round]:
             arms["thinned"] = thinned(given, cleaned["discarded"], seed)
             labels = {name: layout.over_pool(rows, own) for name, own in arms.items()}
             yield _Round(labels, split.test, seed)
+
+
+def _trainings(rounds: Iterable[_Round]) -> Iterator[Training]:
+    for round_ in rounds:
+        for labels in round_.labels.values():
+            if not np.isnan(labels).all():
+                yield labels, round_.test, round_.seed
 
 
 def _train(round_: _Round, learn: Learner, advance: Advance) -> dict[ArmName, Floats]:

@@ -1,8 +1,9 @@
 """The model that every arm trains: a head on frozen features, or a fine-tuned encoder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -11,16 +12,18 @@ from threadpoolctl import threadpool_limits
 from labelsieve.methods.auto.beliefs import one_hot
 from labelsieve.methods.auto.probe import Probe
 from labelsieve.methods.verdict.layout import Layout
+from labelsieve.methods.verdict.lessons import Lesson, Spread, learn, likeliest
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Examples, Floats, Ints
+from labelsieve.schemas.examples import Floats, Ints
 from labelsieve.schemas.methods import MethodOptions, TrainingOptions
 
 _PENALTY = 1.0
 """It suits clean labels, and is the same in every arm, so that only the labels differ."""
 
 Advance = Callable[[float], None]
+Training = tuple[Floats, Ints, int]
 Learner = Callable[[Floats, Ints, int, Advance], Floats]
 """Takes a label or NaN per row of the pool, the rows to predict, and a seed. Gives their labels."""
 
@@ -35,7 +38,7 @@ def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
     def probe_for(seed: int) -> Probe:
         return Probe(texts, replace(runtime, seed=seed), encoder)
 
-    def learn(labels: Floats, test: Ints, seed: int, _: Advance) -> Floats:
+    def fit(labels: Floats, test: Ints, seed: int, _: Advance) -> Floats:
         # A seed picks the held-out rows where those rotate, and otherwise the features' landmarks.
         probe = probe_for(seed if len(layout.splits) == 1 else runtime.seed)
         rows = np.flatnonzero(~np.isnan(labels[used]))
@@ -44,40 +47,46 @@ def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
         with threadpool_limits(runtime.threads):
             if pool.task == "class":
                 ridge.fit(probe.features(rows), one_hot(own, len(pool.classes)))
-                return _best(pool, ridge.predict(unseen))
+                return likeliest("class", ridge.predict(unseen))
             scale = Scale.of(own)
             ridge.fit(probe.features(rows), scale.standardise(own))
             return scale.restore(ridge.predict(unseen).astype(float))
 
-    return learn
+    return fit
 
 
 def fine_tuned(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
-    """Plain fine-tuning for a fixed number of epochs, with the job's options where it has any."""
-    from labelsieve.models.training.model import Card, TextModel
-    from labelsieve.models.training.trainer import Trainer, TrainingSet
+    lesson = _lessons(layout, method)
+    return lambda labels, test, seed, advance: learn(lesson(labels, test, seed), runtime, advance)
 
+
+def fine_tuned_elsewhere(
+    layout: Layout, method: MethodOptions, wanted: Iterable[Training], spread: Spread
+) -> Learner:
+    """Has all that is `wanted` trained at once, and answers from the results."""
+    distinct = {(labels.tobytes(), seed): (labels, test, seed) for labels, test, seed in wanted}
+    answers = spread(list(starmap(_lessons(layout, method), distinct.values())))
+    known = dict(zip(distinct, answers, strict=True))
+    return lambda labels, test, seed, advance: known[labels.tobytes(), seed]
+
+
+def _lessons(layout: Layout, method: MethodOptions) -> Callable[[Floats, Ints, int], Lesson]:
+    """A job that fine-tunes passes on its options."""
     pool = layout.pool
-    options = method if isinstance(method, TrainingOptions) else TrainingOptions()
+    options = TrainingOptions(**method.model_dump(include=set(TrainingOptions.model_fields)))
     encoder = method.model or default_model(pool.texts)
 
-    def learn(labels: Floats, test: Ints, seed: int, advance: Advance) -> Floats:
+    def lesson(labels: Floats, test: Ints, seed: int) -> Lesson:
         rows = np.flatnonzero(~np.isnan(labels))
-        examples = replace(pool, labels=labels).take(rows)
-        model = TextModel.start(Card.of(encoder, examples, options), replace(runtime, seed=seed))
-        training = TrainingSet(model.tokenise(examples.texts), examples.labels)
-        trainer = Trainer(model, options, seed)
-        for epoch in range(options.epochs):
+        return Lesson(
+            encoder=encoder,
+            options=options,
+            seed=seed,
+            task=pool.task,
+            classes=pool.classes,
+            texts=[pool.texts[row] for row in rows],
+            labels=labels[rows].tolist(),
+            test=[pool.texts[row] for row in test],
+        )
 
-            def within(fraction: float, epoch: int = epoch) -> None:
-                advance((epoch + fraction) / options.epochs)
-
-            trainer.train_epoch(epoch + 1, training, within)
-        tokens = model.tokenise([pool.texts[row] for row in test])
-        return _best(pool, model.predict(tokens, lambda _: advance(1)))
-
-    return learn
-
-
-def _best(pool: Examples, predictions: Floats) -> Floats:
-    return predictions.argmax(axis=1).astype(float) if pool.task == "class" else predictions[:, 0]
+    return lesson

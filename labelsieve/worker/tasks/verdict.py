@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from labelsieve.methods.interface import Detection
 from labelsieve.methods.verdict import judge, wording
 from labelsieve.methods.verdict.arms import Decided
 from labelsieve.methods.verdict.case import Case, Clean
+from labelsieve.methods.verdict.lessons import Lesson
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.events import Outcome
-from labelsieve.schemas.examples import Ints
+from labelsieve.schemas.events import Lessons, Outcome
+from labelsieve.schemas.examples import Floats, Ints
 from labelsieve.schemas.verdicts import VerdictPlan
 from labelsieve.worker.order import Order
 from labelsieve.worker.reporter import JobReporter
@@ -47,9 +49,19 @@ def run(order: Order, report: JobReporter) -> Outcome:
         test=test,
         gold=read.gold,
     )
-    found = judge(case, plan, runtime_for(order, examples.texts, report))
+    spread = partial(_spread, order.scratch, report) if order.spreads else None
+    found = judge(case, plan, runtime_for(order, examples.texts, report), spread)
     found = found.model_copy(update={"caveats": found.caveats + caveats})
     return Outcome(result=found.model_dump(mode="json"))
+
+
+def _spread(scratch: Path, report: JobReporter, lessons: list[Lesson]) -> list[Floats]:
+    paths = [scratch / f"lesson-{number}.json" for number in range(len(lessons))]
+    for path, lesson in zip(paths, lessons, strict=True):
+        path.write_text(lesson.model_dump_json(), encoding="utf-8")
+    answers = scratch / "answers.json"
+    report.hand_over(Lessons(files=paths, answers=answers))
+    return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
 def _as_found(findings: Path | None) -> Clean:

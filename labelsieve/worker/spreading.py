@@ -1,0 +1,61 @@
+"""Has a verdict's arms trained by all workers. The verdict's own worker trains them too, so that
+it is never idle, and never waits for a worker that is not there."""
+
+import json
+import threading
+from collections.abc import Callable, Generator
+from contextlib import suppress
+
+from labelsieve.errors import InputError, LabelsieveError, UnavailableError
+from labelsieve.schemas.events import Lessons
+from labelsieve.schemas.jobs import Progress
+from labelsieve.services import arms
+from labelsieve.services.backend import Backend
+from labelsieve.services.lifecycle import TakenAwayError
+from labelsieve.services.records import Record
+from labelsieve.worker.repeating import repeating
+
+RunJob = Callable[[Backend, str, threading.Event], None]
+_POLL_SECONDS = 0.2
+
+
+def spread(
+    backend: Backend, verdict: Record, lessons: Lessons, run_job: RunJob
+) -> Generator[float, None, None]:
+    """Yields the fraction done until it has written the answers. Closing it hands an arm back."""
+    ids = [arms.enqueue(backend, verdict, file) for file in lessons.files]
+    stopping, done = threading.Event(), 0.0
+
+    def standing() -> list[Record]:
+        with backend.db.read() as connection:
+            return arms.standing(connection, ids)
+
+    def take_one() -> None:
+        # From the far end, because the queue hands them out from the near one.
+        if queued := [arm.id for arm in standing() if arm.state == "queued"]:
+            run_job(backend, queued[-1], stopping)
+
+    with repeating(take_one, _POLL_SECONDS, stopping):
+        while not stopping.wait(_POLL_SECONDS):
+            with suppress(UnavailableError):  # The arms train on through an outage.
+                found = standing()
+                if len(found) < len(set(ids)):
+                    raise TakenAwayError
+                done = sum(map(_fraction, found)) / len(found)
+                if all(arm.state == "succeeded" for arm in found):
+                    break
+            yield done
+    with backend.db.read() as connection:
+        answers = arms.results(connection, ids)
+    draft = lessons.answers.with_suffix(".draft")
+    draft.write_text(json.dumps(answers))
+    draft.replace(lessons.answers)
+
+
+def _fraction(arm: Record) -> float:
+    if arm.state == "failed":
+        kind = InputError if arm.error["bad_input"] else LabelsieveError
+        raise kind(arm.error["code"], arm.error["message"])
+    if arm.state == "running":
+        return Progress.model_validate(arm.progress).fraction
+    return float(arm.state == "succeeded")

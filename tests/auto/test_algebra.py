@@ -1,0 +1,34 @@
+"""The algebra that a GPU runs, on torch's CPU device."""
+
+import numpy as np
+import pytest
+
+from labelsieve.methods import auto
+from labelsieve.methods.auto import evidence, probe
+from labelsieve.models.torch_algebra import TorchAlgebra
+from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
+
+PAIRS = pairs(range(0, 147, 3))
+CASES = {
+    "classes": flip(topics(), {3, 60, 120}),
+    "scores": relabel(stars(), {2: 5, 60: 1}),
+    "pairs": relabel(PAIRS, dict.fromkeys(range(3, 147, 3), 1) | {1: 1}),
+}
+
+
+@pytest.mark.parametrize("examples", CASES.values(), ids=CASES)
+def test_torch_finds_and_saves_what_lapack_does(runtime, examples, monkeypatch):
+    def run():
+        found = detect(examples, runtime)
+        found.save(runtime.scratch_dir)
+        return found, auto.predict(runtime.scratch_dir, examples.texts, runtime)
+
+    expected, expected_predictions = run()
+    for module in (evidence, probe):
+        monkeypatch.setattr(module, "algebra_for", lambda _: TorchAlgebra("cpu"))
+    found, predictions = run()
+    assert flagged(found) == flagged(expected) != set()
+    assert found.p_wrong == pytest.approx(expected.p_wrong, abs=0.02)
+    assert predictions == pytest.approx(expected_predictions, abs=0.02)
+    assert np.mean(found.neighbours == expected.neighbours) > 0.98
+    assert not (found.neighbours == np.arange(len(examples))[:, None]).any()
