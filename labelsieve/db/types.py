@@ -6,12 +6,14 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel
 from sqlalchemy import BigInteger, Dialect, Double, Integer, Text, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
 _ID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+_JSON = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), default=lambda m: m.model_dump()
+)
 
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 """SQLite numbers rows by itself only in a column declared INTEGER."""
@@ -30,12 +32,7 @@ def could_be_id(text: str) -> bool:
 
 def to_json(value: object) -> str:
     """JSON that Postgres takes as text: NUL and lone surrogates are escaped, and little else."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
-    return text.encode("utf-8", "backslashreplace").decode()
-
-
-def _plain(model: BaseModel) -> object:
-    return model.model_dump()
+    return _JSON.encode(value).encode("utf-8", "backslashreplace").decode()
 
 
 class JsonText(TypeDecorator[Any]):

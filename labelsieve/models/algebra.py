@@ -1,10 +1,13 @@
 """The detector's dense linear algebra: with LAPACK here, or with torch on a GPU."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky
+from scipy.linalg.lapack import dtrtri
 
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.runtime import Runtime
@@ -12,18 +15,34 @@ from labelsieve.schemas.examples import Ints
 
 Array = Any
 """What `put` gives, a numpy array or a tensor. Operators, indexing and sums work alike on both."""
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8
+"""Each holds a piece's arrays, and more of them would mostly wait for the interpreter."""
 
 
 def algebra_for(runtime: Runtime) -> "Algebra":
     if resolve_device(runtime) == "cpu":
-        return Algebra()
+        return Algebra(runtime.threads)
     from labelsieve.models.torch_algebra import TorchAlgebra
 
-    return TorchAlgebra("cuda")
+    return TorchAlgebra(runtime.threads, "cuda")
 
 
 class Algebra:
     """Computes in single precision."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = min(threads, _MOST_THREADS)
+
+    def each(self, work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+        """Works on the pieces side by side. BLAS must be held to one thread meanwhile.
+
+        That is quicker than sharing out each product, and gives the same on any number of threads.
+        """
+        with ThreadPoolExecutor(self._threads) as threads:
+            return list(threads.map(work, pieces))
 
     def put(self, array: NDArray[Any]) -> Array:
         return array
@@ -34,24 +53,20 @@ class Algebra:
     def exp(self, array: Array) -> Array:
         return np.exp(array)
 
-    def factor(self, gram: Array, ridge: float, *, exactly: bool = False) -> Array:
-        """The lower Cholesky factor of `gram` + `ridge` × I. It may overwrite `gram`.
-
-        A matrix that is nearly singular must be factored `exactly`, in double precision.
-        """
-        # The matrix is symmetric, and its transpose is in the order that LAPACK need not copy.
-        gram = gram.astype(np.float64) if exactly else gram.T
+    def factor(self, gram: Array, ridge: float) -> Array:
+        """The lower Cholesky factor of `gram` + `ridge` × I. It may overwrite `gram`."""
         gram[np.diag_indices_from(gram)] += ridge
-        root = cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
-        return root.astype(np.float32, copy=False)
+        # The matrix is symmetric, and its transpose is in the order that LAPACK need not copy.
+        return cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
 
     def solve(self, root: Array, columns: Array) -> Array:
         """Solves for the matrix that `root` is the factor of."""
         return cho_solve((root, True), columns, check_finite=False)
 
-    def whiten(self, root: Array, rows: Array) -> Array:
-        """Solves for `root` itself, row by row. It may overwrite `rows`."""
-        return solve_triangular(root, rows.T, lower=True, check_finite=False, overwrite_b=True).T
+    def whitener(self, gram: Array, ridge: float) -> Array:
+        """The factor's inverse, transposed. In double precision, as `gram` is nearly singular."""
+        root = self.factor(gram.astype(np.float64), ridge)
+        return dtrtri(root, lower=True, overwrite_c=True)[0].T.astype(np.float32)
 
     def largest(self, rows: Array, count: int) -> Ints:
         """Where each row's few largest entries are, largest first. It may overwrite `rows`."""

@@ -11,7 +11,10 @@ from labelsieve.schemas.examples import Ints
 
 
 class TorchAlgebra(Algebra):
-    def __init__(self, device: str) -> None:
+    def __init__(self, threads: int, device: str) -> None:
+        super().__init__(threads)
+        # torch loads its CUDA solvers on first use, which must not be from two threads at once.
+        torch.linalg.cholesky(torch.eye(1, device=device))
         self._device = torch.device(device)
 
     def put(self, array: NDArray[Any]) -> Array:
@@ -23,16 +26,17 @@ class TorchAlgebra(Algebra):
     def exp(self, array: Array) -> Array:
         return array.exp()
 
-    def factor(self, gram: Array, ridge: float, *, exactly: bool = False) -> Array:
-        gram = gram.double() if exactly else gram
+    def factor(self, gram: Array, ridge: float) -> Array:
         gram.diagonal().add_(ridge)
-        return torch.linalg.cholesky(gram).float()
+        return torch.linalg.cholesky(gram)
 
     def solve(self, root: Array, columns: Array) -> Array:
         return torch.cholesky_solve(columns, root)
 
-    def whiten(self, root: Array, rows: Array) -> Array:
-        return torch.linalg.solve_triangular(root, rows.T, upper=False).T
+    def whitener(self, gram: Array, ridge: float) -> Array:
+        root = self.factor(gram.double(), ridge)
+        identity = torch.eye(len(root), dtype=root.dtype, device=self._device)
+        return torch.linalg.solve_triangular(root, identity, upper=False).T.float()
 
     def largest(self, rows: Array, count: int) -> Ints:
         return np.asarray(rows.topk(count, dim=1).indices.cpu().numpy())

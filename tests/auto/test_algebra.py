@@ -1,4 +1,6 @@
-"""The algebra that a GPU runs, on torch's CPU device."""
+"""The detector on several threads, and with the algebra of a GPU on torch's CPU device."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,10 +27,20 @@ def test_torch_finds_and_saves_what_lapack_does(runtime, examples, monkeypatch):
 
     expected, expected_predictions = run()
     for module in (evidence, probe):
-        monkeypatch.setattr(module, "algebra_for", lambda _: TorchAlgebra("cpu"))
+        monkeypatch.setattr(module, "algebra_for", lambda _: TorchAlgebra(2, "cpu"))
     found, predictions = run()
     assert flagged(found) == flagged(expected) != set()
     assert found.p_wrong == pytest.approx(expected.p_wrong, abs=0.02)
     assert predictions == pytest.approx(expected_predictions, abs=0.02)
     assert np.mean(found.neighbours == expected.neighbours) > 0.98
     assert not (found.neighbours == np.arange(len(examples))[:, None]).any()
+
+
+def test_the_number_of_threads_changes_nothing(runtime, tmp_path):
+    one, three = (
+        detect(
+            CASES["classes"], replace(runtime, threads=threads, cache_dir=tmp_path / str(threads))
+        )
+        for threads in (1, 3)
+    )
+    assert np.array_equal(one.p_wrong, three.p_wrong)

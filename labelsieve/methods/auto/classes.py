@@ -47,7 +47,8 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
     seen = views.of(sample)
     learnable = any(predicts(seen[name], given) for name in ("kernel", "outside") if name in seen)
 
-    def fit(prior: NoisePrior, *wanted: str) -> _Model:
+    def fit(recipe: tuple[NoisePrior, tuple[str, ...]]) -> _Model:
+        prior, wanted = recipe
         names = [name for name in wanted if name in seen]
         # A class's name, or a model fine-tuned on few rows, has to earn its weight.
         usual = np.array([name not in ("name", "outside") or len(names) == 1 for name in names])
@@ -58,10 +59,11 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
         return float(np.abs((model.posterior(seen, given) - given).mean(axis=0)).sum() / 2)
 
     # The logarithm sharpens the even model, but would hide confusions from the uneven one.
-    uneven = fit(_UNEVEN, *_CLUES)
-    models = [(_EVEN_SHARE, fit(_EVEN, *_CLUES, "log kernel")), (1 - _EVEN_SHARE, uneven)]
-    if "named centre" in seen:
-        stiff = fit(_STIFF, "named centre")
+    recipes = [(_UNEVEN, _CLUES), (_EVEN, (*_CLUES, "log kernel"))]
+    recipes += [(_STIFF, ("named centre",))] if "named centre" in seen else []
+    uneven, even, *others = evidence.algebra.each(fit, recipes)
+    models = [(_EVEN_SHARE, even), (1 - _EVEN_SHARE, uneven)]
+    for stiff in others:
         share = float(np.interp(drift(stiff) - drift(uneven), *_STIFF_SHARE_BY_DRIFT))
         share = max(share, float(np.interp(len(given), *_STIFF_SHARE_BY_ROWS)))
         models = [*((part * (1 - share), model) for part, model in models), (share, stiff)]

@@ -35,7 +35,7 @@ def detect(problem: Problem, options: AutoOptions, runtime: Runtime) -> Detectio
     layout = plan(examples, runtime.seed)
     copies = Copies(examples, layout.copies)
 
-    with threadpool_limits(runtime.threads, "blas"):
+    with threadpool_limits(1, "blas"):
         evidence = Evidence(examples, layout, None if mined else corpus, runtime)
 
         def review() -> Findings:

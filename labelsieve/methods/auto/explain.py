@@ -4,6 +4,7 @@ import numpy as np
 
 from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Corpus
+from labelsieve.methods.auto.features import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.mined import is_mined
 from labelsieve.models.algebra import Algebra
@@ -13,7 +14,7 @@ from labelsieve.schemas.examples import Examples, Ints
 _NEIGHBOURS = 5
 _MOST_SUSPECT = 5000
 """So many rows get neighbours even if they are not flagged."""
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 256
 
 
 def find_neighbours(
@@ -27,13 +28,17 @@ def find_neighbours(
     place_in_sample[sample] = np.arange(len(sample))
     count = min(_NEIGHBOURS, len(sample) - 1)
     neighbours = np.full((len(wanted), _NEIGHBOURS), -1)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        chunk = rows[start : start + _ROWS_AT_ONCE]
+
+    def search(chunk: Ints) -> None:
         likeness = algebra.put(corpus.topics(chunk)) @ topics.T
         itself = np.flatnonzero(place_in_sample[chunk] >= 0)
         likeness[algebra.put(itself), algebra.put(place_in_sample[chunk[itself]])] = -np.inf
         neighbours[chunk, :count] = sample[algebra.largest(likeness, count)]
-        report.progress("finding similar rows", start + len(chunk), len(rows))
+
+    for start in range(0, len(rows), CHUNK_ROWS):
+        part = rows[start : start + CHUNK_ROWS]
+        algebra.each(search, np.split(part, range(_ROWS_AT_ONCE, len(part), _ROWS_AT_ONCE)))
+        report.progress("finding similar rows", start + len(part), len(rows))
     return neighbours
 
 

@@ -18,6 +18,8 @@ from labelsieve.schemas.examples import Ints
 
 _LANDMARKS = 1400
 _ROWS_FOR_STATISTICS = 4000
+_ROWS_AT_ONCE = 512
+_BAND = 280
 CHUNK_ROWS = 2048
 
 
@@ -59,7 +61,7 @@ class FeatureMap:
         among = self._kernel(landmarks)
         self._mean = among.mean(axis=0)
         # The jitter keeps landmarks that are nearly the same apart.
-        self._root = algebra.factor(among, 2e-3, exactly=True)
+        self._whitener = algebra.whitener(among, 2e-3)
         self.width = len(landmarks.vectors) + 1
 
     @classmethod
@@ -76,11 +78,18 @@ class FeatureMap:
     def features(self, corpus: Corpus, rows: Ints) -> Matrix:
         """Roughly centred. The last column is 1, for an intercept."""
         features = np.ones((len(rows), self.width), np.float32)
-        for start in range(0, len(rows), CHUNK_ROWS):
-            chunk = slice(start, start + CHUNK_ROWS)
+
+        def fill(start: int) -> None:
+            chunk = slice(start, start + _ROWS_AT_ONCE)
             described = corpus.describe(rows[chunk], self._scaling.word_rarity)
             likeness = self._kernel(self._scaling.apply(described)) - self._mean
-            features[chunk, :-1] = self._algebra.get(self._algebra.whiten(self._root, likeness))
+            # The whitener is triangular, so a band of its columns needs only the rows above it.
+            for first in range(0, self.width - 1, _BAND):
+                last = min(first + _BAND, self.width - 1)
+                band = likeness[:, :last] @ self._whitener[:last, first:last]
+                features[chunk, first:last] = self._algebra.get(band)
+
+        self._algebra.each(fill, range(0, len(rows), _ROWS_AT_ONCE))
         return features
 
     def _kernel(self, rows: Description) -> Array:

@@ -1,6 +1,7 @@
 """Linear models in closed form, fitted once per fold on the rows of all other folds."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -36,7 +37,7 @@ class Ridge:
         """`targets` only choose the penalty."""
         self._algebra, self._features = algebra, algebra.put(features)
         self._members = {fold: algebra.put(rows) for fold, rows in _members(folds).items()}
-        grams = {fold: _gram(self._features[rows]) for fold, rows in self._members.items()}
+        grams = self._by_fold(lambda rows: _gram(self._features[rows]))
         whole = _total(grams)
         penalty = self._choose_penalty(whole, grams, targets)
         self._factors = {
@@ -46,7 +47,8 @@ class Ridge:
 
     def fit(self, targets: Matrix) -> FoldWeights:
         algebra, mean = self._algebra, targets.mean(axis=0)
-        sums = _sums(self._features, algebra.put(targets - mean), self._members)
+        centred = algebra.put(targets - mean)
+        sums = self._by_fold(lambda rows: self._features[rows].T @ centred[rows])
         whole = _total(sums)
 
         def solve(factor: Array, total: Array) -> Matrix:
@@ -56,6 +58,10 @@ class Ridge:
 
         weights = {fold: solve(self._factors[fold], whole - sums[fold]) for fold in sums}
         return FoldWeights(weights, solve(self._overall, whole))
+
+    def _by_fold(self, work: Callable[[Array], Array]) -> dict[int, Array]:
+        results = self._algebra.each(work, self._members.values())
+        return dict(zip(self._members, results, strict=True))
 
     def _choose_penalty(self, whole: Array, grams: dict[int, Array], targets: Matrix) -> float:
         algebra = self._algebra
@@ -77,7 +83,7 @@ class Ridge:
 
 def prototypes(vectors: Matrix, folds: Ints, shares: Matrix) -> FoldWeights:
     """The direction of each class's mean vector. `shares` says how far a row is of each class."""
-    sums = _sums(vectors, shares, _members(folds))
+    sums = {fold: vectors[rows].T @ shares[rows] for fold, rows in _members(folds).items()}
     whole = _total(sums)
     weights = {fold: unit((whole - part).T).T for fold, part in sums.items()}
     return FoldWeights(weights, unit(whole.T).T)
@@ -85,10 +91,6 @@ def prototypes(vectors: Matrix, folds: Ints, shares: Matrix) -> FoldWeights:
 
 def _members(folds: Ints) -> dict[int, Ints]:
     return {int(fold): np.flatnonzero(folds == fold) for fold in np.unique(folds)}
-
-
-def _sums(features: Array, targets: Array, members: dict[int, Array]) -> dict[int, Array]:
-    return {fold: features[rows].T @ targets[rows] for fold, rows in members.items()}
 
 
 def _total(by_fold: dict[int, Array]) -> Array:

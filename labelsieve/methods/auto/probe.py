@@ -39,11 +39,11 @@ class Probe:
     """Holds 6 KB for each text or pair, so give it a sample of a very large dataset."""
 
     def __init__(self, texts: Texts, runtime: Runtime, model: str | None = None) -> None:
-        self.model, self._threads = model or default_model(texts), runtime.threads
+        self.model = model or default_model(texts)
         self._algebra = algebra_for(runtime)
         corpus = Corpus(texts, self.model, runtime)
         shuffled = np.random.default_rng(runtime.seed).permutation(len(texts))
-        with threadpool_limits(self._threads):
+        with threadpool_limits(1, "blas"):
             self.feature_map = FeatureMap.of(corpus, shuffled, self._algebra)
             self._features = self.feature_map.features(corpus, np.arange(len(texts)))
 
@@ -53,7 +53,7 @@ class Probe:
     def fit(self, targets: Floats | Matrix) -> Head:
         """`targets` has, for every text, a probability per class or one column of scores."""
         features, folds = self._features, np.arange(len(targets)) % _FOLDS
-        with threadpool_limits(self._threads):
+        with threadpool_limits(1, "blas"):
             ridge = Ridge(features, folds, _standardise(targets), self._algebra)
             return fit_head(ridge, features, folds, targets)
 
@@ -89,7 +89,7 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     corpus = Corpus(texts, json.loads((folder / _CARD).read_bytes())["encoder"], runtime)
     head = Head(tensors["weights"])
     predictions = np.empty((len(texts), head.weights.shape[1]))
-    with threadpool_limits(runtime.threads):
+    with threadpool_limits(1, "blas"):
         feature_map = FeatureMap.from_tensors(tensors, algebra_for(runtime))
         for start in range(0, len(texts), CHUNK_ROWS):
             rows = np.arange(start, min(start + CHUNK_ROWS, len(texts)))

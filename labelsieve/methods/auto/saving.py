@@ -24,7 +24,7 @@ def save_model(
     folder: Path,
 ) -> None:
     sample = evidence.sample
-    with threadpool_limits(runtime.threads, "blas"):
+    with threadpool_limits(1, "blas"):
         if sample.examples.task == "score":
             targets = findings.smoothed[sample.rows, None]
         else:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -26,6 +27,7 @@ _CHARACTERS_PER_CALL = 1 << 20
 class Backend(Protocol):
     width: int
     batch_tokens: int
+    batches_at_once: int
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
         """Per window of token ids, the middle and the last layer. Windows come shortest first."""
@@ -60,17 +62,22 @@ class Encoder:
         """Directions. A long text is the mean of its windows. `report` hears the share done."""
         windows, owners = [], []
         for owner, tokens in enumerate(self._tokenize(texts)):
-            for part in np.array_split(tokens, max(1, -(-len(tokens) // self._room))):
+            count = -(-len(tokens) // self._room)
+            for part in np.array_split(tokens, count) if count > 1 else [tokens]:
                 windows.append(np.concatenate([self._opening, part, self._closing]))
                 owners.append(owner)
         lengths, owner_of = np.array([len(window) for window in windows]), np.array(owners)
 
         vectors = np.zeros((len(texts), 2, self.width), np.float32)
         done, total = 0, int(lengths.sum())
-        for batch in _batches(lengths, self._backend.batch_tokens):
-            np.add.at(vectors, owner_of[batch], self._backend.pool([windows[i] for i in batch]))
-            done += int(lengths[batch].sum())
-            report(done / max(total, 1))
+        batches = list(_batches(lengths, self._backend.batch_tokens))
+        with ThreadPoolExecutor(self._backend.batches_at_once) as threads:
+            pooled = threads.map(self._backend.pool, ([windows[i] for i in b] for b in batches))
+            for batch, found in zip(batches, pooled, strict=True):
+                for owner, vector in zip(owner_of[batch].tolist(), found, strict=True):
+                    vectors[owner] += vector
+                done += int(lengths[batch].sum())
+                report(done / max(total, 1))
         vectors *= 127 / np.abs(vectors).max(axis=2, keepdims=True).clip(1e-12)
         return np.rint(vectors).astype(np.int8)
 

@@ -54,6 +54,8 @@ class OnnxBackend:
         threads: int,
     ) -> None:
         self.width: int = config["hidden_size"]
+        # A batch is too small to share out, so each thread takes its own.
+        self.batches_at_once = threads
         self._first_token = first_token
         self._file = cast(Any, safe_open(folder / _WEIGHTS, "numpy"))
         names = self._file.keys()
@@ -67,9 +69,9 @@ class OnnxBackend:
 
         # Some models have activations too uneven for a byte, so int8 has to pass a trial.
         trial = [np.array(tokenizer.encode(text).ids[: len(self._positions)]) for text in _TRIAL]
-        self._session = exact = _start(build_graph(self._weights, config, int8=False), threads)
+        self._session = exact = start_session(build_graph(self._weights, config, int8=False))
         expected = self.pool(trial)
-        self._session = _start(build_graph(self._weights, config, int8=True), threads)
+        self._session = start_session(build_graph(self._weights, config, int8=True))
         if _cosines(self.pool(trial), expected).mean(axis=0).min() < _LEAST_COSINE:
             self._session = exact
 
@@ -91,13 +93,13 @@ def _modern(name: str) -> str:
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
 
 
-def _start(graph: bytes, threads: int) -> Any:
+def start_session(graph: bytes) -> Any:
     # ONNX Runtime reports to its maker unless this is set before it loads.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # Hardly two batches have the same shape.
     options.log_severity_level = 3

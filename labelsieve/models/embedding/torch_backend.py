@@ -13,6 +13,8 @@ from labelsieve.schemas.examples import Ints
 
 
 class TorchBackend:
+    batches_at_once = 1
+
     def __init__(self, folder: Path, device: str, first_token: bool, threads: int) -> None:
         torch.set_num_threads(threads)
         model, _ = load_pretrained(AutoModel, folder, folder.name)

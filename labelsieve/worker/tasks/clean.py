@@ -102,7 +102,8 @@ def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
 def write_findings(scratch: Path, findings: Iterator[list[Any]]) -> Path:
     path = scratch / "findings.jsonl"
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(finding, allow_nan=False) + "\n" for finding in findings)
+        encode = json.JSONEncoder(allow_nan=False).encode
+        file.writelines(encode(finding) + "\n" for finding in findings)
     return path
 
 
