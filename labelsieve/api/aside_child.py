@@ -7,12 +7,13 @@ import sys
 from labelsieve.errors import LabelsieveError, disk_full
 from labelsieve.logs import trace
 from labelsieve.services.backend import Backend, Scope
-from labelsieve.services.children import attach_to_parent
+from labelsieve.services.children import exit_with_parent, pipe_to_parent
 
 
 def main() -> None:
-    work, settings, caller, given = pickle.load(sys.stdin.buffer)
-    with attach_to_parent() as parent:
+    with pipe_to_parent() as parent:
+        work, settings, caller, given = pickle.load(sys.stdin.buffer)
+        exit_with_parent()
         try:
             outcome = work(Scope(Backend.open(settings), **caller), *given)
         except LabelsieveError as error:

@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that each starts quickly.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -74,6 +75,8 @@ def _options(
 
 
 def main() -> None:
+    # At the usual 700, imports are slowed by searches for cycles that find none.
+    gc.set_threshold(20_000)
     logging.getLogger().addHandler(logging.NullHandler())
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -63,6 +63,12 @@ def clean(
     json: Json = False,
 ) -> None:
     """Find the wrong labels in a file, and write a cleaned copy."""
+    if not server:
+        from labelsieve.settings import load_settings
+        from labelsieve.worker.launch import start_early
+
+        # A spec may name another method, and then only the head start is lost.
+        start_early(load_settings(), method or "auto")
     from labelsieve.cli import cleaning, display
 
     # Being told to stop is handled as Ctrl-C is: the job is cancelled, and its data erased.

@@ -5,16 +5,18 @@ import threading
 from typing import BinaryIO
 
 
-def attach_to_parent() -> BinaryIO:
-    """Gives the pipe to the parent, and exits when the parent has gone."""
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # Whatever a library prints must not land in the pipe.
+def pipe_to_parent() -> BinaryIO:
+    """Takes stdout for itself, so that whatever a library prints does not land in it."""
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return pipe
 
 
-def _exit_with_parent() -> None:
-    """The parent writes nothing more here, so the read returns only when the parent has gone."""
-    os.read(0, 1)
-    os._exit(1)
+def exit_with_parent() -> None:
+    """Call it once the parent has said all. A read then returns only when the parent has gone."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

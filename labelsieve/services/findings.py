@@ -99,7 +99,9 @@ def matching(job: Record, asked: FindingFilter) -> Query:
     if asked.repairable is not None:
         query = query.where(findings.c.repairable == asked.repairable)
     if asked.undecided is not None:
-        query = query.where(decisions.c.row.is_(None) == asked.undecided)
+        # Written so that the planner sees that it may start from the few decisions.
+        row = decisions.c.row
+        query = query.where(row.is_(None) if asked.undecided else row.is_not(None))
     if asked.q:
         query = query.where(findings.c.search.contains(_searchable(asked.q), autoescape=True))
     for column, label in ((findings.c.given, asked.given), (findings.c.suggested, asked.suggested)):

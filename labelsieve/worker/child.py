@@ -1,21 +1,32 @@
 """The process that does one job's work: it reads an order, and writes events to its stdout."""
 
+import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from labelsieve.logs import trace
+from labelsieve.methods import load_method
 from labelsieve.schemas.events import Event
-from labelsieve.services.children import attach_to_parent
+from labelsieve.services.children import exit_with_parent, pipe_to_parent
 from labelsieve.worker.failures import explain
 from labelsieve.worker.order import Order
 from labelsieve.worker.reporter import JobReporter
 
 
-def main(order_file: Path) -> None:
-    events = attach_to_parent()
+def main(methods: list[str]) -> None:
+    """It loads `methods` before it asks for its order."""
+    events = pipe_to_parent()
+    # A job makes millions of objects that live to its end, and hardly a cycle.
+    gc.set_threshold(20_000)
+    for name in methods:
+        with suppress(Exception):  # The job meets the same error, and reports it.
+            load_method(name)
+    order_file = Path(json.loads(sys.stdin.buffer.readline()))
+    exit_with_parent()
 
     def send(event: Event) -> None:
         events.write(json.dumps(event.model_dump(), default=str).encode() + b"\n")
@@ -32,5 +43,5 @@ def main(order_file: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1:])
     os._exit(0)  # Tearing torch down takes seconds, and there is nothing left to save.

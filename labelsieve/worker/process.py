@@ -3,16 +3,13 @@
 import json
 import os
 import queue
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from typing import IO, Self
 
 from labelsieve.schemas.events import Event
+from labelsieve.worker.launch import launch
 from labelsieve.worker.order import Order
-
-_THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 class Child:
@@ -21,17 +18,10 @@ class Child:
     def __init__(self, order: Order) -> None:
         path = order.scratch / "order.json"
         path.write_text(json.dumps(order.model_dump(), default=str))
-        self._process = subprocess.Popen(
-            # With -P, a users' file called `random.py` in the working directory shadows nothing.
-            [sys.executable, "-P", "-m", "labelsieve.worker.child", str(path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            # Libraries print warnings that may quote users' text. Failures come as events.
-            stderr=None if order.settings.log_level == "debug" else subprocess.DEVNULL,
-            env=os.environ | dict.fromkeys(_THREAD_POOLS, str(order.settings.threads)),
-            # Ctrl-C is for the parent, which hands the job back before it stops the child.
-            start_new_session=True,
-        )
+        self._process = launch(order.settings)
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):  # Then `next_event` says how it died.
+            os.write(self._process.stdin.fileno(), json.dumps(str(path)).encode() + b"\n")
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
 
