@@ -10,6 +10,9 @@ from labelsieve.db.types import JsonText, to_json
 
 T = TypeVar("T")
 
+_WORTH_ANALYSING = 20_000
+"""Until Postgres has sampled so many new rows it takes them for a few, and sorts them all."""
+
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
@@ -31,6 +34,8 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in encoded:
                     copy.write_row(row)
+            if cursor.rowcount >= _WORTH_ANALYSING:
+                cursor.execute(f"ANALYZE {table.name}")
     except driver.Error as error:
         # The driver was used directly, so its error is translated here as SQLAlchemy would.
         raise exc.DBAPIError.instance(None, None, error, driver.Error) from error

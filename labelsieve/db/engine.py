@@ -82,7 +82,9 @@ def _parse(text: str | URL) -> URL:
 
 def _postgres(url: URL) -> Engine:
     options = {"connect_timeout": 5, "client_encoding": "utf8", "keepalives_idle": 30}
-    return create_engine(url, pool_pre_ping=True, connect_args=options, **_POOL)
+    # A prepared statement comes to use one plan for a common value and for a rare one.
+    arguments = {**options, "prepare_threshold": None}
+    return create_engine(url, pool_pre_ping=True, connect_args=arguments, **_POOL)
 
 
 def _sqlite(url: URL) -> Engine:

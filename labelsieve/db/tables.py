@@ -33,6 +33,11 @@ def _owner(name: str, target: str, **options: Any) -> Column[str]:
     return Column(name, Text, ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
 
 
+def _where(flag: str) -> dict[str, Any]:
+    """Keeps an index to the rows in which `flag` is true."""
+    return {"sqlite_where": text(f"{flag} = 1"), "postgresql_where": text(flag)}
+
+
 api_keys = Table(
     "api_keys",
     metadata,
@@ -141,9 +146,16 @@ findings = Table(
     Column("neighbours", JsonText),
     Index(None, "job_id", "row", unique=True),
     Index(None, "job_id", "flagged", "rank"),
+    Index(None, "job_id", "repairable", "rank"),
     Index(None, "job_id", "given", "rank"),
     Index(None, "job_id", "suggested", "rank"),
+    Index("findings_flags_by_repair_idx", "job_id", "repairable", "rank", **_where("flagged")),
+    Index(
+        "findings_flags_by_kind_idx", "job_id", "given", "suggested", "rank", **_where("flagged")
+    ),
 )
+SEARCH_INDEX = "findings_search_idx"
+"""Of trigrams. Only a Postgres that offers pg_trgm has it, and any other database scans."""
 
 # Only ever added to. A row's newest decision that is not undone is the one that `stands`.
 decisions = Table(
@@ -169,8 +181,7 @@ decisions = Table(
         "label_column",
         "row",
         unique=True,
-        sqlite_where=text("stands = 1"),
-        postgresql_where=text("stands"),
+        **_where("stands"),
     ),
 )
 

@@ -3,20 +3,38 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import inspect, make_url, text
 
 from labelsieve import migrations
 from labelsieve.db.engine import Database
-from labelsieve.db.tables import metadata
+from labelsieve.db.tables import SEARCH_INDEX, metadata
 from labelsieve.errors import InputError
 from tests.support.deployment import environment, run_command
 
 
 def test_the_migrations_make_the_tables(scope):
     with scope.db.read() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        options = {"compare_server_default": True, "include_name": lambda n, *_: n != SEARCH_INDEX}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == migrations.REVISIONS[-1]
+
+
+@pytest.mark.parametrize("may_extend", [True, False])
+def test_postgres_indexes_the_texts_where_the_user_may_add_the_extension(postgres, may_extend):
+    url = make_url(postgres.new_database())
+    database = Database(url)
+    if not may_extend:
+        with database.write() as connection:
+            connection.execute(text("CREATE USER humble; GRANT CREATE ON SCHEMA public TO humble"))
+        database.close()
+        database = Database(url.set(username="humble"))
+    migrations.migrate(database)
+    with database.read() as connection:
+        names = [index["name"] for index in inspect(connection).get_indexes("findings")]
+        assert migrations.stored_revision(connection) == migrations.REVISIONS[-1]
+    database.close()
+    assert (SEARCH_INDEX in names) == may_extend
 
 
 def test_several_processes_may_migrate_at_once(database_url, tmp_path):

@@ -1,5 +1,7 @@
 """The first tables."""
 
+from contextlib import suppress
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -199,6 +201,24 @@ def upgrade() -> None:
         ["job_id", "suggested", "rank"],
         unique=False,
     )
+    op.create_index(
+        op.f("findings_job_id_repairable_rank_idx"), "findings", ["job_id", "repairable", "rank"]
+    )
+    for name, columns in (("repair", ["repairable"]), ("kind", ["given", "suggested"])):
+        op.create_index(
+            f"findings_flags_by_{name}_idx",
+            "findings",
+            ["job_id", *columns, "rank"],
+            sqlite_where=sa.text("flagged = 1"),
+            postgresql_where=sa.text("flagged"),
+        )
+    if (connection := op.get_bind()).dialect.name == "postgresql":
+        # The server may lack the extension, or this user the right to it. Searches then scan.
+        with suppress(sa.exc.DBAPIError), connection.begin_nested():
+            op.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+            op.execute(
+                "CREATE INDEX findings_search_idx ON findings USING gin (search gin_trgm_ops)"
+            )
     op.create_table(
         "metrics",
         sa.Column("job_id", sa.Text(), nullable=False),
