@@ -24,6 +24,7 @@ _FILTERS = (
     "flagged=false",
     "repairable=true",
     "flagged=true&repairable=false",
+    "repairable=false&undecided=true",
     "given=rare",
     "suggested=rare",
     "flagged=true&given=common&suggested=usual",

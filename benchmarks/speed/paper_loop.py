@@ -24,7 +24,8 @@ def rows_per_second(
     inputs["labels"] = torch.tensor(scores, dtype=torch.float32)
     optimiser = torch.optim.AdamW(model.train().parameters(), 2e-5)
     ends = []
-    for rows in torch.arange(len(texts)).split(_BATCH):
+    for start in range(0, len(texts), _BATCH):
+        rows = slice(start, start + _BATCH)
         loss = model(**{name: each[rows].to(device) for name, each in inputs.items()}).loss
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -84,7 +84,7 @@ def _lessons(layout: Layout, method: MethodOptions) -> Callable[[Floats, Ints, i
             seed=seed,
             task=pool.task,
             classes=pool.classes,
-            texts=[pool.texts[row] for row in rows],
+            texts=[pool.texts[row] for row in rows.tolist()],
             labels=labels[rows].tolist(),
             test=[pool.texts[row] for row in test],
         )
