@@ -160,6 +160,9 @@ def mined_pairs(profile: Profile) -> Iterator[Row]:
             setup = _setup(profile, title.split()[0], profile.mined_rows, **options)
             setup = setup.but(noise=percent / 100, **changes)
             yield Row(f"{title}, {percent}%, {name}", setup, tier=tiers.get(percent, EXTRA))
+            if (title, percent, name) == ("opusparcus-en", 40, "noise-layer"):
+                quicker = _with(setup, layer_learning_rate=0.1)
+                yield Row(f"{title}, {percent}%, {name}, Q at 0.1", quicker, tier=MAIN)
 
 
 # In the order they are run.
