@@ -1,4 +1,4 @@
-"""Checks labelsieve's training loop on a GPU against the CPU, and times it against the paper's.
+"""Checks what labelsieve computes on a GPU against the CPU, and times its training loop.
 
 It needs torch, transformers and numpy, and no download: the model is a random BERT-base, and the
 rows are random words, in pairs as long as those of STS-B. It exits 1 if the devices disagree.
@@ -17,8 +17,12 @@ import torch
 import transformers
 
 from benchmarks.speed import paper_loop
+from labelsieve.models.algebra import Array
+from labelsieve.models.embedding import unit
+from labelsieve.models.embedding.torch_backend import TorchBackend
 from labelsieve.models.hardware import available_threads
 from labelsieve.models.scale import Scale
+from labelsieve.models.torch_algebra import TorchAlgebra
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
@@ -67,6 +71,8 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         folder = _random_bert(Path(scratch), asked.layers)
         agrees = _check(folder, device, pairs[:_CHECKED_ROWS], scores[:_CHECKED_ROWS])
+        agrees &= _check_embedding(folder, device)
+        agrees &= _check_algebra(device)
         _time(folder, device, pairs, scores)
     if not agrees:
         sys.exit(f"The results on {device} differ from the CPU's.")
@@ -114,15 +120,50 @@ def _check(folder: Path, device: torch.device, pairs: Pairs, scores: Floats) -> 
         return model.dtype, np.stack([before, model.predict(pairs)]) / scores.std()
 
     expected, agrees = run(torch.device("cpu"), exact=True)[1], True
-    print(f"An epoch on the CPU moves a prediction by {np.ptp(expected, axis=0).mean():.4f}.")
+    moved = np.ptp(expected, axis=0).max()
+    print(f"An epoch on the CPU moves a prediction by at most {moved:.4f}.")
     for dtype, found in (run(device, exact) for exact in (True, False)):
         before, after = np.abs(found - expected).max(axis=(1, 2))
-        agrees &= bool(before <= _TOLERANCE[dtype] and after <= _TOLERANCE[dtype])
+        allowed = min(_TOLERANCE[dtype], moved / 2)  # Learning nothing must not pass.
+        agrees &= bool(before <= allowed and after <= allowed)
         print(
             f"{dtype} differs from the CPU by at most {before:.4f} before it and {after:.4f} "
-            f"after (allowed: {_TOLERANCE[dtype]})."
+            f"after (allowed: {allowed:.4f})."
         )
     return agrees
+
+
+def _check_embedding(folder: Path, device: torch.device) -> bool:
+    random, threads = np.random.default_rng(0), torch.get_num_threads()
+    windows = [random.integers(5, 30_000, length) for length in range(4, 64, 4)]
+    own, exact = (TorchBackend(folder, str(each), False, threads) for each in (device, "cpu"))
+    exact.dtype = torch.float32
+    least = (unit(own.pool(windows)) * unit(exact.pool(windows))).sum(axis=2).min()
+    print(f"Embeddings have a cosine of at least {least:.5f} with the CPU's (needed: 0.999).")
+    return bool(least >= 0.999)
+
+
+def _check_algebra(device: torch.device) -> bool:
+    """Each step of the detector, against numpy in double precision."""
+    rows = unit(np.random.default_rng(0).normal(size=(512, 64)).astype(np.float32))
+    algebra = TorchAlgebra(2, str(device))
+    placed = algebra.put(rows)
+
+    def kernel() -> Array:
+        return algebra.exp(placed @ placed.T - 1)
+
+    ridged = np.exp(rows.astype(float) @ rows.T - 1) + np.eye(len(rows))
+    steps = [
+        lambda: algebra.get(algebra.solve(algebra.factor(kernel(), 1), placed)),
+        lambda: algebra.get(algebra.whitener(kernel(), 1)),
+        lambda: algebra.largest(kernel(), 1)[:, 0],
+    ]
+    whitener = np.linalg.inv(np.linalg.cholesky(ridged)).T
+    expected = np.linalg.solve(ridged, rows), whitener, np.arange(len(rows))
+    found: list[Any] = algebra.each(lambda step: step(), steps)
+    gap = max(np.abs(own - exact).max() for own, exact in zip(found, expected, strict=True))
+    print(f"The detector's algebra differs from numpy's by at most {gap:.6f} (allowed: 0.001).")
+    return bool(gap <= 0.001)
 
 
 def _time(folder: Path, device: torch.device, pairs: Pairs, scores: Floats) -> None:

@@ -14,6 +14,7 @@ _PARTS = {
     "cleaning": "cleaning.measure",
     "encoding": "encoding.measure",
     "training": "training.measure",
+    "fidelity": "fidelity.measure",
     "100k": "rows.hundred_thousand",
     "million": "rows.million",
     "pages": "answering.pages",

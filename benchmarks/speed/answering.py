@@ -57,7 +57,7 @@ def polling(bench: Bench) -> Iterator[Figure]:
         client = service.client
         dataset = client.upload(_with_predictions(bench, _ROWS // 10))
         job = client.wait(client.submit(dataset.id, mapping=_MAPPING).id, progress=False)
-        during = partial(_slow_poll, service, f"/v1/jobs/{job.id}")
+        during = partial(_polls, service, f"/v1/jobs/{job.id}")
         idle = during(lambda: time.sleep(10))
         pairs = client.upload(bench.data / "stsb" / "train.csv")
         training = client.submit(pairs.id, method={"name": "two-step", "epochs": 100})
@@ -69,7 +69,10 @@ def polling(bench: Bench) -> Iterator[Figure]:
             ("an upload", lambda: client.upload(large)),
             ("an export", lambda: client.export(job.id, large.with_stem("cleaned"))),
         ]:
-            yield Figure(f"95th percentile, training and {name} / idle", during(work), idle, "ms")
+            polls = during(work)
+            for percent, title in ((95, "95th percentile"), (100, "slowest")):
+                busy, quiet = (float(np.percentile(each, percent)) for each in (polls, idle))
+                yield Figure(f"{title}, training and {name} / idle", busy, quiet, "ms")
 
 
 def _with_predictions(bench: Bench, count: int) -> Path:
@@ -86,8 +89,8 @@ def _with_predictions(bench: Bench, count: int) -> Path:
     return bench.write(str(count), ["text", "label", *_CLASSES], rows)
 
 
-def _slow_poll(service: Service, route: str, work: Callable[[], object]) -> float:
-    """The 95th percentile of the polls that are made during `work`."""
+def _polls(service: Service, route: str, work: Callable[[], object]) -> list[float]:
+    """The milliseconds that each poll takes during `work`."""
     polls = []
     with ThreadPoolExecutor(1) as thread:
         working = thread.submit(work)
@@ -95,7 +98,7 @@ def _slow_poll(service: Service, route: str, work: Callable[[], object]) -> floa
             polls.append(_ms(service, route))
             time.sleep(_POLL_SECONDS)
         working.result()
-    return float(np.percentile(polls, 95))
+    return polls
 
 
 def _ms(service: Service, route: str) -> float:

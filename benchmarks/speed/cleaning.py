@@ -15,12 +15,14 @@ _SETS = ("stsb", "banking77", "noisyag-med")
 
 def measure(bench: Bench) -> Iterator[Figure]:
     script = (sys.executable, "-P", Path(__file__).with_name("peer_script.py"))
-    # Neither side is to be timed reading its libraries from a cold disk.
+    # Neither side is to be timed reading its libraries or the weights from a cold disk.
     warming = "import cleanlab, labelsieve.methods.auto, onnxruntime, sentence_transformers"
     subprocess.run([sys.executable, "-c", warming], check=True)
     encoder, ratios = bench.encoder, []
+    (encoder / "model.safetensors").read_bytes()
     for name in _SETS:
         examples, environment = load(bench.data, name).examples, bench.environment(name)
+        environment["LABELSIEVE_DEVICE"] = "cpu"
         header = ["text_a", "text_b", "label"] if examples.paired else ["text", "label"]
         labels = map(examples.label, examples.labels)
         rows = ([*texts, label] for texts, label in zip(examples.texts, labels, strict=True))

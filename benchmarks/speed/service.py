@@ -3,17 +3,22 @@
 import re
 import socket
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from sqlalchemy import select
 
 from benchmarks.speed.bench import LABELSIEVE
 from labelsieve import Client
+from labelsieve.db.engine import Database
+from labelsieve.db.tables import datasets
+from labelsieve.migrations import stored_revision
 from labelsieve.worker.repeating import repeating
 
 
@@ -27,7 +32,8 @@ class Service:
 
 @contextmanager
 def started(environment: dict[str, str]) -> Iterator[Service]:
-    """At the end it erases the datasets that were uploaded meanwhile."""
+    """The database must be a spare one. It is left as empty as it has to be at the start."""
+    _refuse_a_used_database(environment)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url, peaks = f"http://127.0.0.1:{port}", defaultdict[str, float](float)
@@ -53,12 +59,21 @@ def started(environment: dict[str, str]) -> Iterator[Service]:
                 raise RuntimeError("labelsieve did not start.")
             time.sleep(0.1)
         client = stack.enter_context(Client(url))
-        earlier = {dataset.id for dataset in client.datasets()}
         try:
             yield Service(client, http, peaks)
         finally:
-            for made in {dataset.id for dataset in client.datasets()} - earlier:
-                client.delete_dataset(made)
+            watch()
+            for made in list(client.datasets()):
+                client.delete_dataset(made.id)
+
+
+def _refuse_a_used_database(environment: dict[str, str]) -> None:
+    url = environment.get("LABELSIEVE_DATABASE_URL")
+    print(f"  on {url.partition(':')[0] if url else 'sqlite'}")
+    if url:
+        with closing(Database(url)) as database, database.read() as connection:
+            if stored_revision(connection) and connection.execute(select(datasets)).first():
+                sys.exit("LABELSIEVE_DATABASE_URL must name a database that holds no datasets.")
 
 
 def _has_worker(http: httpx.Client) -> bool:

@@ -49,6 +49,7 @@ def _trainer(bench: Bench, examples: Examples, details: dict[str, Any]) -> float
         num_train_epochs=1,
         use_cpu=details["device"] == "cpu",
         bf16=details["precision"] == "bfloat16",
+        fp16=details["precision"] == "float16",
         save_strategy="no",
         logging_strategy="no",
         disable_tqdm=True,

@@ -9,12 +9,14 @@ import logging
 import pickle
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import TypeVar, TypeVarTuple
 
 from fastapi.concurrency import run_in_threadpool
 
 from labelsieve.errors import UnavailableError
+from labelsieve.schemas.datasets import Dataset
 from labelsieve.services.backend import Scope
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,20 @@ Arguments = TypeVarTuple("Arguments")
 
 _LARGE_BYTES = 1 << 20
 """A smaller file is read sooner than a process starts."""
+_LARGE_ROWS = 10_000
+_PACKED = (b"\x1f\x8b", b"PK", b"PAR1")  # gzip, XLSX and Parquet.
+_PACKING = 32
 _AT_ONCE = 4
+
+
+def is_large_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        packed = file.read(4).startswith(_PACKED)
+    return path.stat().st_size * (_PACKING if packed else 1) >= _LARGE_BYTES
+
+
+def is_large_dataset(dataset: Dataset) -> bool:
+    return dataset.bytes >= _LARGE_BYTES or dataset.rows >= _LARGE_ROWS
 
 
 class Aside:
@@ -32,14 +47,17 @@ class Aside:
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def call(
-        self, size: int, work: Callable[[Scope, *Arguments], T], scope: Scope, *given: *Arguments
+        self, large: bool, work: Callable[[Scope, *Arguments], T], scope: Scope, *given: *Arguments
     ) -> T:
-        """Gives or raises what `work` does. `size` is that of the file it reads, in bytes."""
-        if size < _LARGE_BYTES:
+        """Gives or raises what `work` does."""
+        if not large:
             return await run_in_threadpool(work, scope, *given)
         caller = {name: value for name, value in vars(scope).items() if name != "backend"}
         async with self._turns:
-            answer = await _ask(pickle.dumps((work, scope.settings, caller, given)), scope)
+            # The child's temporary files lie in here, so that they go even if it is killed.
+            with scope.backend.scratch() as scratch:
+                question = pickle.dumps((work, scope.settings, scratch, caller, given))
+                answer = await _ask(question, scope)
         # Only labelsieve's own child writes to that pipe.
         outcome: T | Exception = pickle.loads(answer)
         if isinstance(outcome, ChildProcessError):

@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+from dataclasses import replace
 
 from labelsieve.errors import LabelsieveError, disk_full
 from labelsieve.logs import trace
@@ -12,10 +13,11 @@ from labelsieve.services.children import exit_with_parent, pipe_to_parent
 
 def main() -> None:
     with pipe_to_parent() as parent:
-        work, settings, caller, given = pickle.load(sys.stdin.buffer)
+        work, settings, scratch, caller, given = pickle.load(sys.stdin.buffer)
         exit_with_parent()
         try:
-            outcome = work(Scope(Backend.open(settings), **caller), *given)
+            backend = replace(Backend.open(settings), scratch_dir=scratch)
+            outcome = work(Scope(backend, **caller), *given)
         except LabelsieveError as error:
             outcome = error
         except Exception as error:

@@ -35,7 +35,7 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
                 for row in encoded:
                     copy.write_row(row)
             if cursor.rowcount >= _WORTH_ANALYSING:
-                cursor.execute(f"ANALYZE {table.name}")
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table.name}")
     except driver.Error as error:
         # The driver was used directly, so its error is translated here as SQLAlchemy would.
         raise exc.DBAPIError.instance(None, None, error, driver.Error) from error

@@ -1,13 +1,12 @@
 """The detector's dense linear algebra: with LAPACK here, or with torch on a GPU."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_solve, cholesky
-from scipy.linalg.lapack import dtrtri
 
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.runtime import Runtime
@@ -24,13 +23,15 @@ _MOST_THREADS = 8
 
 def algebra_for(runtime: Runtime) -> "Algebra":
     if resolve_device(runtime) == "cpu":
-        return Algebra(runtime.threads)
+        from labelsieve.models.numpy_algebra import NumpyAlgebra
+
+        return NumpyAlgebra(runtime.threads)
     from labelsieve.models.torch_algebra import TorchAlgebra
 
     return TorchAlgebra(runtime.threads, "cuda")
 
 
-class Algebra:
+class Algebra(ABC):
     """Computes in single precision."""
 
     def __init__(self, threads: int) -> None:
@@ -44,34 +45,27 @@ class Algebra:
         with ThreadPoolExecutor(self._threads) as threads:
             return list(threads.map(work, pieces))
 
-    def put(self, array: NDArray[Any]) -> Array:
-        return array
+    @abstractmethod
+    def put(self, array: NDArray[Any]) -> Array: ...
 
-    def get(self, array: Array) -> NDArray[np.float32]:
-        return np.asarray(array)
+    @abstractmethod
+    def get(self, array: Array) -> NDArray[np.float32]: ...
 
-    def exp(self, array: Array) -> Array:
-        return np.exp(array)
+    @abstractmethod
+    def exp(self, array: Array) -> Array: ...
 
+    @abstractmethod
     def factor(self, gram: Array, ridge: float) -> Array:
         """The lower Cholesky factor of `gram` + `ridge` × I. It may overwrite `gram`."""
-        gram[np.diag_indices_from(gram)] += ridge
-        # The matrix is symmetric, and its transpose is in the order that LAPACK need not copy.
-        return cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
 
+    @abstractmethod
     def solve(self, root: Array, columns: Array) -> Array:
         """Solves for the matrix that `root` is the factor of."""
-        return cho_solve((root, True), columns, check_finite=False)
 
+    @abstractmethod
     def whitener(self, gram: Array, ridge: float) -> Array:
         """The factor's inverse, transposed. In double precision, as `gram` is nearly singular."""
-        root = self.factor(gram.astype(np.float64), ridge)
-        return dtrtri(root, lower=True, overwrite_c=True)[0].T.astype(np.float32)
 
+    @abstractmethod
     def largest(self, rows: Array, count: int) -> Ints:
         """Where each row's few largest entries are, largest first. It may overwrite `rows`."""
-        places = np.empty((len(rows), count), np.int64)
-        for place in places.T:
-            place[:] = rows.argmax(axis=1)
-            rows[np.arange(len(rows)), place] = -np.inf
-        return places

@@ -1,8 +1,10 @@
 """What this machine offers. Nothing here loads torch unless there is a sign of a GPU."""
 
+import gc
 import math
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -71,6 +73,13 @@ def _has_gpu() -> bool:
     import torch
 
     return torch.cuda.is_available()
+
+
+def release_gpu_memory() -> None:
+    """torch keeps what it has freed, which other processes then cannot use."""
+    if torch := sys.modules.get("torch"):
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 def has_native_bf16() -> bool:

@@ -7,7 +7,7 @@ any other, but no caller sees it, and it is erased when its verdict ends.
 import hashlib
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from labelsieve.db.tables import jobs
 from labelsieve.db.types import new_id
@@ -17,19 +17,31 @@ from labelsieve.services.lifecycle import Attempt
 from labelsieve.services.records import ARM, Record
 
 
-def enqueue(backend: Backend, verdict: Record, lesson: Path) -> str:
-    """Returns the arm's id. One that an earlier attempt made of the same lesson is kept."""
+def enqueue(backend: Backend, verdict: Record, lessons: list[Path]) -> list[str]:
+    """Gives each lesson's arm. An earlier attempt's arms are kept if they still serve."""
+    attempt = Attempt(verdict.id, verdict.attempt)
+    ids = [_arm_for(backend, verdict, attempt, lesson) for lesson in lessons]
+    unwanted = update(jobs).where(jobs.c.parent_id == verdict.id, jobs.c.id.not_in(ids))
+    with backend.db.write() as connection:
+        lifecycle.renew(connection, attempt, backend.settings)
+        connection.execute(unwanted.values(parent_id=None))
+    erase_orphans(backend)
+    return ids
+
+
+def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, lesson: Path) -> str:
     with lesson.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     with backend.db.read() as connection:
         query = select(jobs.c.id).filter_by(parent_id=verdict.id, request_digest=digest)
-        earlier: str | None = connection.scalar(query)
+        earlier: str | None = connection.scalar(query.where(jobs.c.state != "failed"))
     if earlier:
         return earlier
-    key = storage.lesson_file(verdict.dataset_id, verdict.id, digest)
+    arm_id = new_id("job")
+    key = storage.lesson_file(verdict.dataset_id, verdict.id, arm_id)
     backend.storage.put(lesson, key)
     statement = insert(jobs).values(
-        id=new_id("job"),
+        id=arm_id,
         workspace=verdict.workspace,
         dataset_id=verdict.dataset_id,
         kind=ARM,
@@ -40,10 +52,10 @@ def enqueue(backend: Backend, verdict: Record, lesson: Path) -> str:
         warnings=[],
     )
     with backend.db.write() as connection:
-        lifecycle.renew(connection, Attempt(verdict.id, verdict.attempt), backend.settings)
+        lifecycle.renew(connection, attempt, backend.settings)
         arm = connection.execute(statement.returning(jobs)).one()
     dispatch.publish(backend, arm)
-    return str(arm.id)
+    return arm_id
 
 
 def standing(connection: Connection, ids: list[str]) -> list[Record]:

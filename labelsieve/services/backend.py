@@ -39,22 +39,22 @@ class Backend:
     storage: Storage
     broker: Broker | None
     """None where jobs are claimed straight from the database."""
+    scratch_dir: Path
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
         db = open_database(settings)
         migrations.prepare(db)
         storage = Storage(settings.storage_url or str(settings.data_dir / "files"))
-        return cls(
-            settings, db, storage, Broker(settings.broker_url) if settings.broker_url else None
-        )
+        broker = Broker(settings.broker_url) if settings.broker_url else None
+        return cls(settings, db, storage, broker, settings.scratch_dir)
 
     @contextmanager
     def scratch(self, owner: str = "request") -> Iterator[Path]:
         """A temporary folder. It is in the data directory, because /tmp may be held in memory."""
         try:
             with tempfile.TemporaryDirectory(
-                prefix=f"{owner}.", dir=self.settings.scratch_dir, ignore_cleanup_errors=True
+                prefix=f"{owner}.", dir=self.scratch_dir, ignore_cleanup_errors=True
             ) as folder:
                 yield Path(folder)
         except OSError as error:

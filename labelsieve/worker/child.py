@@ -13,7 +13,7 @@ from labelsieve.methods import load_method
 from labelsieve.schemas.events import Event
 from labelsieve.services.children import exit_with_parent, pipe_to_parent
 from labelsieve.worker.failures import explain
-from labelsieve.worker.order import Order
+from labelsieve.worker.order import ArmOrder, Order
 from labelsieve.worker.reporter import JobReporter
 
 
@@ -33,7 +33,8 @@ def main(methods: list[str]) -> None:
         events.flush()
 
     try:
-        order = Order.model_validate(json.loads(order_file.read_text()))
+        fields = json.loads(order_file.read_text())
+        order = ArmOrder(**fields) if fields["kind"] == "arm" else Order(**fields)
         name = "clean" if order.kind == "refine" else order.kind
         task = import_module(f"labelsieve.worker.tasks.{name}")
         send(Event(outcome=task.run(order, JobReporter(send, order.scratch))))

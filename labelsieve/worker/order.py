@@ -25,8 +25,17 @@ class Source(Schema):
         return files.reopen_table(self.path, self.profile)
 
 
+class ArmOrder(Schema):
+    """One fine-tuning of a verdict."""
+
+    kind: Literal["arm"] = "arm"
+    lesson: Path
+    scratch: Path
+    settings: Settings
+
+
 class Order(Schema):
-    kind: Kind | Literal["arm"]
+    kind: Kind
     workspace: str
     spec: JobSpec
     request: dict[str, Any] | None
@@ -40,8 +49,6 @@ class Order(Schema):
     """For a verdict: its job's findings in row order, as JSON lines of objects."""
     spreads: bool
     """For a verdict: whether there may be other workers to share its fine-tunings with."""
-    lesson: Path | None
-    """For an arm of a verdict: what it trains on."""
     model: Path | None
     """The archive of an earlier job's model, to start from or to predict with."""
     resume_from: Path | None

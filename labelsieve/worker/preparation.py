@@ -11,12 +11,18 @@ from labelsieve.services.backend import Backend, Scope
 from labelsieve.services.datasets import profile_of
 from labelsieve.services.decision_log import words_by_row
 from labelsieve.services.records import ARM, Record, find_dataset, find_succeeded_job
-from labelsieve.worker.order import Order, Source
+from labelsieve.worker.order import ArmOrder, Order, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
 
 
-def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
+def prepare(backend: Backend, job: Record, scratch: Path) -> Order | ArmOrder:
+    threads = job_threads(backend.settings)
+    settings = backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)})
+    if job.kind == ARM:
+        lesson = backend.storage.fetch(job.request["lesson"], scratch)
+        return ArmOrder(lesson=lesson, scratch=scratch, settings=settings)
+
     scope, spec = Scope(backend, job.workspace), JobSpec.model_validate(job.spec)
     other_ids = spec.other_datasets
     if test_id := (job.request or {}).get("test_dataset_id"):
@@ -42,7 +48,6 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
     # A restored backup may name a checkpoint that had been replaced before the files were copied.
     resumes = job.checkpoint and backend.storage.exists(job.checkpoint)
-    threads = job_threads(backend.settings)
     return Order(
         kind=job.kind,
         workspace=job.workspace,
@@ -53,11 +58,10 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order:
         decisions=list(words.values()),
         parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
         spreads=backend.broker is not None,
-        lesson=backend.storage.fetch(job.request["lesson"], scratch) if job.kind == ARM else None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
         scratch=scratch,
-        settings=backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)}),
+        settings=settings,
     )
 
 

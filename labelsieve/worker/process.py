@@ -9,13 +9,13 @@ from typing import IO, Self
 
 from labelsieve.schemas.events import Event
 from labelsieve.worker.launch import launch
-from labelsieve.worker.order import Order
+from labelsieve.worker.order import ArmOrder, Order
 
 
 class Child:
     """A fresh process per job gives back all memory, the GPU's too, and can always be stopped."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order | ArmOrder) -> None:
         path = order.scratch / "order.json"
         path.write_text(json.dumps(order.model_dump(), default=str))
         self._process = launch(order.settings)

@@ -3,6 +3,7 @@ it is never idle, and never waits for a worker that is not there."""
 
 import json
 import threading
+import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
 
@@ -23,7 +24,7 @@ def spread(
     backend: Backend, verdict: Record, lessons: Lessons, run_job: RunJob
 ) -> Generator[float, None, None]:
     """Yields the fraction done until it has written the answers. Closing it hands an arm back."""
-    ids = [arms.enqueue(backend, verdict, file) for file in lessons.files]
+    ids = arms.enqueue(backend, verdict, lessons.files)
     stopping, done = threading.Event(), 0.0
 
     def standing() -> list[Record]:
@@ -36,17 +37,18 @@ def spread(
             run_job(backend, queued[-1], stopping)
 
     with repeating(take_one, _POLL_SECONDS, stopping):
-        while not stopping.wait(_POLL_SECONDS):
+        while True:
+            time.sleep(_POLL_SECONDS)
             with suppress(UnavailableError):  # The arms train on through an outage.
                 found = standing()
                 if len(found) < len(set(ids)):
                     raise TakenAwayError
                 done = sum(map(_fraction, found)) / len(found)
                 if all(arm.state == "succeeded" for arm in found):
+                    with backend.db.read() as connection:
+                        answers = arms.results(connection, ids)
                     break
             yield done
-    with backend.db.read() as connection:
-        answers = arms.results(connection, ids)
     draft = lessons.answers.with_suffix(".draft")
     draft.write_text(json.dumps(answers))
     draft.replace(lessons.answers)

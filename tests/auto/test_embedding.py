@@ -1,13 +1,17 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from labelsieve.errors import InputError
 from labelsieve.models.embedding import embed, embed_layers, encoder, onnx_backend
+from labelsieve.models.embedding.torch_backend import TorchBackend
 from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL, default_model
+from labelsieve.models.training import pretrained
 from tests.auto.helpers import topics
 from tests.support.tiny_models import tiny_encoder
 
@@ -36,6 +40,7 @@ def cosines_with_torch(texts, model, runtime, monkeypatch):
     quick = embed_layers(texts, model, runtime).take(slice(None))
     shutil.rmtree(runtime.cache_dir)
     monkeypatch.setattr(onnx_backend, "suits", lambda *_: False)
+    monkeypatch.setattr(pretrained, "has_native_bf16", lambda: False)
     return (quick * embed_layers(texts, model, runtime).take(slice(None))).sum(axis=2)
 
 
@@ -61,6 +66,28 @@ def test_the_exact_graph_takes_over_from_int8_and_equals_torch(
 def test_another_family_runs_on_torch(runtime, tmp_path):
     vectors = embed(TEXTS, str(tiny_encoder(tmp_path / "model", "distilbert")), runtime)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+
+
+def test_torch_halves_a_batch_that_does_not_fit(runtime, tiny_model, monkeypatch):
+    monkeypatch.setattr(onnx_backend, "suits", lambda *_: False)
+    roomy, pool = embed(TEXTS, tiny_model, runtime), TorchBackend._pool
+    shutil.rmtree(runtime.cache_dir)
+
+    def cramped(backend, windows):
+        if len(windows) > 1:
+            raise torch.OutOfMemoryError
+        return pool(backend, windows)
+
+    monkeypatch.setattr(TorchBackend, "_pool", cramped)
+    assert embed(TEXTS, tiny_model, runtime) == pytest.approx(roomy, abs=0.01)
+
+
+def test_torch_leaves_float16_when_it_overflows(tiny_model):
+    backend = TorchBackend(Path(tiny_model), "cpu", first_token=False, threads=1)
+    backend._model.encoder.layer[0].intermediate.dense.weight.data *= 1e6
+    backend.dtype = torch.float16
+    assert np.isfinite(backend.pool([np.array([2, 9, 3])])).all()
+    assert backend.dtype == torch.float32
 
 
 def test_a_translation_model_is_refused(runtime, tiny_model, tmp_path):

@@ -1,6 +1,8 @@
 """A large file is read in a process of its own, with the same results and errors."""
 
+import gzip
 import os
+import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,6 +25,14 @@ def test_it_is_uploaded_read_again_and_made_into_another(deployment):
     recipe = {"recipe": {"name": "corrupt", "rate": 0.1}, "mapping": {"text": ["text"]}}
     assert deployment.http.post(f"{route}/make", json=recipe).json()["columns"][-1] == "gold"
     assert len(deployment.logged("working aside")) == before + 3
+
+
+def test_a_small_file_that_may_unpack_to_a_large_one_counts_as_large(embedded):
+    before = len(embedded.logged("working aside"))
+    rows = [row | {"note": random.Random(row["id"]).randbytes(400).hex()} for row in ROWS]
+    embedded.upload(samples.as_csv(rows))
+    embedded.upload(gzip.compress(samples.as_csv(rows)))
+    assert len(embedded.logged("working aside")) == before + 1
 
 
 def test_its_fault_is_explained_as_a_small_files_is(embedded):

@@ -157,6 +157,22 @@ def test_out_of_memory_splits_the_batch_and_learns_the_same(trainer_for, monkeyp
         train(cramped, examples)
 
 
+def test_out_of_memory_on_long_rows_leaves_batches_of_short_ones_whole(trainer_for):
+    examples = replace(reviews(32), texts=[("good " * 60,)] * 16 + [("bad",)] * 16)
+    trainer, shapes = trainer_for(examples), []
+
+    def hook(module, arguments):
+        if arguments[0]["input_ids"].numel() > 300:
+            raise torch.OutOfMemoryError
+        shapes.append(tuple(arguments[0]["input_ids"].shape))
+
+    trainer.model.register_forward_pre_hook(hook)
+    rows = TrainingSet(trainer.model.tokenise(examples.texts), examples.labels)
+    for epoch in (1, 2):
+        trainer.train_epoch(epoch, rows)
+    assert sorted(shapes) == [(4, 62)] * 8 + [(16, 3)] * 2
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_training_under_autocast_learns_too(trainer_for, monkeypatch, dtype):
     monkeypatch.setattr("labelsieve.models.training.model.compute_dtype", lambda device: dtype)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from labelsieve.api.aside import is_large_dataset, is_large_file
 from labelsieve.api.dependencies import Caller, ForLargeFiles
 from labelsieve.api.responses import FILE_RESPONSE, attachment
 from labelsieve.api.upload import receive_upload
@@ -41,7 +42,7 @@ async def upload_dataset(
         path = scratch / "upload"
         name, reading = await receive_upload(request, path, caller.settings.max_upload_bytes)
         dataset = await aside.call(
-            path.stat().st_size, datasets.create, caller, path, name, reading
+            is_large_file(path), datasets.create, caller, path, name, reading
         )
     return _created(response, dataset)
 
@@ -81,8 +82,8 @@ async def reread_dataset(
     caller: Caller, aside: ForLargeFiles, dataset_id: str, reading: Reading, response: Response
 ) -> Dataset:
     """Makes a new dataset by reading the same bytes another way."""
-    size = (await run_in_threadpool(datasets.get, caller, dataset_id)).bytes
-    return _created(response, await aside.call(size, datasets.reread, caller, dataset_id, reading))
+    large = is_large_dataset(await run_in_threadpool(datasets.get, caller, dataset_id))
+    return _created(response, await aside.call(large, datasets.reread, caller, dataset_id, reading))
 
 
 @router.post("/{dataset_id}/make", status_code=201)
@@ -90,6 +91,6 @@ async def make_dataset(
     caller: Caller, aside: ForLargeFiles, dataset_id: str, asked: RecipeRequest, response: Response
 ) -> Dataset:
     """Makes a new dataset from this one by a recipe."""
-    size = (await run_in_threadpool(datasets.get, caller, dataset_id)).bytes
-    made = await aside.call(size, recipes.make_dataset, caller, dataset_id, asked)
+    large = is_large_dataset(await run_in_threadpool(datasets.get, caller, dataset_id))
+    made = await aside.call(large, recipes.make_dataset, caller, dataset_id, asked)
     return _created(response, made)

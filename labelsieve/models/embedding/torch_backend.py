@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel
 
-from labelsieve.models.training.pretrained import load_pretrained
+from labelsieve.models.training.batches import to_device
+from labelsieve.models.training.pretrained import compute_dtype, load_pretrained
 from labelsieve.schemas.examples import Ints
 
 
@@ -20,19 +21,29 @@ class TorchBackend:
         model, _ = load_pretrained(AutoModel, folder, folder.name)
         self._model = model.to(device).eval()
         self._device = torch.device(device)
-        self._on_gpu = self._device.type == "cuda"
+        self.dtype = compute_dtype(self._device)
         self._first_token = first_token
         self.width: int = model.config.hidden_size
-        self.batch_tokens = 65_536 if self._on_gpu else 2048
+        self.batch_tokens = self._most_tokens = 65_536 if self._device.type == "cuda" else 2048
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
-        try:
-            return self._pool(windows)
-        except torch.OutOfMemoryError:
-            if len(windows) == 1:
-                raise
+        tokens = len(windows) * max(map(len, windows))
+        if tokens <= self._most_tokens or len(windows) == 1:
+            try:
+                return self._finite(windows)
+            except torch.OutOfMemoryError:
+                if len(windows) == 1:
+                    raise
+                self._most_tokens = tokens // 2
         half = len(windows) // 2
         return np.concatenate([self.pool(windows[:half]), self.pool(windows[half:])])
+
+    def _finite(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
+        pooled = self._pool(windows)
+        if self.dtype == torch.float16 and not np.isfinite(pooled).all():
+            self.dtype = torch.float32  # This model's states overflow.
+            return self._pool(windows)
+        return pooled
 
     @torch.inference_mode()
     def _pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
@@ -40,8 +51,8 @@ class TorchBackend:
         real = np.arange(lengths.max()) < lengths[:, None]
         padded = np.full(real.shape, self._model.config.pad_token_id or 0)
         padded[real] = np.concatenate(windows)
-        ids, mask = (torch.from_numpy(array).to(self._device) for array in (padded, real))
-        with torch.autocast(self._device.type, enabled=self._on_gpu):
+        ids, mask = (to_device(array, self._device) for array in (padded, real))
+        with torch.autocast(self._device.type, self.dtype, enabled=self.dtype != torch.float32):
             output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         layers = output.hidden_states
         states = torch.stack([layers[(len(layers) - 1) // 2], output.last_hidden_state], dim=1)

@@ -79,9 +79,12 @@ class TextModel(nn.Module):
         """Logits, or one column of standardised scores."""
         mask = inputs["attention_mask"]
         config = self.encoder.config
-        if config.model_type in _BERT_LIKE and config._attn_implementation == "sdpa":
+        if config.model_type in (*_BERT_LIKE, "distilbert", "mpnet"):
             # transformers reads a two-dimensional mask back from the GPU to see if it is needed.
-            inputs = inputs | {"attention_mask": mask[:, None, None, :]}
+            whole = mask[:, None, None, :]
+            if config._attn_implementation != "sdpa":  # It is added to the scores.
+                whole = ~whole * -1e4
+            inputs = inputs | {"attention_mask": whole}
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
             features = self.head["features"](self.encoder(**inputs).last_hidden_state, mask)
         outputs: Tensor = self.head["output"](self.dropout(features.float()))

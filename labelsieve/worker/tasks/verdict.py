@@ -14,6 +14,7 @@ from labelsieve.methods.verdict import judge, wording
 from labelsieve.methods.verdict.arms import Decided
 from labelsieve.methods.verdict.case import Case, Clean
 from labelsieve.methods.verdict.lessons import Lesson
+from labelsieve.models.hardware import release_gpu_memory
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.events import Lessons, Outcome
 from labelsieve.schemas.examples import Floats, Ints
@@ -60,6 +61,7 @@ def _spread(scratch: Path, report: JobReporter, lessons: list[Lesson]) -> list[F
     for path, lesson in zip(paths, lessons, strict=True):
         path.write_text(lesson.model_dump_json(), encoding="utf-8")
     answers = scratch / "answers.json"
+    release_gpu_memory()  # This worker trains arms too, in other processes.
     report.hand_over(Lessons(files=paths, answers=answers))
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 

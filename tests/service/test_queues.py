@@ -1,0 +1,74 @@
+"""Which queue a job goes to. A row in the workers' table stands for a worker with a GPU."""
+
+from dataclasses import replace
+
+import pytest
+
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Reading
+from labelsieve.schemas.verdicts import VerdictPlan
+from labelsieve.services import arms, datasets, dispatch, jobs, lifecycle, workers
+from labelsieve.services.backend import Backend, Scope
+from labelsieve.settings import Settings
+from tests.support import samples
+from tests.support.servers import Redis
+
+
+@pytest.fixture
+def scope(tmp_path):
+    with Redis(tmp_path) as redis:
+        urls = {"database_url": None, "broker_url": redis.url, "storage_url": None}
+        backend = Backend.open(Settings(data_dir=tmp_path / "data", **urls))
+        workers.report(backend, "wrk_gpu", host="here", device="cuda", threads=1)
+        yield Scope(backend)
+        backend.db.close()
+
+
+@pytest.fixture
+def spec(scope, tmp_path):
+    path = tmp_path / "topics.csv"
+    path.write_bytes(samples.as_csv(samples.topics()))
+    dataset = datasets.create(scope, path, path.name, Reading())
+    return lambda **method: JobSpec(dataset_id=dataset.id, method={"name": "auto"} | method)
+
+
+def waiting(scope):
+    return [scope.backend.broker.waiting(queue) for queue in ("jobs", "gpu")]
+
+
+def test_only_a_job_that_may_fine_tune_waits_for_the_gpu(scope, spec):
+    jobs.submit(scope, spec(effort="fast"))
+    assert waiting(scope) == [1, 0]
+    for method in ({}, {"effort": "thorough"}, {"name": "noise-layer"}):
+        jobs.submit(scope, spec(**method))
+    assert waiting(scope) == [1, 3]
+
+
+def test_a_verdict_and_its_arms_go_by_what_they_train(scope, spec, tmp_path):
+    for fine_tune, method in ((False, {"name": "baseline"}), (True, {"effort": "fast"})):
+        plan = VerdictPlan(fine_tune=fine_tune, refined=False)
+        verdict = jobs.enqueue(scope, jobs.NewJob(spec(**method), "verdict", request=plan))
+    assert waiting(scope) == [1, 1]
+    with scope.db.write() as connection:
+        claimed = lifecycle.claim(connection, verdict.id, scope.settings)
+    raw, cleaned, recleaned = lessons = [tmp_path / str(number) for number in range(3)]
+    for lesson in lessons:
+        lesson.write_text(lesson.name)
+    first = arms.enqueue(scope.backend, claimed, [raw, cleaned])
+    assert waiting(scope) == [1, 3]
+
+    second = arms.enqueue(scope.backend, claimed, [raw, recleaned])
+    with scope.db.read() as connection:
+        assert [arm.id for arm in arms.standing(connection, first + second)] == second
+    assert second[0] == first[0]
+    assert len(list(tmp_path.rglob("lessons/*"))) == 2
+
+
+def test_a_job_moves_to_the_other_workers_when_the_gpu_has_gone(scope, spec):
+    jobs.submit(scope, spec(name="baseline"))
+    overdue = replace(
+        scope.backend, settings=scope.settings.model_copy(update={"lease_seconds": -2})
+    )
+    workers.leave(scope.backend, "wrk_gpu")
+    dispatch.republish(overdue)
+    assert waiting(scope) == [1, 1]
