@@ -7,6 +7,7 @@ rows are random words, in pairs as long as those of STS-B. It exits 1 if the dev
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -153,14 +154,14 @@ def _check_algebra(device: torch.device) -> bool:
         return algebra.exp(placed @ placed.T - 1)
 
     ridged = np.exp(rows.astype(float) @ rows.T - 1) + np.eye(len(rows))
-    steps = [
+    steps: list[Callable[[], Array]] = [
         lambda: algebra.get(algebra.solve(algebra.factor(kernel(), 1), placed)),
         lambda: algebra.get(algebra.whitener(kernel(), 1)),
         lambda: algebra.largest(kernel(), 1)[:, 0],
     ]
     whitener = np.linalg.inv(np.linalg.cholesky(ridged)).T
     expected = np.linalg.solve(ridged, rows), whitener, np.arange(len(rows))
-    found: list[Any] = algebra.each(lambda step: step(), steps)
+    found = algebra.each(lambda step: step(), steps)
     gap = max(np.abs(own - exact).max() for own, exact in zip(found, expected, strict=True))
     print(f"The detector's algebra differs from numpy's by at most {gap:.6f} (allowed: 0.001).")
     return bool(gap <= 0.001)

@@ -54,11 +54,12 @@ def strategies(noise: float, profile: Profile) -> Iterator[Row]:
     }[noise]
     base = _case_study(profile, noise).but(pretrained=_first_stage(profile, "sick"))
     two_step = _with(base, name="two-step", tolerance=0.75)
+    tier = SECOND if noise == 0.4 else OTHER
     yield Row("BASE", base, published[0], MAIN)
     yield Row("DIS", two_step, published[1], MAIN)
-    yield Row("DIS, prediction only", _with(two_step, criterion="prediction"), published[2], SECOND)
-    yield Row("REP", two_step.but(strategy="repair"), published[3], SECOND)
-    yield Row("RES", two_step.but(strategy="resample"), published[4], SECOND)
+    yield Row("DIS, prediction only", _with(two_step, criterion="prediction"), published[2], tier)
+    yield Row("REP", two_step.but(strategy="repair"), published[3], tier)
+    yield Row("RES", two_step.but(strategy="resample"), published[4], tier)
 
 
 def memorisation(profile: Profile) -> Iterator[Row]:
@@ -105,7 +106,7 @@ def quality(profile: Profile) -> Iterator[Row]:
         resampling = _with(base, name="two-step", tolerance=resampling_tolerance)
         yield Row(f"{name}, BASE", base, published[0])
         yield Row(f"{name}, DIS", _with(base, name="two-step", tolerance=1.0), published[1])
-        yield Row(f"{name}, RES", resampling.but(strategy="resample"), published[2])
+        yield Row(f"{name}, RES", resampling.but(strategy="resample"), published[2], EXTRA)
 
 
 def heads(profile: Profile) -> Iterator[Row]:
@@ -152,7 +153,7 @@ def mined_pairs(profile: Profile) -> Iterator[Row]:
     # ParaBank's pairs are long, and take three times as long to train on.
     for title, changes, methods, tiers in [
         ("opusparcus-en", {}, layers, {5: OTHER, 20: OTHER, 40: MAIN}),
-        ("opusparcus-en misaligned", {"misaligned": True}, layers, {5: OTHER, 40: MAIN}),
+        ("opusparcus-en misaligned", {"misaligned": True}, layers, {40: OTHER}),
         ("parabank-scored", {}, [*layers, "confidence-layer"], {5: OTHER, 40: OTHER}),
     ]:
         for percent, name in product(range(5, 45, 5), methods):

@@ -20,6 +20,7 @@ _COLUMNS: dict[str, Callable[[Result], float | None]] = {
     "Truly positive": lambda run: run["test"].get("true_positive"),
     "Precision, epoch 1": lambda run: run["epochs"][0].get("precision"),
     "Recall, epoch 1": lambda run: run["epochs"][0].get("recall"),
+    "Precision, last": lambda run: run["epochs"][-1].get("precision"),
     "AP": lambda run: run["test"].get("average_precision"),
 }
 _CURVES = {
