@@ -76,7 +76,7 @@ def polling(bench: Bench) -> Iterator[Figure]:
 
 
 def _with_predictions(bench: Bench, count: int) -> Path:
-    """Numbered tweets with random classes. The predictions disagree with a tenth of the labels."""
+    """Numbered tweets with random classes. About a tenth of the labels are wrong."""
     random, texts = np.random.default_rng(0), [text for text, _ in tweets(bench)]
     true, other = random.choice(3, (2, count), p=[0.7, 0.299, 0.001])
     given = np.where(random.random(count) < 0.25, other, true).tolist()

@@ -24,9 +24,13 @@ class Figure:
 
     def __str__(self) -> str:
         if self.against is None:
-            return f"{self.name}: {self.value:,.4g} {self.unit}"
-        ratio = self.value / self.against
-        return f"{self.name}: {self.value:,.4g} / {self.against:,.4g} {self.unit} = {ratio:.3g}"
+            return f"{self.name}: {_shown(self.value)} {self.unit}"
+        value, against, ratio = map(_shown, (self.value, self.against, self.value / self.against))
+        return f"{self.name}: {value} / {against} {self.unit} = {ratio}"
+
+
+def _shown(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 @dataclass(frozen=True)
