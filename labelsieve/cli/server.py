@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from labelsieve.worker import loops
 from labelsieve.worker.device import find_device
 
 _GRACE_SECONDS = 3
+_SWITCH_SECONDS = 0.0005
+"""A request needs the interpreter a dozen times. Beside an export, it waits this long for each."""
 
 
 @contextmanager
@@ -30,6 +33,7 @@ def serving(backend: Backend, host: str, port: int) -> Iterator[str]:
             f"Others could reach {host}, and no key protects the data. Make one with "
             "`labelsieve keys create`, or leave out --host.",
         )
+    sys.setswitchinterval(_SWITCH_SECONDS)
     app = create_app(backend)
     add_pages(app)
     config = uvicorn.Config(
