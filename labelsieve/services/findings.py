@@ -94,10 +94,11 @@ def matching(job: Record, asked: FindingFilter) -> Query:
         .select_from(findings.outerjoin(decisions, decided & (decisions.c.row == findings.c.row)))
         .where(findings.c.job_id == job.id)
     )
-    if asked.flagged is not None:
-        query = query.where(findings.c.flagged == asked.flagged)
-    if asked.repairable is not None:
-        query = query.where(findings.c.repairable == asked.repairable)
+    for name, wanted in (("flagged", asked.flagged), ("repairable", asked.repairable)):
+        if wanted is not None:
+            query = query.where(findings.c[name] == wanted)
+        if wanted is False:
+            query = query.where(findings.c.rank >= _first_rank_without(name, job.id))
     if asked.undecided is not None:
         # Written so that the planner sees that it may start from the few decisions.
         row = decisions.c.row
@@ -108,6 +109,13 @@ def matching(job: Record, asked: FindingFilter) -> Query:
         if label is not None:
             query = query.where(_has_label(column, label, Summary.model_validate(job.summary)))
     return query
+
+
+def _first_rank_without(flag: str, job_id: str) -> ColumnElement[int]:
+    """Postgres expects such rows everywhere, and would walk past every flag to the first."""
+    own = findings.alias()
+    query = select(own.c.rank).where(own.c.job_id == job_id).order_by(own.c[flag], own.c.rank)
+    return query.limit(1).scalar_subquery()
 
 
 def _searchable(text: str) -> str:
