@@ -152,9 +152,13 @@ class _Run:
     def end(self, message: str, change: Callable[[Connection], None]) -> None:
         self.write(change)
         self.log(message)
-        if self.checkpoint:
-            with suppress(UnavailableError):
+        with suppress(UnavailableError):
+            if self.checkpoint:
                 self.backend.storage.remove(self.checkpoint)
+            # An attempt that was killed may have left files that the database never heard of.
+            for earlier in range(1, self.job.attempt):
+                folder = storage.attempt_folder(self.job.dataset_id, self.job.id, earlier)
+                self.backend.storage.remove(folder)
 
     def write(self, change: Callable[[Connection], None]) -> None:
         """Makes `change` and stores the last news in one transaction, waiting out an outage."""

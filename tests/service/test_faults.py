@@ -140,6 +140,8 @@ def test_the_embedded_server_resumes_after_a_restart(tmp_path, model_dir, method
         job = in_training(server, method)
         server.server.kill()
         server.server.wait()
+        (attempt,) = server.data_dir.glob("files/datasets/*/jobs/*/1")
+        (attempt / "checkpoint-half-stored").touch()
         server.start_server()
         assert_ends_as_if_undisturbed(server, job, undisturbed, attempts=2)
         eventually(lambda: not list(server.data_dir.glob("scratch/*")))
