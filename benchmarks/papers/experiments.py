@@ -152,7 +152,7 @@ def mined_pairs(profile: Profile) -> Iterator[Row]:
     layers = ["baseline", "noise-layer"]
     # ParaBank's pairs are long, and take three times as long to train on.
     for title, changes, methods, tiers in [
-        ("opusparcus-en", {}, layers, {5: OTHER, 20: OTHER, 40: MAIN}),
+        ("opusparcus-en", {}, layers, {5: OTHER, 40: MAIN}),
         ("opusparcus-en misaligned", {"misaligned": True}, layers, {40: OTHER}),
         ("parabank-scored", {}, [*layers, "confidence-layer"], {5: OTHER, 40: OTHER}),
     ]:
