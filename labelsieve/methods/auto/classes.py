@@ -63,7 +63,8 @@ def fit_classes(evidence: Evidence, copies: Copies) -> Fitted:
     recipes += [(_STIFF, ("named centre",))] if "named centre" in seen else []
     uneven, even, *others = evidence.algebra.each(fit, recipes)
     models = [(_EVEN_SHARE, even), (1 - _EVEN_SHARE, uneven)]
-    for stiff in others:
+    if others:
+        (stiff,) = others
         share = float(np.interp(drift(stiff) - drift(uneven), *_STIFF_SHARE_BY_DRIFT))
         share = max(share, float(np.interp(len(given), *_STIFF_SHARE_BY_ROWS)))
         models = [*((part * (1 - share), model) for part, model in models), (share, stiff)]
