@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats
 from labelsieve.methods.scoring import wrong_labels
-from labelsieve.schemas.examples import Bools, Examples, Floats
+from labelsieve.schemas.examples import Examples
 
 
 @dataclass(frozen=True)

@@ -18,16 +18,16 @@ import torch
 import transformers
 
 from benchmarks.speed import paper_loop
+from labelsieve.arrays import Floats
+from labelsieve.labels.scale import Scale
 from labelsieve.models.algebra import Array
 from labelsieve.models.embedding import unit
 from labelsieve.models.embedding.torch_backend import TorchBackend
 from labelsieve.models.hardware import available_threads
-from labelsieve.models.scale import Scale
 from labelsieve.models.torch_algebra import TorchAlgebra
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
-from labelsieve.schemas.examples import Floats
 
 _WORDS = [f"w{number}" for number in range(30_517)]
 _SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]

@@ -97,7 +97,8 @@ def run(sample: Sample, shared: Path, scratch: Path) -> dict[str, Any]:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
-    options = sample.options | {"predictions": [c for c in rows[0] if c.startswith("p_")] or None}
+    predictions = [column for column in rows[0] if column.startswith("p_")]
+    options: dict[str, Any] = {**sample.options, "predictions": predictions or None}
     result = labelsieve.clean(scratch / "rows.csv", label="label", progress=False, **options)
     findings = sorted(result.findings(), key=lambda finding: finding.row)
     return {

@@ -17,7 +17,7 @@ from benchmarks.detection.measures import Answer, Measures, measure
 from benchmarks.detection.runs import Results, Variants
 from benchmarks.detection.tables import tables
 from labelsieve.methods import auto
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.settings import load_settings
@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _auto(effort: Literal["fast", "thorough"], dataset: Dataset, runtime: Runtime) -> Measures:
-    found = auto.detect(Problem(dataset.examples), AutoOptions(effort=effort), runtime)
+    found = auto.detect(MethodInput(dataset.examples), AutoOptions(effort=effort), runtime)
     repaired = np.where(found.repairable, found.suggested, dataset.examples.labels)
     return measure(dataset, Answer(found.p_wrong, found.flagged, repaired, found.smoothed))
 

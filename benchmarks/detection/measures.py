@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks.data import Dataset
-from labelsieve.schemas.examples import Bools, Floats
+from labelsieve.arrays import Bools, Floats
 
 Measures = dict[str, float]
 

@@ -16,10 +16,11 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_predict
 
 from benchmarks.detection.measures import Answer
+from labelsieve.arrays import Floats
 from labelsieve.models.embedding import embed
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Examples, Floats
+from labelsieve.schemas.examples import Examples
 
 Matrix = NDArray[np.float32]
 Answers = Iterator[tuple[str, Answer]]

@@ -15,12 +15,12 @@ from sklearn.metrics import average_precision_score, balanced_accuracy_score, ro
 from benchmarks.papers.experiments import Row
 from benchmarks.papers.profiles import Profile
 from benchmarks.papers.setups import Prepared, Setup, prepare
+from labelsieve.arrays import Bools
 from labelsieve.methods import load_method
 from labelsieve.methods.fine_tuning.metrics import measure
 from labelsieve.methods.interface import Detection
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.runtime import Reporter, Runtime
-from labelsieve.schemas.examples import Bools
 
 Result = dict[str, Any]
 

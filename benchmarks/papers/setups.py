@@ -11,10 +11,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.data import Dataset, inject, load
 from benchmarks.papers.profiles import Profile
-from labelsieve.methods.interface import Problem
+from labelsieve.arrays import Bools, Ints
+from labelsieve.methods.interface import MethodInput
 from labelsieve.methods.recipes import make
 from labelsieve.schemas.common import Schema, Strategy
-from labelsieve.schemas.examples import Bools, Examples, Ints, Texts
+from labelsieve.schemas.examples import Examples, Texts
 from labelsieve.schemas.methods import MethodOptions
 from labelsieve.schemas.recipes import RatingsRecipe, SyntheticPairsRecipe
 
@@ -49,7 +50,7 @@ class Setup(Schema):
 
 @dataclass(frozen=True)
 class Prepared:
-    problem: Problem
+    problem: MethodInput
     noisy: Bools
     """The rows whose label was replaced, even by a near one: the paper's noisy subset."""
     test: Examples
@@ -76,7 +77,7 @@ def prepare(setup: Setup, profile: Profile, data: Path, seed: int) -> Prepared:
         texts = [*true.texts, *_misaligned(true.texts)]
         test = Examples("class", texts, np.repeat([0.0, 1.0], len(true)), true.classes)
     return Prepared(
-        Problem(sample.examples, setup.strategy, validation, joint),
+        MethodInput(sample.examples, setup.strategy, validation, joint),
         noisy=sample.examples.labels != sample.gold,
         test=test,
     )

@@ -5,8 +5,8 @@ from scipy.stats import binom, binomtest
 
 from benchmarks.data import Dataset
 from benchmarks.detection.measures import Measures
-from labelsieve.methods.audit.estimation import Answers, estimate
-from labelsieve.methods.audit.sampling import Frame, Sample, draw
+from labelsieve.evaluation.audit.estimation import Answers, estimate
+from labelsieve.evaluation.audit.sampling import Frame, Sample, draw
 from labelsieve.methods.interface import Detection
 from labelsieve.methods.scoring import precision_and_recall
 

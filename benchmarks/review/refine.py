@@ -8,9 +8,9 @@ from benchmarks.data import Dataset
 from benchmarks.detection.measures import Answer, Measures
 from benchmarks.detection.runs import Variants
 from benchmarks.review import audit, detect
+from labelsieve.arrays import Floats, Ints
 from labelsieve.methods.interface import Detection
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Floats, Ints
 
 CHECKS = 300
 ORDERS = ("ranking", "unrepairable")

@@ -6,9 +6,9 @@ from benchmarks import data
 from benchmarks.detection.measures import Measures
 from benchmarks.detection.runs import Run
 from benchmarks.review import METHOD, detect
-from labelsieve.methods.verdict import judge
-from labelsieve.methods.verdict.arms import Decided
-from labelsieve.methods.verdict.case import Case
+from labelsieve.evaluation.verdict import judge
+from labelsieve.evaluation.verdict.arms import Decided
+from labelsieve.evaluation.verdict.case import Case
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.verdicts import VerdictRequest
 

@@ -13,7 +13,7 @@ from benchmarks.data import load
 from benchmarks.detection.runs import Run
 from benchmarks.speed.bench import Bench, Figure
 from labelsieve.methods import auto, baseline
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.embedding import onnx_backend
 from labelsieve.models.training import batches
 from labelsieve.schemas.methods import AutoOptions, BaselineOptions
@@ -36,7 +36,7 @@ def _mean_ap(bench: Bench, cache: str) -> float:
     runtime = replace(bench.runtime, cache_dir=bench.runtime.cache_dir / cache, device="cpu")
     precisions = []
     for dataset in (run.load(bench.data) for run in _RUNS):
-        found = auto.detect(Problem(dataset.examples), AutoOptions(effort="fast"), runtime)
+        found = auto.detect(MethodInput(dataset.examples), AutoOptions(effort="fast"), runtime)
         precisions.append(float(average_precision_score(dataset.wrong, found.p_wrong)))
     return mean(precisions)
 
@@ -46,7 +46,7 @@ def _mean_r(bench: Bench, freeze: bool) -> float:
         load(bench.data, "stsb", split).examples.take(np.arange(rows))
         for split, rows in (("train", 800), ("dev", 500))
     )
-    problem = Problem(training, validation=validation)
+    problem = MethodInput(training, validation=validation)
     options = BaselineOptions(epochs=2, freeze_word_embeddings=freeze)
     runs: list[Any] = [
         baseline.detect(problem, options, replace(bench.runtime, seed=seed)).details

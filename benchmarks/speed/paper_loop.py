@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from labelsieve.schemas.examples import Floats
+from labelsieve.arrays import Floats
 
 _BATCH = 16
 

@@ -13,7 +13,7 @@ from benchmarks.data import inject, load
 from benchmarks.speed import paper_loop
 from benchmarks.speed.bench import Bench, Figure
 from labelsieve.methods import two_step
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import TwoStepOptions
 
@@ -24,7 +24,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     whole = inject(load(bench.data, "stsb"), 0.2).examples
     examples = whole.take(np.random.default_rng(0).permutation(len(whole))[:_ROWS])
     options = TwoStepOptions(model=str(bench.encoder), epochs=1, early_stopping=False)
-    details: Any = two_step.detect(Problem(examples, "discard"), options, bench.runtime).details
+    details: Any = two_step.detect(MethodInput(examples, "discard"), options, bench.runtime).details
     own, seconds = details["rows_per_second"]["training"], details["seconds"]
 
     few = examples.take(np.arange(_PADDED_ROWS))

@@ -10,14 +10,14 @@ from starlette.exceptions import HTTPException
 
 from labelsieve import __version__
 from labelsieve.api import openapi
-from labelsieve.api.aside import Aside
 from labelsieve.api.envelope import Envelope
 from labelsieve.api.gate import Gate
+from labelsieve.api.reader_process import ReaderProcesses
 from labelsieve.api.responses import Json, problem, problem_for
 from labelsieve.api.routes import audits, datasets, decisions, jobs, operations, results, verdicts
 from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.problem import invalid
-from labelsieve.services.backend import Backend
+from labelsieve.services.platform.backend import Backend
 
 _DESCRIPTION = """
 Upload a dataset, submit a job with its `dataset_id`, wait for the job, and download the export.
@@ -46,7 +46,7 @@ def create_app(backend: Backend) -> FastAPI:
         exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
     )
     app.state.backend, app.state.registry = backend, CollectorRegistry()
-    app.state.aside = Aside()
+    app.state.readers = ReaderProcesses()
     ProcessCollector(registry=app.state.registry)
     for module in (datasets, jobs, results, decisions, audits, verdicts, operations):
         app.include_router(module.router)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Path, Request
 
-from labelsieve.api.aside import Aside
-from labelsieve.services.backend import Scope
+from labelsieve.api.reader_process import ReaderProcesses
+from labelsieve.services.platform.backend import Scope
 
 
 async def _caller(request: Request) -> Scope:
@@ -14,13 +14,13 @@ async def _caller(request: Request) -> Scope:
     return caller
 
 
-async def _aside(request: Request) -> Aside:
-    aside: Aside = request.app.state.aside
-    return aside
+async def _readers(request: Request) -> ReaderProcesses:
+    readers: ReaderProcesses = request.app.state.readers
+    return readers
 
 
 Caller = Annotated[Scope, Depends(_caller)]
-ForLargeFiles = Annotated[Aside, Depends(_aside)]
+ForLargeFiles = Annotated[ReaderProcesses, Depends(_readers)]
 RowNumber = Annotated[int, Path(ge=0, lt=2**31, description="The 0-based index of a data row.")]
 IdempotencyKey = Annotated[
     str | None,

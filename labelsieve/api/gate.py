@@ -13,8 +13,8 @@ from starlette import types as asgi
 
 from labelsieve.api.rate_limit import RateLimit
 from labelsieve.errors import ForbiddenError, LimitError, UnauthorizedError
-from labelsieve.services import keys
-from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.access import keys
+from labelsieve.services.platform.backend import Backend, Scope
 
 SIGN_IN_PAGE = "/sign-in"
 SIGN_IN_COOKIE = "labelsieve"

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from labelsieve.errors import BusyError, LabelsieveError, UnavailableError
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import Problem
-from labelsieve.services.storage import Download
+from labelsieve.services.platform.storage import Download
 
 PROBLEM_TYPE = "application/problem+json"
 

@@ -60,8 +60,8 @@ class Result:
 
 
 def here(request: Request) -> Result:
-    from labelsieve.services import exports, findings
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.jobs import exports, findings
+    from labelsieve.services.platform.backend import operator_scope
     from labelsieve.worker.local import clean_file
 
     scope = operator_scope()

@@ -13,7 +13,7 @@ def demo() -> None:
     from labelsieve.cli import display
     from labelsieve.cli.server import serving, wait_for_signal
     from labelsieve.client import Client
-    from labelsieve.services.backend import Backend
+    from labelsieve.services.platform.backend import Backend
     from labelsieve.settings import load_settings
 
     # The demo keeps to a folder of its own, so it neither needs a key nor touches real data.

@@ -10,7 +10,7 @@ def inspect(file: File, read: Read = None, json: Json = False) -> None:
     from labelsieve.cli import display
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.tables import Reading
-    from labelsieve.services.inspection import inspect_file
+    from labelsieve.services.datasets.inspection import inspect_file
     from labelsieve.settings import load_settings
 
     reading = validated(Reading, options.assignments(read))

@@ -14,8 +14,8 @@ def create(
     read_only: Annotated[bool, typer.Option("--read-only", help="The key may only read.")] = False,
 ) -> None:
     """Print a new key. It is not shown again. From the first key on, every request needs one."""
-    from labelsieve.services import keys
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.access import keys
+    from labelsieve.services.platform.backend import operator_scope
 
     print(keys.create(operator_scope().backend, name, workspace, read_only=read_only))
 
@@ -24,8 +24,8 @@ def create(
 def list_keys() -> None:
     """List the keys, without their secrets."""
     from labelsieve.cli.display import print_table
-    from labelsieve.services import keys
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.access import keys
+    from labelsieve.services.platform.backend import operator_scope
 
     rows = []
     for key in keys.list_all(operator_scope().backend):
@@ -37,7 +37,7 @@ def list_keys() -> None:
 @app.command()
 def revoke(key_id: Annotated[str, typer.Argument(help="As `keys list` shows it.")]) -> None:
     """Revoke a key, and sign out every browser that used it."""
-    from labelsieve.services import keys
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.access import keys
+    from labelsieve.services.platform.backend import operator_scope
 
     keys.revoke(operator_scope().backend, key_id)

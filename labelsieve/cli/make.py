@@ -37,7 +37,7 @@ def make(
     from labelsieve.schemas.datasets import RecipeRequest
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.tables import Reading
-    from labelsieve.services.recipes import made_file
+    from labelsieve.services.datasets.recipes import made_file
     from labelsieve.settings import load_settings
     from labelsieve.terminal.paths import check_target, readable, write_whole
 

@@ -13,7 +13,7 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
 ) -> None:
     """Write a job's results as one HTML file, to send to a colleague."""
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.platform.backend import operator_scope
     from labelsieve.terminal.paths import check_target, write_whole
     from labelsieve.web.report import report
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from labelsieve.schemas.common import Page
     from labelsieve.schemas.datasets import Dataset
     from labelsieve.schemas.jobs import Job
-    from labelsieve.services.backend import Scope
+    from labelsieve.services.platform.backend import Scope
 
 
 def jobs(limit: Limit = 20, after: After = None, json: Json = False) -> None:
@@ -34,8 +34,9 @@ def jobs(limit: Limit = 20, after: After = None, json: Json = False) -> None:
     from labelsieve.cli import display
     from labelsieve.schemas.jobs import JobQuery
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import datasets, jobs
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.datasets import datasets
+    from labelsieve.services.jobs import jobs
+    from labelsieve.services.platform.backend import operator_scope
 
     scope = operator_scope()
     page = jobs.page(scope, validated(JobQuery, {"limit": limit, "after": after}))
@@ -67,8 +68,8 @@ def findings(
     from labelsieve.cli import display
     from labelsieve.schemas.findings import FindingQuery
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import findings
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.jobs import findings
+    from labelsieve.services.platform.backend import operator_scope
 
     which = {"flagged": flagged, "repairable": repairable, "undecided": undecided}
     holding = {"given": given, "suggested": suggested, "q": search}
@@ -84,8 +85,8 @@ def refine(job_id: JobId, json: Json = False) -> None:
     """Learn from the decisions so far, and rank the rows again as a new job."""
     from labelsieve.cli import display
     from labelsieve.schemas.findings import FindingQuery
-    from labelsieve.services import findings, follow_ups
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.jobs import findings, follow_ups
+    from labelsieve.services.platform.backend import operator_scope
 
     scope = operator_scope()
     job = run_to_end(scope, follow_ups.refine(scope, job_id).id)
@@ -111,8 +112,9 @@ def export(
     """Write a job's cleaned file, with every decision so far."""
     from labelsieve import files
     from labelsieve.schemas.findings import ExportOptions
-    from labelsieve.services import datasets, exports, jobs
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.datasets import datasets
+    from labelsieve.services.jobs import exports, jobs
+    from labelsieve.services.platform.backend import operator_scope
     from labelsieve.terminal.paths import check_target, write_whole
 
     scope = operator_scope()

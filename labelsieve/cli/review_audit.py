@@ -13,7 +13,7 @@ from labelsieve.errors import InputError
 if TYPE_CHECKING:
     from labelsieve.schemas.audits import Audit, AuditRow
     from labelsieve.schemas.common import Estimate
-    from labelsieve.services.backend import Scope
+    from labelsieve.services.platform.backend import Scope
 
 _PROMPT = "[k]eep, [r]elabel, [d]rop, [s]kip or [q]uit? "
 
@@ -35,8 +35,8 @@ def audit(
     from labelsieve.errors import NotFoundError
     from labelsieve.schemas.audits import AuditRequest
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import audits
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.platform.backend import operator_scope
+    from labelsieve.services.review import audits
 
     scope, found = operator_scope(), None
     if size is None:
@@ -61,7 +61,8 @@ def _ask_about(scope: "Scope", audit: "Audit", waiting: "list[AuditRow]", by: st
     from labelsieve.cli.display import printable
     from labelsieve.schemas.decisions import DecisionRequest
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import decisions, jobs
+    from labelsieve.services.jobs import jobs
+    from labelsieve.services.review import decisions
 
     spec = jobs.get(scope, audit.job_id).spec
     for number, row in enumerate(waiting, audit.answered + 1):

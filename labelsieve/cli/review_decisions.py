@@ -22,7 +22,7 @@ from labelsieve.cli.review_options import (
 from labelsieve.errors import InputError
 
 if TYPE_CHECKING:
-    from labelsieve.services.backend import Scope
+    from labelsieve.services.platform.backend import Scope
 
 app = typer.Typer(help="List, undo and carry over decisions.", no_args_is_help=True)
 
@@ -50,7 +50,7 @@ def decide(
     from labelsieve.schemas.decisions import BulkDecision, DecisionRequest
     from labelsieve.schemas.findings import FindingFilter
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import decisions
+    from labelsieve.services.review import decisions
 
     which = options.given(
         flagged=flagged,
@@ -88,7 +88,7 @@ def list_decisions(
     from labelsieve.cli import display
     from labelsieve.schemas.decisions import DecisionQuery
     from labelsieve.schemas.problem import validated
-    from labelsieve.services import decisions
+    from labelsieve.services.review import decisions
 
     scope, dataset_id, column = _subject(job_id)
     asked = {"column": column, "history": history, "limit": limit, "after": after}
@@ -109,7 +109,7 @@ def undo(
     what: Annotated[str, typer.Argument(metavar="CHANGE|ROW", help="A change's id, or a row.")],
 ) -> None:
     """Take back one change, so that what it replaced stands again, or leave one row undecided."""
-    from labelsieve.services import decisions
+    from labelsieve.services.review import decisions
 
     scope, dataset_id, column = _subject(job_id)
     if what.isascii() and what.isdigit():
@@ -129,7 +129,8 @@ def carry_over(
     """Copy an earlier upload's decisions to the undecided rows that have the same texts."""
     from labelsieve.cli.display import print_json
     from labelsieve.schemas.decisions import CarryOver
-    from labelsieve.services import carry_over, jobs
+    from labelsieve.services.jobs import jobs
+    from labelsieve.services.review import carry_over
 
     scope, dataset_id, _ = _subject(job_id)
     earlier = jobs.get(scope, source).spec
@@ -140,8 +141,8 @@ def carry_over(
 
 def _subject(job_id: str) -> "tuple[Scope, str, str | None]":
     """Decisions belong to a dataset's label column. The commands name it by a job."""
-    from labelsieve.services import jobs
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.jobs import jobs
+    from labelsieve.services.platform.backend import operator_scope
 
     scope = operator_scope()
     spec = jobs.get(scope, job_id).spec

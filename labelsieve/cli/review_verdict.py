@@ -33,8 +33,9 @@ def verdict(
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.tables import Reading
     from labelsieve.schemas.verdicts import VerdictRequest
-    from labelsieve.services import datasets, verdicts
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.datasets import datasets
+    from labelsieve.services.platform.backend import operator_scope
+    from labelsieve.services.review import verdicts
     from labelsieve.terminal.paths import readable
 
     scope = operator_scope()

@@ -13,8 +13,8 @@ import uvicorn
 from labelsieve.api.app import create_app
 from labelsieve.api.gate import is_loopback
 from labelsieve.errors import InputError, UnavailableError
-from labelsieve.services import keys
-from labelsieve.services.backend import Backend
+from labelsieve.services.access import keys
+from labelsieve.services.platform.backend import Backend
 from labelsieve.web import add_pages
 from labelsieve.worker import loops
 from labelsieve.worker.device import find_device

@@ -15,7 +15,7 @@ def serve(
     """Serve the API and the pages. With no broker set, also run the jobs."""
     from labelsieve.cli.server import serving, wait_for_signal
     from labelsieve.logs import log_to_stderr
-    from labelsieve.services.backend import Backend
+    from labelsieve.services.platform.backend import Backend
     from labelsieve.settings import load_settings
 
     settings = load_settings()
@@ -35,8 +35,8 @@ def worker(
 
     from labelsieve.errors import UnavailableError
     from labelsieve.logs import log_to_stderr
-    from labelsieve.services import workers
-    from labelsieve.services.backend import Backend
+    from labelsieve.services.jobs import workers
+    from labelsieve.services.platform.backend import Backend
     from labelsieve.settings import load_settings
 
     backend = Backend.open(load_settings())
@@ -54,7 +54,7 @@ def worker(
 def migrate() -> None:
     """Create the database's tables, or bring them up to this version."""
     from labelsieve import migrations
-    from labelsieve.services.backend import open_database
+    from labelsieve.services.platform.backend import open_database
     from labelsieve.settings import load_settings
 
     migrations.migrate(open_database(load_settings()))

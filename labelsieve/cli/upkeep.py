@@ -43,8 +43,9 @@ def delete(
     ] = False,
 ) -> None:
     """Erase a job's findings and model."""
-    from labelsieve.services import datasets, jobs
-    from labelsieve.services.backend import operator_scope
+    from labelsieve.services.datasets import datasets
+    from labelsieve.services.jobs import jobs
+    from labelsieve.services.platform.backend import operator_scope
 
     scope = operator_scope()
     if dataset:

@@ -1,20 +1,20 @@
 """Reads users' files and writes them back cleaned."""
 
-from labelsieve.files.checks import check_labels
-from labelsieve.files.cleaned import cleaned_file, table_file
-from labelsieve.files.edits import Outcome
-from labelsieve.files.examples import LabelledRows, read_examples, read_texts
-from labelsieve.files.labels import label_key
-from labelsieve.files.mapping import resolve_mapping, resolve_text
-from labelsieve.files.output import Output, cleaned_name, media_type, output_for, safe_name
+from labelsieve.files.export.cleaned import cleaned_file, table_file
+from labelsieve.files.export.edits import RowOutcome
+from labelsieve.files.export.output import Output, cleaned_name, media_type, output_for, safe_name
+from labelsieve.files.mapping.examples import LabelledRows, read_examples, read_texts
+from labelsieve.files.mapping.labels import label_key
+from labelsieve.files.mapping.resolve import resolve_mapping, resolve_text
+from labelsieve.files.mapping.validation import check_labels
 from labelsieve.files.profile import Profile
 from labelsieve.files.table import Table, open_table, reopen_table
 
 __all__ = [
     "LabelledRows",
-    "Outcome",
     "Output",
     "Profile",
+    "RowOutcome",
     "Table",
     "check_labels",
     "cleaned_file",

@@ -16,8 +16,9 @@ from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets, exports, findings, follow_ups
-from labelsieve.services.backend import Scope, operator_scope
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import exports, findings, follow_ups
+from labelsieve.services.platform.backend import Scope, operator_scope
 from labelsieve.terminal.paths import PathLike, check_target, readable, write_whole
 from labelsieve.terminal.progress import progress_bar
 from labelsieve.worker.local import clean_file

@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from labelsieve.arrays import Floats
 from labelsieve.methods import saved
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Label
-from labelsieve.schemas.examples import Floats
 from labelsieve.settings import load_settings
 
 Rows = Iterable[str | Sequence[str]]

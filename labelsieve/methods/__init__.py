@@ -4,9 +4,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.arrays import Floats
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Floats, Texts
+from labelsieve.schemas.examples import Texts
 from labelsieve.schemas.methods import MethodOptions
 
 # Imported on use, because most of them load torch.
@@ -20,7 +21,9 @@ _MODULES = {
 
 
 class Method(Protocol):
-    def detect(self, problem: Problem, options: MethodOptions, runtime: Runtime) -> Detection: ...
+    def detect(
+        self, problem: MethodInput, options: MethodOptions, runtime: Runtime
+    ) -> Detection: ...
 
     def predict(self, folder: Path, texts: Texts, runtime: Runtime) -> Floats:
         """Labels `texts` with a saved model: a probability per class, or one column of scores."""

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from labelsieve.labels.grid import on_grid
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
-from labelsieve.methods.grid import on_grid
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import BaselineOptions
 
 __all__ = ["detect", "predict"]
 
 
-def detect(problem: Problem, options: BaselineOptions, runtime: Runtime) -> Detection:
+def detect(problem: MethodInput, options: BaselineOptions, runtime: Runtime) -> Detection:
     run = Run(problem, options, runtime)
     while run.epoch < options.epochs:
         run.train(run.pool.training, run.pool.labels)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.schemas.common import Strategy
-from labelsieve.schemas.examples import Bools, Examples, Floats, Ints
+from labelsieve.schemas.examples import Examples
 
 
 @dataclass(frozen=True)
-class Problem:
+class MethodInput:
     """The rows to check. The other datasets number their classes as `examples` does."""
 
     examples: Examples

@@ -10,14 +10,15 @@ import numpy as np
 from pydantic import JsonValue
 from safetensors.torch import save_file
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.pool import Pool
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.noise_layer import NoiseLayer
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples, Floats, Ints
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 from labelsieve.schemas.methods import ConfidenceLayerOptions, LayerOptions
 
 __all__ = ["detect", "predict"]
@@ -29,7 +30,7 @@ _MOST_CLASSES_SHOWN = 100
 """A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
 
 
-def detect(problem: Problem, options: LayerOptions, runtime: Runtime) -> Detection:
+def detect(problem: MethodInput, options: LayerOptions, runtime: Runtime) -> Detection:
     by_confidence = isinstance(options, ConfidenceLayerOptions)
     _check(problem.examples, options.name, by_confidence)
     layer = NoiseLayer(

@@ -12,11 +12,12 @@ from typing import Literal
 import numpy as np
 
 from labelsieve import __version__
+from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
 from labelsieve.methods import load_method
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Schema, Task
-from labelsieve.schemas.examples import Examples, Floats, Texts
+from labelsieve.schemas.examples import Examples, Texts
 from labelsieve.schemas.spec import JobSpec
 
 _MANIFEST = "manifest.json"

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Bools, Examples, Floats
+from labelsieve.arrays import Bools, Floats
+from labelsieve.labels.scale import Scale
+from labelsieve.schemas.examples import Examples
 
 WRONG_SHARE_OF_RANGE = 0.2
 """A score is wrong when it is further than this share of the label range from the truth."""

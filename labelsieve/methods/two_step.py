@@ -3,17 +3,17 @@
 import numpy as np
 from scipy import stats
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
+from labelsieve.labels.grid import grid_step, on_grid
+from labelsieve.labels.scale import Scale
 from labelsieve.methods.fine_tuning.criteria import pearson_criterion, prediction_criterion
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
-from labelsieve.methods.grid import grid_step, on_grid
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.scale import Scale
 from labelsieve.schemas.common import Strategy
-from labelsieve.schemas.examples import Bools, Floats, Ints
 from labelsieve.schemas.methods import TwoStepOptions
 
 __all__ = ["detect", "predict"]
@@ -23,7 +23,7 @@ _TOLERANCE_SHARE = 0.15
 _SUSPICIOUS_SHARE = 1 / 3
 
 
-def detect(problem: Problem, options: TwoStepOptions, runtime: Runtime) -> Detection:
+def detect(problem: MethodInput, options: TwoStepOptions, runtime: Runtime) -> Detection:
     if problem.examples.task != "score":
         raise InputError(
             "wrong_task",

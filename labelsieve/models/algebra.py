@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsieve.arrays import Ints
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Ints
 
 Array = Any
 """What `put` gives, a numpy array or a tensor. Operators, indexing and sums work alike on both."""

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import dtrtri
 
+from labelsieve.arrays import Ints
 from labelsieve.models.algebra import Algebra, Array
-from labelsieve.schemas.examples import Ints
 
 
 class NumpyAlgebra(Algebra):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from labelsieve.arrays import Bools
 from labelsieve.models.hardware import job_threads
-from labelsieve.schemas.examples import Bools
 
 if TYPE_CHECKING:
     from labelsieve.settings import Settings

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from labelsieve.arrays import Ints
 from labelsieve.models.algebra import Algebra, Array
-from labelsieve.schemas.examples import Ints
 
 
 class TorchAlgebra(Algebra):

@@ -18,13 +18,17 @@ def _spell_booleans(value: object) -> object:
 TypedLabel = Annotated[Label | None, BeforeValidator(_spell_booleans)]
 
 
-class Word(NamedTuple):
+class RowDecision(NamedTuple):
     """A decision, without who made it and when."""
 
     row: int
     action: Action
     label: Label | None = None
     in_bulk: bool = False
+
+
+Word = RowDecision
+"""Its name in 0.1.0."""
 
 
 class LabelColumn(Schema):

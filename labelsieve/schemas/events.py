@@ -26,12 +26,16 @@ class Outcome(Schema):
     result: JsonValue = None
 
 
-class Lessons(Schema):
+class TrainingTasks(Schema):
     """A verdict's fine-tunings, for other workers to do. The child waits for their `answers`."""
 
     files: list[Path]
     answers: Path
     """Where a JSON list is to appear, with the result of each file."""
+
+
+Lessons = TrainingTasks
+"""Its name in 0.1.0."""
 
 
 class Event(Schema):
@@ -41,7 +45,7 @@ class Event(Schema):
     point: Point | None = None
     warning: Notice | None = None
     checkpoint: Path | None = None
-    lessons: Lessons | None = None
+    lessons: TrainingTasks | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
     trace: str | None = None

@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
+
+from labelsieve.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from labelsieve.schemas.common import Label, Task
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
 Texts = Sequence[tuple[str, ...]]
 
 MIN_USABLE_ROWS = 20

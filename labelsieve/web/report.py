@@ -8,9 +8,9 @@ from pathlib import PurePath
 from markupsafe import Markup
 
 from labelsieve.schemas.findings import FindingQuery
-from labelsieve.services import findings
-from labelsieve.services.backend import Scope
-from labelsieve.services.storage import Download
+from labelsieve.services.jobs import findings
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.platform.storage import Download
 from labelsieve.web.picture import grid_of
 from labelsieve.web.rendering import STATIC, render
 from labelsieve.web.standing import standing_of

@@ -10,8 +10,8 @@ from labelsieve.schemas.decisions import DecisionQuery
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.verdicts import Verdict
-from labelsieve.services import audits, browsing, decisions, verdicts
-from labelsieve.services.backend import Scope
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import audits, browsing, decisions, verdicts
 
 T = TypeVar("T")
 Step = Literal["review", "audit", "refine", "verdict", "download"]

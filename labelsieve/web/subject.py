@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from labelsieve.schemas.common import Label
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.summary import Summary
-from labelsieve.services import browsing, jobs
-from labelsieve.services.backend import Scope
-from labelsieve.services.records import find_cleaning_job, find_job_with_findings
+from labelsieve.services.access.records import find_cleaning_job, find_job_with_findings
+from labelsieve.services.jobs import jobs
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import browsing
 
 _KEYS = "1234567890"
 

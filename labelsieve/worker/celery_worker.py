@@ -6,8 +6,8 @@ import threading
 from celery import signals
 
 from labelsieve.errors import InputError, UnavailableError
-from labelsieve.services.backend import Backend
-from labelsieve.services.broker import TASK
+from labelsieve.services.platform.backend import Backend
+from labelsieve.services.platform.broker import TASK
 from labelsieve.worker.device import find_device
 from labelsieve.worker.loops import housekeeping, on_duty
 from labelsieve.worker.runner import run_job

@@ -11,9 +11,9 @@ from pathlib import Path
 from labelsieve.logs import trace
 from labelsieve.methods import load_method
 from labelsieve.schemas.events import Event
-from labelsieve.services.children import exit_with_parent, pipe_to_parent
+from labelsieve.services.platform.children import exit_with_parent, pipe_to_parent
 from labelsieve.worker.failures import explain
-from labelsieve.worker.order import ArmOrder, Order
+from labelsieve.worker.job_input import ArmInput, JobInput
 from labelsieve.worker.reporter import JobReporter
 
 
@@ -34,7 +34,7 @@ def main(methods: list[str]) -> None:
 
     try:
         fields = json.loads(order_file.read_text())
-        order = ArmOrder(**fields) if fields["kind"] == "arm" else Order(**fields)
+        order = ArmInput(**fields) if fields["kind"] == "arm" else JobInput(**fields)
         name = "clean" if order.kind == "refine" else order.kind
         task = import_module(f"labelsieve.worker.tasks.{name}")
         send(Event(outcome=task.run(order, JobReporter(send, order.scratch))))

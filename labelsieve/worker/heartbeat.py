@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.events import Event, Point
-from labelsieve.services import lifecycle, metrics
-from labelsieve.services.backend import Backend
-from labelsieve.services.lifecycle import Attempt, TakenAwayError
+from labelsieve.services.jobs import lifecycle, metrics
+from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
+from labelsieve.services.platform.backend import Backend
 
 _BEAT_SECONDS = 0.4
 

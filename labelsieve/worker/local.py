@@ -9,8 +9,9 @@ from pathlib import Path
 from labelsieve.schemas.jobs import Job, Progress
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets, jobs
-from labelsieve.services.backend import Scope
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import jobs
+from labelsieve.services.platform.backend import Scope
 from labelsieve.terminal.progress import Show
 from labelsieve.worker.loops import housekeeping
 from labelsieve.worker.repeating import repeating

@@ -11,8 +11,9 @@ from typing import Literal
 from labelsieve.db.types import new_id
 from labelsieve.errors import UnavailableError
 from labelsieve.models.hardware import job_threads
-from labelsieve.services import dispatch, lifecycle, tidying, workers
-from labelsieve.services.backend import Backend
+from labelsieve.services.jobs import dispatch, lifecycle, workers
+from labelsieve.services.platform import tidying
+from labelsieve.services.platform.backend import Backend
 from labelsieve.worker.repeating import repeating
 from labelsieve.worker.runner import run_job
 

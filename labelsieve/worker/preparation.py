@@ -6,22 +6,23 @@ from pathlib import Path
 from labelsieve.models.hardware import job_threads
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
-from labelsieve.services import findings, specs, storage
-from labelsieve.services.backend import Backend, Scope
-from labelsieve.services.datasets import profile_of
-from labelsieve.services.decision_log import words_by_row
-from labelsieve.services.records import ARM, Record, find_dataset, find_succeeded_job
-from labelsieve.worker.order import ArmOrder, Order, Source
+from labelsieve.services.access.records import ARM, Record, find_dataset, find_succeeded_job
+from labelsieve.services.datasets.datasets import profile_of
+from labelsieve.services.jobs import findings, specs
+from labelsieve.services.platform import storage
+from labelsieve.services.platform.backend import Backend, Scope
+from labelsieve.services.review.decision_log import words_by_row
+from labelsieve.worker.job_input import ArmInput, JobInput, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
 
 
-def prepare(backend: Backend, job: Record, scratch: Path) -> Order | ArmOrder:
+def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput:
     threads = job_threads(backend.settings)
     settings = backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)})
     if job.kind == ARM:
         lesson = backend.storage.fetch(job.request["lesson"], scratch)
-        return ArmOrder(lesson=lesson, scratch=scratch, settings=settings)
+        return ArmInput(lesson=lesson, scratch=scratch, settings=settings)
 
     scope, spec = Scope(backend, job.workspace), JobSpec.model_validate(job.spec)
     other_ids = spec.other_datasets
@@ -48,7 +49,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> Order | ArmOrder:
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
     # A restored backup may name a checkpoint that had been replaced before the files were copied.
     resumes = job.checkpoint and backend.storage.exists(job.checkpoint)
-    return Order(
+    return JobInput(
         kind=job.kind,
         workspace=job.workspace,
         spec=spec,

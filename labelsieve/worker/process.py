@@ -8,14 +8,14 @@ from contextlib import suppress
 from typing import IO, Self
 
 from labelsieve.schemas.events import Event
+from labelsieve.worker.job_input import ArmInput, JobInput
 from labelsieve.worker.launch import launch
-from labelsieve.worker.order import ArmOrder, Order
 
 
 class Child:
     """A fresh process per job gives back all memory, the GPU's too, and can always be stopped."""
 
-    def __init__(self, order: Order | ArmOrder) -> None:
+    def __init__(self, order: JobInput | ArmInput) -> None:
         path = order.scratch / "order.json"
         path.write_text(json.dumps(order.model_dump(), default=str))
         self._process = launch(order.settings)

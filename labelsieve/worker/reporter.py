@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from labelsieve.arrays import Bools
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.events import Event, Lessons, Point
-from labelsieve.schemas.examples import Bools
+from labelsieve.schemas.events import Event, Point, TrainingTasks
 from labelsieve.schemas.jobs import Progress
 
 _PROGRESS_SECONDS = 0.2
@@ -67,7 +67,7 @@ class JobReporter(Reporter):
         shutil.copyfile(file, copy)
         self._send(Event(checkpoint=copy))
 
-    def hand_over(self, lessons: Lessons) -> None:
+    def hand_over(self, lessons: TrainingTasks) -> None:
         """Returns once the workers have written their answers."""
         self._send(Event(lessons=lessons))
         while not lessons.answers.exists():

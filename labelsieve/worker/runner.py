@@ -12,12 +12,14 @@ from sqlalchemy import Connection
 from labelsieve.errors import UnavailableError
 from labelsieve.logs import trace
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.events import Lessons, Outcome
+from labelsieve.schemas.events import Outcome, TrainingTasks
 from labelsieve.schemas.jobs import Failure
-from labelsieve.services import arms, findings, lifecycle, storage
-from labelsieve.services.backend import Backend
-from labelsieve.services.lifecycle import Attempt, TakenAwayError
-from labelsieve.services.records import Record
+from labelsieve.services.access.records import Record
+from labelsieve.services.jobs import findings, lifecycle
+from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
+from labelsieve.services.platform import storage
+from labelsieve.services.platform.backend import Backend
+from labelsieve.services.review import arms
 from labelsieve.worker.failures import crashed, explain, stalled
 from labelsieve.worker.heartbeat import Heartbeat
 from labelsieve.worker.preparation import prepare
@@ -106,7 +108,7 @@ class _Run:
         beat = self.heartbeat
         return beat.taken_away or beat.cancel_requested or self.stopping.is_set()
 
-    def spread(self, lessons: Lessons) -> None:
+    def spread(self, lessons: TrainingTasks) -> None:
         """Each arm is watched for stalls by its own worker, so this waits as long as they take."""
         pace = JobReporter(self.heartbeat.note, lessons.answers.parent)
         with closing(spread(self.backend, self.job, lessons, run_job)) as fractions:

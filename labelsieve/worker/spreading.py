@@ -8,12 +8,12 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 
 from labelsieve.errors import InputError, LabelsieveError, UnavailableError
-from labelsieve.schemas.events import Lessons
+from labelsieve.schemas.events import TrainingTasks
 from labelsieve.schemas.jobs import Progress
-from labelsieve.services import arms
-from labelsieve.services.backend import Backend
-from labelsieve.services.lifecycle import TakenAwayError
-from labelsieve.services.records import Record
+from labelsieve.services.access.records import Record
+from labelsieve.services.jobs.lifecycle import TakenAwayError
+from labelsieve.services.platform.backend import Backend
+from labelsieve.services.review import arms
 from labelsieve.worker.repeating import repeating
 
 RunJob = Callable[[Backend, str, threading.Event], None]
@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.2
 
 
 def spread(
-    backend: Backend, verdict: Record, lessons: Lessons, run_job: RunJob
+    backend: Backend, verdict: Record, lessons: TrainingTasks, run_job: RunJob
 ) -> Generator[float, None, None]:
     """Yields the fraction done until it has written the answers. Closing it hands an arm back."""
     ids = arms.enqueue(backend, verdict, lessons.files)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from labelsieve.methods import auto
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import AutoOptions
@@ -54,7 +54,7 @@ class Heard(Reporter):
 
 
 def detect(examples, runtime, **options):
-    return auto.detect(Problem(examples), AutoOptions(**{"effort": "fast"} | options), runtime)
+    return auto.detect(MethodInput(examples), AutoOptions(**{"effort": "fast"} | options), runtime)
 
 
 def topics():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from labelsieve import files
-from labelsieve.files import Outcome, Output
+from labelsieve.files import Output, RowOutcome
 from labelsieve.schemas.tables import Mapping
 from tests.support.files import (
     ADDED,
@@ -28,9 +28,9 @@ def test_outcomes(desk):
     content = clean(
         desk.open(lines(TABLE)),
         relabel(0, "login"),
-        Outcome(1, None, "billing", 0.5, True, "given", 1),
-        Outcome(2, None, None, 0.9, True, "given", 0),
-        Outcome(3, None, None, 0.125, False, "person", 2),
+        RowOutcome(1, None, "billing", 0.5, True, "given", 1),
+        RowOutcome(2, None, None, 0.9, True, "given", 0),
+        RowOutcome(3, None, None, 0.125, False, "person", 2),
     )
     assert csv_rows(content)[:6] == [
         ["text", "label", *ADDED],
@@ -115,7 +115,7 @@ def test_cleaning_again_replaces_the_added_columns(desk, format):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_predictions_for_a_file_with_no_labels(desk, format):
-    outcome = Outcome(0, None, "login", None, False, "model", 1)
+    outcome = RowOutcome(0, None, "login", None, False, "model", 1)
     content = clean(desk.columns(format, text=TEXTS), outcome, mapping=Mapping(text="text"))
     first = next(desk.open(content).rows())
     assert (first[0], first[2]) == (TEXTS[0], "login")
@@ -123,7 +123,7 @@ def test_predictions_for_a_file_with_no_labels(desk, format):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_row_may_be_dropped(desk, format):
-    dropped = [Outcome(row, None, None, 1, True, "given", 0) for row in range(24)]
+    dropped = [RowOutcome(row, None, None, 1, True, "given", 0) for row in range(24)]
     content = clean(desk.columns(format, text=TEXTS, label=LABELS), *dropped)
     assert refusal(desk.open, content, f"a.{format}").code in ("no_rows", "empty_file")
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from labelsieve.errors import InputError
-from labelsieve.files import Outcome
+from labelsieve.files import RowOutcome
 from labelsieve.files.readers import parquet_size
 from tests.support.files import (
     ADDED,
@@ -59,8 +59,8 @@ def test_edits_cross_batches(desk, monkeypatch):
     monkeypatch.setattr(parquet_size, "_MOST_BATCH_ROWS", 5)
     columns = {"text": TEXTS, "label": pa.array(LABELS).dictionary_encode()}
     table = desk.open(parquet(columns, row_group_size=7))
-    dropped = [Outcome(row, None, None, 0.9, True, "given", 0) for row in range(4, 16)]
-    twice = Outcome(20, None, None, 0.1, False, "given", 2)
+    dropped = [RowOutcome(row, None, None, 0.9, True, "given", 0) for row in range(4, 16)]
+    twice = RowOutcome(20, None, None, 0.1, False, "given", 2)
     cleaned = arrow(clean(table, relabel(1, "new"), *dropped, twice))
     kept = [0, 1, 2, 3, 16, 17, 18, 19, 20, 20, 21, 22, 23]
     assert cleaned["text"].to_pylist() == [TEXTS[row] for row in kept]

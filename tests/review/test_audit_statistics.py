@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from labelsieve.methods.audit.estimation import Answers, estimate
-from labelsieve.methods.audit.intervals import Tally, share
-from labelsieve.methods.audit.sampling import Frame, Stratum, draw
+from labelsieve.evaluation.audit.estimation import Answers, estimate
+from labelsieve.evaluation.audit.intervals import Tally, share
+from labelsieve.evaluation.audit.sampling import Frame, Stratum, draw
 
 
 def population(rows=3000, *, blind=False):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from labelsieve.errors import InputError
+from labelsieve.evaluation.verdict import judge, layout
+from labelsieve.evaluation.verdict.arms import Decided, cleaned_arms, thinned
+from labelsieve.evaluation.verdict.bootstrap import resample
+from labelsieve.evaluation.verdict.case import Case
+from labelsieve.evaluation.verdict.splits import held_out
 from labelsieve.methods.interface import Detection
-from labelsieve.methods.verdict import judge, layout
-from labelsieve.methods.verdict.arms import Decided, cleaned_arms, thinned
-from labelsieve.methods.verdict.bootstrap import resample
-from labelsieve.methods.verdict.case import Case
-from labelsieve.methods.verdict.splits import held_out
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import AutoOptions, BaselineOptions
 from labelsieve.schemas.verdicts import VerdictRequest

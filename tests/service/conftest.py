@@ -1,6 +1,6 @@
 import pytest
 
-from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.settings import Settings
 from tests.support import samples
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from labelsieve.services.broker import Broker
+from labelsieve.services.platform.broker import Broker
 from tests.support import samples
 from tests.support.deployment import Deployment, eventually
 from tests.support.servers import HOST, Postgres, Redis, free_port

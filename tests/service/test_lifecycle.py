@@ -11,8 +11,9 @@ from labelsieve.schemas.events import Point
 from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets, findings, jobs, lifecycle, metrics
-from labelsieve.services.lifecycle import Attempt, TakenAwayError
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import findings, jobs, lifecycle, metrics
+from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
 from tests.support import samples
 from tests.support.deployment import eventually
 

@@ -7,8 +7,10 @@ import pytest
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import VerdictPlan
-from labelsieve.services import arms, datasets, dispatch, jobs, lifecycle, workers
-from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import dispatch, jobs, lifecycle, workers
+from labelsieve.services.platform.backend import Backend, Scope
+from labelsieve.services.review import arms
 from labelsieve.settings import Settings
 from tests.support import samples
 from tests.support.servers import Redis

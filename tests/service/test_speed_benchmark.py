@@ -7,7 +7,7 @@ from benchmarks.speed.bench import Bench, Figure
 from benchmarks.speed.service import started
 from labelsieve.schemas.common import Paging
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets
+from labelsieve.services.datasets import datasets
 from tests.support import samples
 from tests.support.needs import shared
 

@@ -53,7 +53,7 @@ def read(table, like=None, **asked):
 
 
 def relabel(row, label, source="model"):
-    return files.Outcome(row, label, label, 0.75, True, source, 1)
+    return files.RowOutcome(row, label, label, 0.75, True, source, 1)
 
 
 def clean(table, *outcomes, mapping=None, format=None, **output):

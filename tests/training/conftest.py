@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from labelsieve.methods import load_method
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.training.trainer import Trainer
 from tests.support.tiny_models import tiny_encoder
 from tests.training.toys import Recorder, options_for
@@ -24,7 +24,7 @@ def detect(encoder, runtime):
     """Runs a method on the tiny encoder. `problem` may be just the examples."""
 
     def detect(name, problem, runtime=runtime, **options):
-        problem = problem if isinstance(problem, Problem) else Problem(problem, "discard")
+        problem = problem if isinstance(problem, MethodInput) else MethodInput(problem, "discard")
         options = options_for(name, **{"model": encoder} | options)
         return load_method(name).detect(problem, options, runtime)
 

@@ -7,7 +7,7 @@ import torch
 
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.pool import gather
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.training.noise_layer import NoiseLayer
 from tests.training.toys import colours, mined_pairs, options_for, reviews, spoil
@@ -41,14 +41,14 @@ def test_confidence_mixes_the_two_matrices():
 
 def test_confidence_is_min_max_scaled(runtime):
     examples = replace(colours(4), confidence=np.array([20, 70, np.nan, 30.0]))
-    pool = gather(Problem(examples), options_for("confidence-layer"), runtime)
+    pool = gather(MethodInput(examples), options_for("confidence-layer"), runtime)
     assert pool.confidence.tolist() == [0, 1, 0.2, 0.2]
 
 
 def test_it_finds_flips_and_q_learns_which_way_they_go(detect):
     clean, validation = colours(400), colours(60, seed=1)
     examples, wrong = spoil(clean, every=4)
-    found = detect("noise-layer", Problem(examples, validation=validation), epochs=4)
+    found = detect("noise-layer", MethodInput(examples, validation=validation), epochs=4)
 
     assert min(precision_and_recall(found.flagged, wrong)) > 0.95
     assert (found.suggested == clean.labels).all()
@@ -102,7 +102,9 @@ def test_two_classes_get_negatives_only_on_request(runtime):
     examples = mined_pairs(40)
     examples.labels[10:] = 1
     plain, shuffled = (
-        gather(Problem(examples), options_for("baseline", early_stopping=False, **asked), runtime)
+        gather(
+            MethodInput(examples), options_for("baseline", early_stopping=False, **asked), runtime
+        )
         for asked in ({}, {"negatives": "shuffle"})
     )
     assert not plain.negatives

@@ -6,7 +6,7 @@ import pytest
 from labelsieve.methods.fine_tuning.augment import reorder_segments, shuffled_negatives
 from labelsieve.methods.fine_tuning.holdout import families
 from labelsieve.methods.fine_tuning.pool import gather
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.training import translation
 from labelsieve.schemas.methods import BackTranslation, named_models
 from tests.training.toys import colours, mined_pairs, options_for, reviews
@@ -25,7 +25,7 @@ def test_duplicates_and_groups_chain_into_families():
 def test_no_group_or_duplicate_straddles_the_split(runtime, seed):
     base = reviews(90)
     examples = replace(base.take(np.arange(120) % 90), groups=np.arange(120) // 3)
-    pool = pool_of(Problem(examples, joint=base), replace(runtime, seed=seed))
+    pool = pool_of(MethodInput(examples, joint=base), replace(runtime, seed=seed))
     own_training = pool.training[pool.training < 120]
     assert 12 <= len(pool.validation) == 120 - len(own_training)
     assert not set(pool.validation.groups) & set(examples.groups[own_training])
@@ -33,7 +33,7 @@ def test_no_group_or_duplicate_straddles_the_split(runtime, seed):
 
 
 def test_one_group_cannot_be_split_so_nothing_is_held_out(runtime):
-    pool = pool_of(Problem(replace(reviews(40), groups=np.zeros(40, int))), runtime)
+    pool = pool_of(MethodInput(replace(reviews(40), groups=np.zeros(40, int))), runtime)
     assert (pool.validation, len(pool.training)) == (None, 40)
     assert "no_validation" in runtime.report.warnings
 
@@ -41,11 +41,11 @@ def test_one_group_cannot_be_split_so_nothing_is_held_out(runtime):
 def test_a_small_class_stays_in_training(runtime):
     examples = replace(colours(100), classes=("red", "green", "blue", "rare"))
     examples.labels[:9] = 3
-    assert 3 not in pool_of(Problem(examples), runtime, validation_share=0.5).validation.labels
+    assert 3 not in pool_of(MethodInput(examples), runtime, validation_share=0.5).validation.labels
 
 
 def test_negatives_keep_to_their_side_of_the_split(runtime):
-    pool = pool_of(Problem(mined_pairs()), runtime)
+    pool = pool_of(MethodInput(mined_pairs()), runtime)
     assert not set(np.ravel(pool.negatives)) & set(np.ravel(pool.validation.texts))
 
 
@@ -79,7 +79,7 @@ def test_a_copy_shares_its_sources_fate(detect, epochs, strategy):
     examples = replace(
         examples, texts=[(text.replace(" ", ", ", 1),) for (text,) in examples.texts]
     )
-    found = detect("two-step", Problem(examples, strategy), segment_reordering=True, epochs=2)
+    found = detect("two-step", MethodInput(examples, strategy), segment_reordering=True, epochs=2)
 
     assert len(found.flagged) == 60
     assert len(epochs[0]) == 2 * 54
@@ -97,7 +97,7 @@ def test_back_translation_rewords_with_real_models_and_is_cached(runtime, monkey
         prompt="translate English to German: ",
         back_prompt="translate German to English: ",
     )
-    problem = Problem(replace(reviews(2), texts=texts))
+    problem = MethodInput(replace(reviews(2), texts=texts))
     options = {"back_translation": there_and_back, "early_stopping": False}
     pool = pool_of(problem, runtime, **options)
 

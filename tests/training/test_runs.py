@@ -8,17 +8,17 @@ import pytest
 
 from labelsieve.errors import InputError
 from labelsieve.methods import load_method
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.training.model import TextModel
 from tests.training.toys import Recorder, colours, mined_pairs, reviews, spoil
 
 
 def problem_for(name):
     if name == "two-step":
-        return Problem(spoil(reviews(60))[0], "resample", pretraining=reviews(30, seed=1))
+        return MethodInput(spoil(reviews(60))[0], "resample", pretraining=reviews(30, seed=1))
     if name == "confidence-layer":
-        return Problem(replace(mined_pairs(40), confidence=np.arange(40.0)))
-    return Problem(spoil(colours(60))[0])
+        return MethodInput(replace(mined_pairs(40), confidence=np.arange(40.0)))
+    return MethodInput(spoil(colours(60))[0])
 
 
 METHODS = ["two-step", "noise-layer", "confidence-layer", "baseline"]
@@ -80,7 +80,7 @@ def test_the_saved_model_labels_other_texts(detect, runtime, tmp_path, name):
 @pytest.mark.parametrize(("examples", "metric"), [(reviews, "pearson"), (colours, "accuracy")])
 def test_the_baseline_learns_and_doubts_nothing(detect, epochs, examples, metric):
     spoilt, _ = spoil(examples(300))
-    found = detect("baseline", Problem(spoilt, validation=examples(50, seed=1)))
+    found = detect("baseline", MethodInput(spoilt, validation=examples(50, seed=1)))
     assert found.details["validation"][metric] > 0.85
     assert not found.flagged.any()
     assert not found.p_wrong.any()
@@ -107,7 +107,7 @@ def test_fixed_epochs_hold_nothing_out(detect, runtime, epochs):
 def test_joint_rows_are_trained_on_and_checked_but_are_no_findings(detect, epochs):
     joint = reviews(30, seed=1)
     joint.labels[0] = 9
-    problem = Problem(reviews(40), "discard", joint=joint)
+    problem = MethodInput(reviews(40), "discard", joint=joint)
     found = detect("two-step", problem, early_stopping=False, criterion="prediction")
     assert len(found.flagged) == len(found.p_wrong) == len(found.suggested) == 40
     assert len(epochs[0]) == 70
@@ -116,7 +116,7 @@ def test_joint_rows_are_trained_on_and_checked_but_are_no_findings(detect, epoch
 
 def test_pretraining_comes_first_and_may_use_another_unit(detect, runtime, epochs):
     other = reviews(300, seed=1)
-    problem = Problem(reviews(30), "discard", reviews(40, seed=2))
+    problem = MethodInput(reviews(30), "discard", reviews(40, seed=2))
     cold = detect("baseline", problem, epochs=1)
     pretraining = replace(other, labels=other.labels * 20)
     warm = detect("baseline", replace(problem, pretraining=pretraining), epochs=1)
@@ -127,9 +127,9 @@ def test_pretraining_comes_first_and_may_use_another_unit(detect, runtime, epoch
 
 def test_a_run_can_start_from_an_earlier_jobs_model(detect, encoder, tmp_path):
     validation, folder = reviews(40, seed=2), tmp_path / "earlier"
-    earlier = detect("baseline", Problem(reviews(300), validation=validation))
+    earlier = detect("baseline", MethodInput(reviews(300), validation=validation))
     earlier.save(folder)
-    problem = Problem(reviews(30, seed=1), validation=validation, pretrained=folder)
+    problem = MethodInput(reviews(30, seed=1), validation=validation, pretrained=folder)
 
     later = detect("two-step", problem, model=None, learning_rate=1e-9, epochs=1)
     before = earlier.details["validation"]["pearson"]
@@ -137,7 +137,7 @@ def test_a_run_can_start_from_an_earlier_jobs_model(detect, encoder, tmp_path):
     assert later.model == encoder
 
     # Another task takes the encoder alone.
-    assert len(detect("baseline", Problem(colours(30), pretrained=folder)).suggested) == 30
+    assert len(detect("baseline", MethodInput(colours(30), pretrained=folder)).suggested) == 30
     with pytest.raises(InputError, match="Leave `model` out"):
         detect("two-step", problem, model="other/encoder")
     with pytest.raises(InputError, match="no fine-tuned encoder"):
@@ -149,7 +149,7 @@ def test_a_run_can_start_from_an_earlier_jobs_model(detect, encoder, tmp_path):
 )
 def test_a_second_dataset_of_another_kind_is_refused(detect, other):
     with pytest.raises(InputError, match=f"The {next(iter(other))} dataset needs"):
-        detect("baseline", Problem(colours(), **other))
+        detect("baseline", MethodInput(colours(), **other))
 
 
 def test_long_texts_are_cut_with_a_warning(detect, runtime):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from labelsieve.models.scale import Scale
+from labelsieve.labels.scale import Scale
 
 
 def test_rare_ends_of_a_scale_are_kept_and_a_slip_of_the_decimal_point_is_not():

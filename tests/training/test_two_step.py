@@ -6,7 +6,7 @@ import pytest
 
 from labelsieve.errors import InputError
 from labelsieve.methods import load_method
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.training.model import TextModel
 from labelsieve.schemas.examples import Examples
@@ -40,7 +40,7 @@ def off_by(labels, gaps):
 
 
 def scripted(detect, examples, strategy, **options):
-    problem = Problem(examples, strategy, validation=VALIDATION)
+    problem = MethodInput(examples, strategy, validation=VALIDATION)
     return detect("two-step", problem, **{"criterion": "prediction"} | options)
 
 
@@ -133,9 +133,9 @@ def test_the_second_step_clears_some_candidates(detect, script):
 @pytest.mark.parametrize("strategy", ["discard", "repair"])
 def test_rescaling_the_labels_changes_no_flag(detect, strategy):
     examples, _ = spoil(reviews())
-    found = detect("two-step", Problem(examples, strategy))
+    found = detect("two-step", MethodInput(examples, strategy))
     rescaled = replace(examples, labels=examples.labels * 17.3 - 40)
-    again = detect("two-step", Problem(rescaled, strategy))
+    again = detect("two-step", MethodInput(rescaled, strategy))
     assert found.flagged.any()
     assert (again.flagged == found.flagged).all()
     assert again.p_wrong == pytest.approx(found.p_wrong)
@@ -145,7 +145,7 @@ def test_the_saved_model_is_the_best_and_not_the_last(detect, runtime, tmp_path)
     # Against reversed labels, the model validates worse the more it learns.
     validation = reviews(40, seed=1)
     validation = replace(validation, labels=5 - validation.labels)
-    problem = Problem(reviews(), "discard", validation)
+    problem = MethodInput(reviews(), "discard", validation)
     found = detect("two-step", problem, epochs=4, tolerance=10)
     found.save(tmp_path / "model")
     scores = load_method("two-step").predict(tmp_path / "model", validation.texts, runtime)

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from labelsieve.api.gate import SIGN_IN_COOKIE
 from labelsieve.schemas.keys import DEFAULT_WORKSPACE
-from labelsieve.services import keys
-from labelsieve.services.backend import Backend
+from labelsieve.services.access import keys
+from labelsieve.services.platform.backend import Backend
 from labelsieve.settings import Settings
 from tests.support import needs
 from tests.support.deployment import Deployment

@@ -7,8 +7,8 @@ from labelsieve.api.app import create_app
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.summary import Confusion, Summary
-from labelsieve.services import browsing
-from labelsieve.services.backend import Backend, Scope
+from labelsieve.services.platform.backend import Backend, Scope
+from labelsieve.services.review import browsing
 from labelsieve.settings import Settings
 from labelsieve.web import add_pages, wording
 from labelsieve.web.differences import marked

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from labelsieve.api.dependencies import Caller
 from labelsieve.schemas.audits import Audit, AuditRequest
-from labelsieve.services import audits
+from labelsieve.services.review import audits
 
 router = APIRouter(prefix="/v1", tags=["review"])
 

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from labelsieve.api.aside import is_large_dataset, is_large_file
 from labelsieve.api.dependencies import Caller, ForLargeFiles
+from labelsieve.api.reader_process import is_large_dataset, is_large_file
 from labelsieve.api.responses import FILE_RESPONSE, attachment
 from labelsieve.api.upload import receive_upload
 from labelsieve.schemas.common import Page, Paging
 from labelsieve.schemas.datasets import Dataset, DatasetRow, RecipeRequest
 from labelsieve.schemas.tables import Reading
-from labelsieve.services import datasets, recipes
+from labelsieve.services.datasets import datasets, recipes
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
@@ -35,13 +35,13 @@ def _created(response: Response, dataset: Dataset) -> Dataset:
 
 @router.post("", status_code=201, openapi_extra=_upload_form())
 async def upload_dataset(
-    caller: Caller, aside: ForLargeFiles, request: Request, response: Response
+    caller: Caller, readers: ForLargeFiles, request: Request, response: Response
 ) -> Dataset:
     """Only `file` is needed. The other fields override a guess about how to read it."""
     with caller.backend.scratch() as scratch:
         path = scratch / "upload"
         name, reading = await receive_upload(request, path, caller.settings.max_upload_bytes)
-        dataset = await aside.call(
+        dataset = await readers.call(
             is_large_file(path), datasets.create, caller, path, name, reading
         )
     return _created(response, dataset)
@@ -79,18 +79,24 @@ def download_dataset(caller: Caller, dataset_id: str) -> Response:
 
 @router.post("/{dataset_id}/reread", status_code=201)
 async def reread_dataset(
-    caller: Caller, aside: ForLargeFiles, dataset_id: str, reading: Reading, response: Response
+    caller: Caller, readers: ForLargeFiles, dataset_id: str, reading: Reading, response: Response
 ) -> Dataset:
     """Makes a new dataset by reading the same bytes another way."""
     large = is_large_dataset(await run_in_threadpool(datasets.get, caller, dataset_id))
-    return _created(response, await aside.call(large, datasets.reread, caller, dataset_id, reading))
+    return _created(
+        response, await readers.call(large, datasets.reread, caller, dataset_id, reading)
+    )
 
 
 @router.post("/{dataset_id}/make", status_code=201)
 async def make_dataset(
-    caller: Caller, aside: ForLargeFiles, dataset_id: str, asked: RecipeRequest, response: Response
+    caller: Caller,
+    readers: ForLargeFiles,
+    dataset_id: str,
+    asked: RecipeRequest,
+    response: Response,
 ) -> Dataset:
     """Makes a new dataset from this one by a recipe."""
     large = is_large_dataset(await run_in_threadpool(datasets.get, caller, dataset_id))
-    made = await aside.call(large, recipes.make_dataset, caller, dataset_id, asked)
+    made = await readers.call(large, recipes.make_dataset, caller, dataset_id, asked)
     return _created(response, made)

@@ -19,7 +19,8 @@ from labelsieve.schemas.decisions import (
 )
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.jobs import Job
-from labelsieve.services import carry_over, decisions, follow_ups
+from labelsieve.services.jobs import follow_ups
+from labelsieve.services.review import carry_over, decisions
 
 router = APIRouter(prefix="/v1", tags=["review"])
 

@@ -17,8 +17,8 @@ from labelsieve.errors import NotFoundError
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.jobs import Job, JobQuery, Metrics, Worker
 from labelsieve.schemas.spec import JobSpec
-from labelsieve.services import jobs, metrics, workers
-from labelsieve.services.backend import Scope
+from labelsieve.services.jobs import jobs, metrics, workers
+from labelsieve.services.platform.backend import Scope
 
 router = APIRouter(prefix="/v1", tags=["jobs"])
 

@@ -10,7 +10,8 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from labelsieve.api.dependencies import Caller
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.jobs import State
-from labelsieve.services import jobs, readiness, workers
+from labelsieve.services.jobs import jobs, workers
+from labelsieve.services.platform import readiness
 
 STATIC = Path(__file__).parents[1] / "static"
 

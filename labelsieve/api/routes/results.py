@@ -9,7 +9,7 @@ from labelsieve.api.responses import FILE_RESPONSE, accepted, attachment
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.findings import ExportOptions, Finding, FindingQuery
 from labelsieve.schemas.jobs import Job, PredictionRequest
-from labelsieve.services import exports, findings, follow_ups
+from labelsieve.services.jobs import exports, findings, follow_ups
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["results"])
 

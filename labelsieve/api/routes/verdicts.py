@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from labelsieve.api.dependencies import Caller, IdempotencyKey
 from labelsieve.schemas.verdicts import Verdict, VerdictRequest
-from labelsieve.services import verdicts
+from labelsieve.services.review import verdicts
 
 router = APIRouter(prefix="/v1", tags=["review"])
 

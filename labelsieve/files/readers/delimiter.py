@@ -7,7 +7,7 @@ from itertools import islice
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import quoted
-from labelsieve.files.vocabulary import is_known_name
+from labelsieve.files.mapping.vocabulary import is_known_name
 from labelsieve.schemas.common import Notice
 
 # On a tie the first wins: texts and decimals are full of commas, and seldom hold a tab.

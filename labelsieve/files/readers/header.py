@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from labelsieve.files.cells import Cell, content_of, listed, text_of
+from labelsieve.files.mapping.vocabulary import is_known_name
 from labelsieve.files.numbers import parse_number
-from labelsieve.files.vocabulary import is_known_name
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Reading
 

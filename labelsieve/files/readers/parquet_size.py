@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelsieve.arrays import Ints
 from labelsieve.files.cells import quoted
 from labelsieve.files.limits import past_limit
-from labelsieve.schemas.examples import Ints
 from labelsieve.settings import Limits
 
 _BATCH_BYTES = 32 << 20

@@ -7,10 +7,10 @@ from itertools import chain
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, quoted, text_of
-from labelsieve.files.edits import Editor
+from labelsieve.files.export.edits import Editor
+from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.delimited import Line
-from labelsieve.files.vocabulary import ADDED_COLUMNS
 from labelsieve.files.writers.streams import encoded, spooled
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")

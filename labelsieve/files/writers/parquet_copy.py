@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Digits, text_of
-from labelsieve.files.edits import Editor
+from labelsieve.files.export.edits import Editor
+from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.readers.parquet import ParquetReader
-from labelsieve.files.vocabulary import ADDED_COLUMNS
 from labelsieve.files.writers.arrow_types import Shape, arrow_array
 from labelsieve.files.writers.streams import Backlog, spooled
 

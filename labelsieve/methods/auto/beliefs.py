@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsieve.methods.auto.descriptions import Matrix
-from labelsieve.schemas.examples import Bools, Examples, Floats, Ints
+from labelsieve.arrays import Bools, Floats, Ints, Matrix
+from labelsieve.schemas.examples import Examples
 
 
 @dataclass(frozen=True)

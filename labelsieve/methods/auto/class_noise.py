@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelsieve.methods.auto.descriptions import Matrix
+from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.optimise import MOST_CLASSES_FOR_PAIRS, Parameters, minimise, softmax
-from labelsieve.schemas.examples import Floats, Ints
 
 _MOST_CELLS = 300_000
 _LEAST_ROWS = 2000

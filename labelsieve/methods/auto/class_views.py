@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from labelsieve.arrays import Matrix
 from labelsieve.methods.auto.beliefs import Batch
-from labelsieve.methods.auto.descriptions import Corpus, Matrix
+from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.features import CHUNK_ROWS
 from labelsieve.methods.auto.linear import prototypes

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsieve.arrays import Matrix
 from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, one_hot, predicts
 from labelsieve.methods.auto.class_noise import ClassNoise, NoisePrior, fit_class_noise
 from labelsieve.methods.auto.class_views import ClassViews
 from labelsieve.methods.auto.copies import Copies
-from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.evidence import Evidence
 
 _CLUES = ("kernel", "centre", "name", "outside")

@@ -6,9 +6,9 @@ Copies that all agree may have been pasted with their label, so they say nothing
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelsieve.methods.auto.descriptions import Matrix
+from labelsieve.arrays import Bools, Floats, Ints, Matrix
 from labelsieve.methods.auto.sampling import places
-from labelsieve.schemas.examples import Bools, Examples, Floats, Ints
+from labelsieve.schemas.examples import Examples
 
 
 class Copies:

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto.beliefs import Batch, Belief, one_hot
-from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.optimise import MOST_CLASSES_FOR_PAIRS, Parameters, minimise, softmax
 from labelsieve.methods.auto.trust import Sources
-from labelsieve.schemas.examples import Examples, Ints
+from labelsieve.schemas.examples import Examples
 
 _MOST_CELLS = 500_000
 # How far each kind of parameter may stray from "the unaided belief is right", in log odds.

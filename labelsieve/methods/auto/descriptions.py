@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto import lexical
 from labelsieve.models.embedding import embed_layers, unit
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Ints, Texts
-
-Matrix = NDArray[np.float32]
+from labelsieve.schemas.examples import Texts
 
 LIKENESS = 3
 """The first three measures of a pair say how alike its texts are."""

@@ -19,14 +19,14 @@ from labelsieve.methods.auto.saving import save_model
 from labelsieve.methods.auto.scores import fit_scores
 from labelsieve.methods.auto.trust import weigh_sources
 from labelsieve.methods.auto.verified import learn_from_verified
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 
 
-def detect(problem: Problem, options: AutoOptions, runtime: Runtime) -> Detection:
+def detect(problem: MethodInput, options: AutoOptions, runtime: Runtime) -> Detection:
     examples = problem.examples
     corpus = None
     if examples.predictions is None:

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelsieve.arrays import Floats, Ints, Matrix
+from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.beliefs import Batch, one_hot
-from labelsieve.methods.auto.descriptions import Corpus, Matrix
+from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.sampling import Plan
 from labelsieve.models.algebra import algebra_for
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Examples, Floats, Ints
+from labelsieve.schemas.examples import Examples
 
 _PASSES = 2
 """A row that is learnt from takes this many times as long as one that is only judged."""

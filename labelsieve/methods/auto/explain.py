@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelsieve.arrays import Ints
 from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.features import CHUNK_ROWS
@@ -9,7 +10,7 @@ from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.mined import is_mined
 from labelsieve.models.algebra import Algebra
 from labelsieve.models.runtime import Reporter
-from labelsieve.schemas.examples import Examples, Ints
+from labelsieve.schemas.examples import Examples
 
 _NEIGHBOURS = 5
 _MOST_SUSPECT = 5000

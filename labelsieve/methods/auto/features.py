@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto import lexical
-from labelsieve.methods.auto.descriptions import Corpus, Description, Matrix
+from labelsieve.methods.auto.descriptions import Corpus, Description
 from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
-from labelsieve.schemas.examples import Ints
 
 _LANDMARKS = 1400
 _ROWS_FOR_STATISTICS = 4000

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats, Ints
+from labelsieve.labels.grid import on_grid
+from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.beliefs import Belief
-from labelsieve.methods.grid import on_grid
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, Bools, Examples, Floats, Ints
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 
 _LEAST_FLAGGED = 0.28
 """However few errors there seem to be, a row less suspect than this is not worth a look."""

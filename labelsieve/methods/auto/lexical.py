@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelsieve.schemas.examples import Ints
+from labelsieve.arrays import Ints
 
 _BUCKETS = 1 << 18
 

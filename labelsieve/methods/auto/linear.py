@@ -7,10 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from labelsieve.methods.auto.descriptions import Matrix
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
-from labelsieve.schemas.examples import Ints
 
 _PENALTIES = (0.5, 1.5, 4.5)
 _ROWS_TO_CHOOSE_ON = 1500

@@ -9,16 +9,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted
 from labelsieve.methods.auto.descriptions import (
     LENGTH,
     LIKENESS,
     NUMBERS_THAT_DIFFER,
     Corpus,
-    Matrix,
 )
 from labelsieve.methods.auto.features import CHUNK_ROWS
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples, Ints
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 
 _WEIGHTS = np.array([0.55, 0.35, 0.1], np.float32)
 """Of the last layer's cosine, the middle layer's, and shared characters."""

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-from labelsieve.methods.auto.descriptions import Matrix
-from labelsieve.schemas.examples import Floats
+from labelsieve.arrays import Floats, Matrix
 
 Parameters = dict[str, Floats]
 Loss = Callable[[Parameters], tuple[float, Parameters]]

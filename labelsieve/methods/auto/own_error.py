@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from labelsieve.schemas.examples import Floats
+from labelsieve.arrays import Floats
 
 _GUESSED_SHARE = 0.25
 _GUESSED_SPREAD = 0.4

@@ -9,14 +9,15 @@ from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize_scalar
 from threadpoolctl import threadpool_limits
 
-from labelsieve.methods.auto.descriptions import Corpus, Matrix
+from labelsieve.arrays import Floats, Ints, Matrix
+from labelsieve.methods.auto.descriptions import Corpus
 from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.linear import Ridge
 from labelsieve.methods.auto.optimise import softmax
 from labelsieve.models.algebra import algebra_for
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Floats, Ints, Texts
+from labelsieve.schemas.examples import Texts
 
 _CARD, _TENSORS = "probe.json", "probe.safetensors"
 _FOLDS = 5

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsieve.arrays import Ints
 from labelsieve.methods.fine_tuning.holdout import families
-from labelsieve.schemas.examples import Examples, Ints, Texts
+from labelsieve.schemas.examples import Examples, Texts
 
 _MOST_ROWS = 30_000
 """More rows add little to a model of this size. The rest are scored without being learnt from."""

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from labelsieve.methods.auto.descriptions import Matrix
+from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.optimise import Parameters, minimise, softmax
-from labelsieve.schemas.examples import Floats, Ints
 
 _MOST_LEVELS = 21
 _MOST_ROWS = 8000

@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from labelsieve.arrays import Floats, Matrix
+from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.beliefs import Batch, Belief, Fitted, predicts
 from labelsieve.methods.auto.copies import Copies
-from labelsieve.methods.auto.descriptions import Matrix
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.optimise import softmax
 from labelsieve.methods.auto.own_error import OwnError
 from labelsieve.methods.auto.score_noise import fit_score_noise, student
 from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Floats
 
 # The candidates lie at these distances from the label. "Wrong" begins midway between two of them.
 _STEP = WRONG_SHARE_OF_RANGE / 3.5

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from labelsieve.arrays import Floats
 from labelsieve.methods.auto.evidence import Evidence
 from labelsieve.methods.auto.features import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
@@ -17,7 +18,6 @@ from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
-from labelsieve.schemas.examples import Floats
 from labelsieve.schemas.methods import TrainingOptions
 
 _PARTS = 3

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from labelsieve.arrays import Floats, Ints
 from labelsieve.methods.auto.beliefs import Batch, Belief, Judge
 from labelsieve.methods.auto.optimise import Parameters, minimise
-from labelsieve.schemas.examples import Examples, Floats, Ints
+from labelsieve.schemas.examples import Examples
 
 _RATER_SPREAD = 1.0
 _CONFIDENCE_SLOPE = -0.4

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from labelsieve.arrays import Ints
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.translation import back_translate
-from labelsieve.schemas.examples import Ints, Texts
+from labelsieve.schemas.examples import Texts
 from labelsieve.schemas.methods import TrainingOptions
 
 # A comma with no space after it may be part of a number. Chinese and Japanese ones take none.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.methods.fine_tuning.metrics import pearson
-from labelsieve.schemas.examples import Bools, Floats, Ints
 from labelsieve.schemas.methods import TwoStepOptions
 
 _FEWEST_FOR_R = 3

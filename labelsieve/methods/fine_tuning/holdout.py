@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from labelsieve.schemas.examples import Bools, Examples, Ints, Texts
+from labelsieve.arrays import Bools, Ints
+from labelsieve.schemas.examples import Examples, Texts
 
 _FEWEST_ROWS = 5
 _MOST_ROWS = 2000

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Floats
+from labelsieve.arrays import Floats
+from labelsieve.labels.scale import Scale
 
 
 def pearson(first: Floats, second: Floats) -> Floats:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.augment import reworded_copies, shuffled_negatives
 from labelsieve.methods.fine_tuning.holdout import families, hold_out
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.runtime import Reporter, Runtime
-from labelsieve.schemas.examples import Bools, Examples, Floats, Ints, Texts
+from labelsieve.schemas.examples import Examples, Texts
 from labelsieve.schemas.methods import ClassTrainingOptions, TrainingOptions
 
 _HARMLESS_OVERLAP = 0.05
@@ -35,7 +36,7 @@ class Pool:
     negative_class: int = 0
 
 
-def gather(problem: Problem, options: TrainingOptions, runtime: Runtime) -> Pool:
+def gather(problem: MethodInput, options: TrainingOptions, runtime: Runtime) -> Pool:
     _check_other_datasets(problem)
     random = np.random.default_rng(runtime.seed)
     parts = [each for each in (problem.examples, problem.joint) if each is not None]
@@ -70,7 +71,7 @@ def gather(problem: Problem, options: TrainingOptions, runtime: Runtime) -> Pool
     return pool if positive is None else _with_negatives(pool, positive, family, random)
 
 
-def _check_other_datasets(problem: Problem) -> None:
+def _check_other_datasets(problem: MethodInput) -> None:
     own = problem.examples
     for role in ("validation", "joint", "pretraining"):
         other: Examples | None = getattr(problem, role)

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import JsonValue
 
+from labelsieve.arrays import Floats
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.optimiser import learning_rate
 from labelsieve.models.training.pretrained import prepare_device
-from labelsieve.schemas.examples import Examples, Floats, Texts
+from labelsieve.schemas.examples import Examples, Texts
 
 
 def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.methods.fine_tuning.metrics import measure, merit
 from labelsieve.methods.fine_tuning.pool import gather
 from labelsieve.methods.fine_tuning.progress import TRAINING_COST, Progress
 from labelsieve.methods.fine_tuning.start import pretraining_set, starting_model
 from labelsieve.methods.fine_tuning.state import History, State
-from labelsieve.methods.interface import Problem
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.batches import Tokens
 from labelsieve.models.training.checkpoint import copy_weights, restore_weights
 from labelsieve.models.training.noise_layer import NoiseLayer
 from labelsieve.models.training.trainer import Trainer, TrainingSet
-from labelsieve.schemas.examples import Bools, Floats, Ints, Texts
+from labelsieve.schemas.examples import Texts
 from labelsieve.schemas.methods import BaselineOptions, TrainingOptions
 
 
@@ -25,7 +26,7 @@ class Run:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: MethodInput,
         options: TrainingOptions,
         runtime: Runtime,
         layer: NoiseLayer | None = None,

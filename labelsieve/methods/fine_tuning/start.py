@@ -1,10 +1,10 @@
 """The model that a run starts from."""
 
 from labelsieve.errors import InputError
-from labelsieve.methods.interface import Problem
+from labelsieve.labels.scale import Scale
+from labelsieve.methods.interface import MethodInput
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.scale import Scale
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import TrainingSet
@@ -12,7 +12,7 @@ from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import TrainingOptions
 
 
-def starting_model(problem: Problem, options: TrainingOptions, runtime: Runtime) -> TextModel:
+def starting_model(problem: MethodInput, options: TrainingOptions, runtime: Runtime) -> TextModel:
     """An earlier job's head is kept where it is of the same kind and has the same outputs."""
     examples = problem.examples
     if problem.pretrained is None:

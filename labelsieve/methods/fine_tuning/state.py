@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
+from labelsieve.arrays import Bools, Floats
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.checkpoint import (
     Weights,
@@ -16,7 +17,6 @@ from labelsieve.models.training.checkpoint import (
     write_checkpoint,
 )
 from labelsieve.models.training.trainer import Trainer
-from labelsieve.schemas.examples import Bools, Floats
 
 _ARRAYS = ("best_predictions", "prediction_sum", "flagged")
 

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
-from labelsieve.models.scale import Scale
-from labelsieve.schemas.examples import Examples, Floats
+from labelsieve.labels.scale import Scale
+from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.recipes import RatingsRecipe
 
 _POSITIVE_NAMES = {"1", "1.0", "+1", "true", "yes", "y", "pos", "positive", "good"}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsieve.arrays import Ints
 from labelsieve.models.embedding.cache import Cache, text_keys
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Ints
 
 _TEXTS_PER_SHARD = 8192
 

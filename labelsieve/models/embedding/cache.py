@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsieve.schemas.examples import Bools
+from labelsieve.arrays import Bools
 
 Keys = NDArray[np.bytes_]
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from labelsieve.arrays import Ints
 from labelsieve.errors import InputError
 from labelsieve.models.embedding import onnx_backend
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.hub import fetch_model
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Ints
 
 _LENGTH_FILE = "sentence_bert_config.json"
 _POOLING_FILE = "1_Pooling/config.json"

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from labelsieve.arrays import Ints
 from labelsieve.models.embedding.onnx_graph import build_graph
-from labelsieve.schemas.examples import Ints
 
 _WEIGHTS = "model.safetensors"
 _WORDS = "embeddings.word_embeddings.weight"

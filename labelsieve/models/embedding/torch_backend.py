@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel
 
+from labelsieve.arrays import Ints
 from labelsieve.models.training.batches import to_device
 from labelsieve.models.training.pretrained import compute_dtype, load_pretrained
-from labelsieve.schemas.examples import Ints
 
 
 class TorchBackend:

@@ -10,7 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from labelsieve.schemas.examples import Ints, Texts
+from labelsieve.arrays import Ints
+from labelsieve.schemas.examples import Texts
 
 _TOKENISED_AT_ONCE = 4096
 _CHARACTERS_PER_TOKEN = 32

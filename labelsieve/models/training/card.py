@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from labelsieve.errors import InputError
-from labelsieve.models.scale import Scale
+from labelsieve.labels.scale import Scale
 from labelsieve.schemas.examples import Examples
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoModel
 
+from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
 from labelsieve.models.hub import fetch_model
 from labelsieve.models.runtime import Runtime
@@ -17,7 +18,7 @@ from labelsieve.models.training.batches import Tokens, prediction_batches, token
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.heads import HEADS
 from labelsieve.models.training.pretrained import compute_dtype, load_pretrained, prepare_device
-from labelsieve.schemas.examples import Floats, Texts
+from labelsieve.schemas.examples import Texts
 
 Advance = Callable[[float], None]
 """Is told the fraction of a piece of work that is done."""

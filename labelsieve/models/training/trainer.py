@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.models.training.batches import Tokens, to_device, training_batches
 from labelsieve.models.training.model import Advance, TextModel, ignore
 from labelsieve.models.training.noise_layer import NoiseLayer
 from labelsieve.models.training.optimiser import freeze, make_optimiser, rate_factor
-from labelsieve.schemas.examples import Floats, Ints
 
 if TYPE_CHECKING:
     from labelsieve.schemas.methods import TrainingOptions

@@ -3,7 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from labelsieve.api.dependencies import Caller
-from labelsieve.services import audits, browsing, verdicts, workers
+from labelsieve.services.jobs import workers
+from labelsieve.services.review import audits, browsing, verdicts
 from labelsieve.web.rendering import page
 from labelsieve.web.standing import if_any
 from labelsieve.web.subject import subject_with_findings

@@ -8,8 +8,10 @@ from labelsieve.schemas.datasets import Dataset
 from labelsieve.schemas.decisions import DecisionQuery
 from labelsieve.schemas.jobs import Job, JobQuery
 from labelsieve.schemas.tables import Mapping
-from labelsieve.services import browsing, datasets, decisions, jobs
-from labelsieve.services.backend import Scope
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import jobs
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import browsing, decisions
 from labelsieve.web import options, wording
 from labelsieve.web.rendering import asked, page
 

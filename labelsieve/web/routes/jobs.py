@@ -9,7 +9,9 @@ from labelsieve.api.dependencies import Caller
 from labelsieve.api.responses import attachment
 from labelsieve.schemas.findings import ExportOptions
 from labelsieve.schemas.jobs import JobQuery
-from labelsieve.services import browsing, datasets, exports, follow_ups, jobs, metrics, workers
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import exports, follow_ups, jobs, metrics, workers
+from labelsieve.services.review import browsing
 from labelsieve.web.picture import grid_of
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.report import report

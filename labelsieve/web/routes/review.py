@@ -9,8 +9,9 @@ from pydantic import Field
 from labelsieve.api.dependencies import Caller
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
-from labelsieve.services import browsing, findings
-from labelsieve.services.backend import Scope
+from labelsieve.services.jobs import findings
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import browsing
 from labelsieve.web.rendering import asked, link, page
 from labelsieve.web.subject import Subject, subject_with_findings
 

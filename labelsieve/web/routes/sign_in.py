@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from labelsieve.api.gate import SIGN_IN_COOKIE, SIGN_IN_PAGE
 from labelsieve.errors import UnauthorizedError
-from labelsieve.services import keys
+from labelsieve.services.access import keys
 from labelsieve.web.rendering import page
 
 router = APIRouter()

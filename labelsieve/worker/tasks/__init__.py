@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.examples import Texts
-from labelsieve.services import caches
-from labelsieve.worker.order import Order
+from labelsieve.services.platform import caches
+from labelsieve.worker.job_input import JobInput
 
 
-def runtime_for(order: Order, texts: Texts, report: Reporter) -> Runtime:
+def runtime_for(order: JobInput, texts: Texts, report: Reporter) -> Runtime:
     settings = order.settings
     dataset_ids = [source.dataset_id for source in (order.source, *order.others.values())]
     scratch = order.scratch / "work"

@@ -11,19 +11,20 @@ from typing import Any
 import numpy as np
 
 from labelsieve import files
+from labelsieve.arrays import Floats, Ints
 from labelsieve.methods import load_method, saved
-from labelsieve.methods.interface import Detection, Problem
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.methods.scoring import wrong_labels
 from labelsieve.methods.summary import summarise
 from labelsieve.models.hardware import resolve_device
 from labelsieve.schemas.events import Outcome
-from labelsieve.schemas.examples import Examples, Floats, Ints
-from labelsieve.worker.order import Order
+from labelsieve.schemas.examples import Examples
+from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
 
 
-def run(order: Order, report: JobReporter) -> Outcome:
+def run(order: JobInput, report: JobReporter) -> Outcome:
     started = time.monotonic()
     report.progress("reading", 0, 1)
     table = order.source.open()
@@ -58,7 +59,7 @@ def run(order: Order, report: JobReporter) -> Outcome:
     return Outcome(summary=summary, findings=findings, model=model)
 
 
-def _as_reviewed(order: Order, read: files.LabelledRows) -> Examples:
+def _as_reviewed(order: JobInput, read: files.LabelledRows) -> Examples:
     """Leaves out decisions in bulk, which would teach the detector its own guesses."""
     singly = [word for word in order.decisions if not word.in_bulk]
     examples = with_decisions(order.model_copy(update={"decisions": singly}), read)
@@ -67,7 +68,7 @@ def _as_reviewed(order: Order, read: files.LabelledRows) -> Examples:
     return examples
 
 
-def with_decisions(order: Order, read: files.LabelledRows) -> Examples:
+def with_decisions(order: JobInput, read: files.LabelledRows) -> Examples:
     """A row that a person kept or relabelled becomes verified, and a dropped one loses its label.
 
     A decision in bulk changes the label but verifies nothing: it may only be the model's own
@@ -107,12 +108,12 @@ def write_findings(scratch: Path, findings: Iterator[list[Any]]) -> Path:
     return path
 
 
-def problem_for(order: Order, examples: Examples) -> Problem:
+def problem_for(order: JobInput, examples: Examples) -> MethodInput:
     others = {
         part: files.read_examples(source.open(), source.mapping, order.settings, like=examples)
         for part, source in order.others.items()
     }
-    return Problem(
+    return MethodInput(
         examples,
         order.spec.strategy or "repair",
         pretrained=order.model and saved.unpack(order.model, order.scratch / "pretrained"),

@@ -7,13 +7,13 @@ from labelsieve.methods import saved
 from labelsieve.models.hardware import resolve_device
 from labelsieve.schemas.events import Outcome
 from labelsieve.schemas.summary import Summary
-from labelsieve.worker.order import Order
+from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
 from labelsieve.worker.tasks.clean import write_findings
 
 
-def run(order: Order, report: JobReporter) -> Outcome:
+def run(order: JobInput, report: JobReporter) -> Outcome:
     assert order.model is not None
     started = time.monotonic()
     report.progress("reading", 0, 1)

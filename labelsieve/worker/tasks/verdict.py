@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 
 from labelsieve import files
+from labelsieve.arrays import Floats, Ints
+from labelsieve.evaluation.verdict import judge, wording
+from labelsieve.evaluation.verdict.arms import Decided
+from labelsieve.evaluation.verdict.case import Case, Clean
+from labelsieve.evaluation.verdict.training_tasks import TrainingTask
 from labelsieve.methods import load_method
 from labelsieve.methods.interface import Detection
-from labelsieve.methods.verdict import judge, wording
-from labelsieve.methods.verdict.arms import Decided
-from labelsieve.methods.verdict.case import Case, Clean
-from labelsieve.methods.verdict.lessons import Lesson
 from labelsieve.models.hardware import release_gpu_memory
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.events import Lessons, Outcome
-from labelsieve.schemas.examples import Floats, Ints
+from labelsieve.schemas.events import Outcome, TrainingTasks
 from labelsieve.schemas.verdicts import VerdictPlan
-from labelsieve.worker.order import Order
+from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
 from labelsieve.worker.tasks.clean import problem_for, with_decisions
 
 
-def run(order: Order, report: JobReporter) -> Outcome:
+def run(order: JobInput, report: JobReporter) -> Outcome:
     report.progress("reading", 0, 1)
     plan = VerdictPlan.model_validate(order.request)
     read = files.read_examples(order.source.open(), order.source.mapping, order.settings)
@@ -56,13 +56,13 @@ def run(order: Order, report: JobReporter) -> Outcome:
     return Outcome(result=found.model_dump(mode="json"))
 
 
-def _spread(scratch: Path, report: JobReporter, lessons: list[Lesson]) -> list[Floats]:
+def _spread(scratch: Path, report: JobReporter, lessons: list[TrainingTask]) -> list[Floats]:
     paths = [scratch / f"lesson-{number}.json" for number in range(len(lessons))]
     for path, lesson in zip(paths, lessons, strict=True):
         path.write_text(lesson.model_dump_json(), encoding="utf-8")
     answers = scratch / "answers.json"
     release_gpu_memory()  # This worker trains arms too, in other processes.
-    report.hand_over(Lessons(files=paths, answers=answers))
+    report.hand_over(TrainingTasks(files=paths, answers=answers))
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
@@ -80,7 +80,7 @@ def _as_found(findings: Path | None) -> Clean:
     return clean
 
 
-def _afresh(order: Order, read: files.LabelledRows, plan: VerdictPlan) -> Clean:
+def _afresh(order: JobInput, read: files.LabelledRows, plan: VerdictPlan) -> Clean:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
     options = order.spec.method
     problem = problem_for(order, with_decisions(order, read) if plan.refined else read.examples)
@@ -92,7 +92,7 @@ def _afresh(order: Order, read: files.LabelledRows, plan: VerdictPlan) -> Clean:
     return clean
 
 
-def _decided(order: Order, read: files.LabelledRows) -> Decided:
+def _decided(order: JobInput, read: files.LabelledRows) -> Decided:
     after = with_decisions(order, replace(read, examples=replace(read.examples, verified=None)))
     if after.verified is None:
         return Decided.nothing(len(after))

@@ -1,0 +1,105 @@
+"""Joins a file's records with what became of each row."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from labelsieve.errors import InputError
+from labelsieve.files.cells import Cell, content_of, listed, quoted
+from labelsieve.files.export.spelling import ClassStyle, ScoreStyle
+from labelsieve.files.mapping.labels import label_key
+from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
+from labelsieve.files.numbers import parse_number
+from labelsieve.files.readers.base import Record
+from labelsieve.files.table import Table
+from labelsieve.schemas.common import Label
+from labelsieve.schemas.tables import Mapping
+
+
+class RowOutcome(NamedTuple):
+    row: int
+    label: Label | None
+    """None leaves the label cell exactly as it is."""
+    suggested: Label | None
+    p_wrong: float | None
+    flagged: bool
+    source: Literal["given", "model", "person"]
+    copies: int
+    """0 leaves the row out."""
+
+
+class Edit(NamedTuple):
+    """One row of the cleaned file."""
+
+    row: int
+    record: Record
+    label: Cell
+    """The label cell that was put into the record, or None if it is untouched."""
+    added: tuple[Cell, ...]
+    """The cells of `ADDED_COLUMNS`."""
+
+
+class Editor:
+    def __init__(
+        self, table: Table, mapping: Mapping, outcomes: Iterable[RowOutcome], round_scores: bool
+    ) -> None:
+        self.table = table
+        self.column = None if mapping.label is None else table.index(mapping.label)
+        self.kept = [n for n, name in enumerate(table.columns) if name not in ADDED_COLUMNS]
+        """The columns of the upload that stay: all but those of an earlier cleaning."""
+        self._outcomes = outcomes
+        self._style: ClassStyle | ScoreStyle | None = None
+        self._class_ids: dict[str, int] = {}
+        self.may_refuse = False
+        """Whether there may be no place in a record for a new label."""
+        if self.column is not None:
+            self._style = (
+                ScoreStyle(table, self.column, round_scores)
+                if mapping.task == "score"
+                else ClassStyle(table, self.column)
+            )
+            layout = table.reader.layout
+            names = layout.class_names.get(layout.headings[self.column], [])
+            self._class_ids = {label_key(name): number for number, name in enumerate(names)}
+            self.may_refuse = bool(names) or "." in layout.headings[self.column]
+
+    def edits(self) -> Iterator[Edit]:
+        outcomes = iter(self._outcomes)
+        upcoming = next(outcomes, None)
+        for row, record in enumerate(self.table.reader.records()):
+            if upcoming is not None and upcoming.row == row:
+                outcome, upcoming = upcoming, next(outcomes, None)
+            else:
+                outcome = RowOutcome(row, None, None, None, False, "given", 1)
+            if outcome.copies:
+                yield from [self._edit(record, outcome)] * outcome.copies
+        if upcoming is not None:
+            raise ValueError(f"The outcome of row {upcoming.row} is out of order or of range.")
+
+    def _edit(self, record: Record, outcome: RowOutcome) -> Edit:
+        reader = self.table.reader
+        given = label = None
+        if self.column is not None:
+            given = reader.named_cells(record)[self.column]
+            if outcome.label is not None:
+                label = self._stored(self._cell(outcome.label, exact=outcome.source == "person"))
+                record = reader.put(record, self.column, label)
+        suggested = None if outcome.suggested is None else self._cell(outcome.suggested, False)
+        p_wrong = None if outcome.p_wrong is None else round(float(outcome.p_wrong), 6)
+        added = (given, suggested, p_wrong, bool(outcome.flagged), outcome.source)
+        return Edit(outcome.row, record, label, added)
+
+    def _cell(self, label: Label, exact: bool) -> Cell:
+        label = label if isinstance(label, str) else float(label)
+        return self._style.cell(label, exact) if self._style else label
+
+    def _stored(self, cell: Cell) -> Cell:
+        if not self._class_ids:
+            return cell
+        key = label_key(content_of(cell))
+        if key not in self._class_ids and isinstance(cell, str) and parse_number(key) is not None:
+            raise InputError(
+                "format_cannot_hold",
+                f"The label column holds the ids of {listed(list(self._class_ids))}, so the new "
+                f"label {quoted(cell)} would be mistaken for an id. Use one of those labels.",
+            )
+        return self._class_ids.get(key, cell)

@@ -1,0 +1,1 @@
+"""Which columns hold what, and reading them into the arrays that methods take."""

@@ -1,0 +1,1 @@
+"""Who may call, and which datasets and jobs they may see."""

@@ -1,0 +1,1 @@
+"""Uploading, reading and erasing datasets, and making new ones from them."""

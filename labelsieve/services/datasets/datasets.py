@@ -1,0 +1,177 @@
+"""Datasets: stored once as the original bytes, and once as rows to page through."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from labelsieve import files
+from labelsieve.db.bulk import batches, insert_many
+from labelsieve.db.paging import fetch_page
+from labelsieve.db.tables import dataset_rows, datasets, jobs
+from labelsieve.db.types import Now, moment, new_id
+from labelsieve.errors import UnavailableError
+from labelsieve.schemas.common import Page, Paging
+from labelsieve.schemas.datasets import Dataset, DatasetRow
+from labelsieve.schemas.tables import Reading
+from labelsieve.services.access.records import (
+    Record,
+    find_dataset,
+    find_dataset_to_erase,
+    visible_datasets,
+)
+from labelsieve.services.datasets.inspection import PREVIEW_ROWS, guess_mapping, named_row
+from labelsieve.services.platform import caches, storage
+from labelsieve.services.platform.backend import Backend, Scope
+
+# SQLite has one writer, so a large upload takes turns with the jobs that are running.
+_ROWS_PER_TRANSACTION = 5_000
+_ABANDONED_SECONDS = 3600
+
+
+def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
+    """Checks the whole file before it keeps any of it."""
+    table = files.open_table(path, name, reading, scope.settings)
+    dataset_id = new_id("ds")
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    with scope.db.write() as connection:
+        connection.execute(
+            insert(datasets).values(
+                id=dataset_id,
+                workspace=scope.workspace,
+                name=files.safe_name(name),
+                bytes=path.stat().st_size,
+                sha256=sha256,
+                rows=table.row_count,
+                columns=table.columns,
+                reading=table.reading,
+                profile=table.profile,
+                warnings=table.warnings,
+                hidden_since=Now(),
+            )
+        )
+    try:
+        scope.backend.storage.put(path, storage.original_file(dataset_id))
+        _load_rows(scope, dataset_id, table)
+    except BaseException:
+        with suppress(UnavailableError):  # Then `erase_abandoned` finishes the work.
+            _erase(scope.backend, dataset_id)
+        raise
+    return get(scope, dataset_id)
+
+
+def reread(scope: Scope, dataset_id: str, reading: Reading) -> Dataset:
+    """Reads the same bytes another way. Row numbers may move, so this makes a new dataset."""
+    with scope.db.read() as connection:
+        name = find_dataset(connection, scope, dataset_id).name
+    with scope.backend.scratch() as scratch:
+        path = scope.backend.storage.fetch(storage.original_file(dataset_id), scratch)
+        return create(scope, path, name, reading)
+
+
+def get(scope: Scope, dataset_id: str) -> Dataset:
+    with scope.db.read() as connection:
+        return _present(connection, find_dataset(connection, scope, dataset_id))
+
+
+def page(scope: Scope, paging: Paging) -> Page[Dataset]:
+    with scope.db.read() as connection:
+        query, present = visible_datasets(scope), partial(_present, connection)
+        return fetch_page(connection, query, datasets.c.id, paging, present, newest_first=True)
+
+
+def rows(scope: Scope, dataset_id: str, paging: Paging) -> Page[DatasetRow]:
+    with scope.db.read() as connection:
+        return _rows(connection, find_dataset(connection, scope, dataset_id), paging)
+
+
+def original(scope: Scope, dataset_id: str) -> storage.Download:
+    with scope.db.read() as connection:
+        name = find_dataset(connection, scope, dataset_id).name
+    chunks = scope.backend.storage.chunks(storage.original_file(dataset_id))
+    return storage.Download(name, "application/octet-stream", chunks)
+
+
+def erase(scope: Scope, dataset_id: str) -> None:
+    """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
+    with scope.db.write() as connection:
+        find_dataset_to_erase(connection, scope, dataset_id)
+        # Jobs go first, which stops their workers, and locks rows in the order that workers do.
+        connection.execute(delete(jobs).where(jobs.c.dataset_id == dataset_id))
+        _set_hidden(connection, dataset_id, Now())
+    _erase(scope.backend, dataset_id)
+
+
+def erase_abandoned(backend: Backend) -> None:
+    """Finishes off the uploads and erasures that a crash cut short."""
+    query = select(datasets.c.id).where(datasets.c.hidden_since < Now() - _ABANDONED_SECONDS)
+    with backend.db.read() as connection:
+        abandoned = connection.scalars(query).all()
+    for dataset_id in abandoned:
+        _erase(backend, dataset_id)
+
+
+def profile_of(dataset: Record) -> files.Profile:
+    return files.Profile.model_validate(dataset.profile)
+
+
+@contextmanager
+def opened(backend: Backend, dataset: Record) -> Iterator[files.Table]:
+    with backend.scratch() as scratch:
+        path = backend.storage.fetch(storage.original_file(dataset.id), scratch)
+        yield files.reopen_table(path, profile_of(dataset))
+
+
+def _load_rows(scope: Scope, dataset_id: str, table: files.Table) -> None:
+    numbered = ((dataset_id, row, cells) for row, cells in enumerate(table.rows()))
+    for batch in batches(numbered, _ROWS_PER_TRANSACTION):
+        with scope.db.write() as connection:
+            insert_many(connection, dataset_rows, batch)
+            _set_hidden(connection, dataset_id, Now())
+    with scope.db.write() as connection:
+        _set_hidden(connection, dataset_id, None)
+
+
+def _set_hidden(connection: Connection, dataset_id: str, since: Now | None) -> None:
+    statement = update(datasets).where(datasets.c.id == dataset_id).values(hidden_since=since)
+    connection.execute(statement)
+
+
+def _erase(backend: Backend, dataset_id: str) -> None:
+    # The record goes last: while it is there, a failed erasure is tried again.
+    backend.storage.remove(storage.dataset_folder(dataset_id))
+    caches.erase(backend.settings, dataset_id)
+    with backend.db.write() as connection:
+        connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+    backend.db.forget_erased_rows()
+
+
+def _rows(connection: Connection, dataset: Record, paging: Paging) -> Page[DatasetRow]:
+    return fetch_page(
+        connection,
+        select(dataset_rows).where(dataset_rows.c.dataset_id == dataset.id),
+        dataset_rows.c.row,
+        paging,
+        lambda record: named_row(dataset.columns, record.row, record.cells),
+    )
+
+
+def _present(connection: Connection, dataset: Record) -> Dataset:
+    mapping, doubts = guess_mapping(profile_of(dataset))
+    return Dataset(
+        id=dataset.id,
+        name=dataset.name,
+        bytes=dataset.bytes,
+        sha256=dataset.sha256,
+        rows=dataset.rows,
+        columns=dataset.columns,
+        reading=dataset.reading,
+        mapping=mapping,
+        preview=_rows(connection, dataset, Paging(limit=PREVIEW_ROWS)).data,
+        warnings=[*dataset.warnings, *doubts],
+        created_at=moment(dataset.created_at),
+    )

@@ -1,0 +1,1 @@
+"""Jobs from submission to export, and the workers that run them."""

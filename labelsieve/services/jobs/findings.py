@@ -1,0 +1,157 @@
+"""A job's findings, most suspect first."""
+
+import json
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, func, select
+
+from labelsieve.db.bulk import insert_many
+from labelsieve.db.engine import Database
+from labelsieve.db.paging import fetch_page
+from labelsieve.db.tables import decisions, findings
+from labelsieve.errors import InputError, NotFoundError
+from labelsieve.schemas.common import Page
+from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
+from labelsieve.schemas.summary import Summary
+from labelsieve.services.access.records import Query, Record, find_job_with_findings
+from labelsieve.services.jobs import lifecycle
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review.decision_log import present_decision, standing
+from labelsieve.services.review.labels import class_index
+
+_BATCH = 10_000
+_DECISION_COLUMNS = ("action", "label", "change_id", "in_bulk", "decided_by", "decided_at")
+
+
+def store(connection: Connection, job_id: str, file: Path) -> None:
+    with file.open(encoding="utf-8") as lines:
+        ranked = (
+            (job_id, rank, "\x1f".join(map(_searchable, texts)), row, texts, *rest)
+            for rank, (row, texts, *rest) in enumerate(map(json.loads, lines))
+        )
+        insert_many(connection, findings, ranked)
+
+
+def page(scope: Scope, job_id: str, asked: FindingQuery) -> Page[Finding]:
+    with scope.db.read() as connection:
+        job = find_job_with_findings(connection, scope, job_id)
+        present = partial(_present, Summary.model_validate(job.summary))
+        return fetch_page(connection, matching(job, asked), findings.c.rank, asked, present)
+
+
+def get(scope: Scope, job_id: str, row: int) -> Finding:
+    with scope.db.read() as connection:
+        found = of_rows(connection, find_job_with_findings(connection, scope, job_id), [row])
+    if not found:
+        raise NotFoundError("finding_not_found", f"Row {row} is not there, or has no text.")
+    return found[0]
+
+
+def count(scope: Scope, job_id: str, asked: FindingFilter) -> int:
+    with scope.db.read() as connection:
+        query = matching(find_job_with_findings(connection, scope, job_id), asked)
+        return connection.execute(query.with_only_columns(func.count())).scalar_one()
+
+
+def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Finding]:
+    """In the order of `rows`, less those that have no finding."""
+    summary = Summary.model_validate(job.summary)
+    query = matching(job, FindingFilter()).where(findings.c.row.in_(rows))
+    found = {record.row: _present(summary, record) for record in connection.execute(query)}
+    return [found[row] for row in rows if row in found]
+
+
+def in_row_order(db: Database, job_id: str) -> Iterator[Record]:
+    """Reads in batches, so that a slow download never holds a connection."""
+    wanted = [
+        column
+        for column in findings.c
+        if column.name not in ("search", "texts", "reason", "neighbours")
+    ]
+    query = select(*wanted).where(findings.c.job_id == job_id).order_by(findings.c.row)
+    after = -1
+    while True:
+        with db.read() as connection:
+            batch = connection.execute(query.where(findings.c.row > after).limit(_BATCH)).all()
+            # Asked after the batch, so that a job erased meanwhile is never taken to have ended.
+            if len(batch) < _BATCH and not lifecycle.exists(connection, job_id):
+                raise NotFoundError("job_not_found", f"Job {job_id} has been deleted.")
+        yield from batch
+        if len(batch) < _BATCH:
+            return
+        after = batch[-1].row
+
+
+def matching(job: Record, asked: FindingFilter) -> Query:
+    """The job's findings that pass the filter, each with the decision that stands on its row."""
+    decided = standing(job.dataset_id, job.spec["mapping"]["label"])
+    query = (
+        select(findings, *(decisions.c[name] for name in _DECISION_COLUMNS))
+        .select_from(findings.outerjoin(decisions, decided & (decisions.c.row == findings.c.row)))
+        .where(findings.c.job_id == job.id)
+    )
+    for name, wanted in (("flagged", asked.flagged), ("repairable", asked.repairable)):
+        if wanted is not None:
+            query = query.where(findings.c[name] == wanted)
+        if wanted is False:
+            query = query.where(findings.c.rank >= _first_rank_without(name, job.id))
+    if asked.undecided is not None:
+        # Written so that the planner sees that it may start from the few decisions.
+        row = decisions.c.row
+        query = query.where(row.is_(None) if asked.undecided else row.is_not(None))
+    if asked.q:
+        query = query.where(findings.c.search.contains(_searchable(asked.q), autoescape=True))
+    for column, label in ((findings.c.given, asked.given), (findings.c.suggested, asked.suggested)):
+        if label is not None:
+            query = query.where(_has_label(column, label, Summary.model_validate(job.summary)))
+    return query
+
+
+def _first_rank_without(flag: str, job_id: str) -> ColumnElement[int]:
+    """Postgres expects such rows everywhere, and would walk past every flag to the first."""
+    own = findings.alias()
+    query = select(own.c.rank).where(own.c.job_id == job_id).order_by(own.c[flag], own.c.rank)
+    return query.limit(1).scalar_subquery()
+
+
+def _searchable(text: str) -> str:
+    return (
+        text.casefold()
+        .encode(errors="surrogatepass")
+        .decode(errors="replace")
+        .replace("\0", "\ufffd")
+    )
+
+
+def _has_label(column: Column[Any], label: str, summary: Summary) -> ColumnElement[bool]:
+    if summary.task == "class":
+        return column == class_index(summary.class_names, label)
+    low, _, high = label.partition("..")
+    try:
+        ends = float(low), float(high or low)
+    except ValueError:
+        ends = math.nan, math.nan
+    if not all(map(math.isfinite, ends)):
+        raise InputError(
+            "invalid_score", f"{label!r} is neither a score nor a range of scores such as 1..2.5."
+        )
+    return column.between(*ends)
+
+
+def _present(summary: Summary, record: Record) -> Finding:
+    return Finding(
+        row=record.row,
+        texts=record.texts,
+        given=None if record.given is None else summary.label(record.given),
+        suggested=None if record.suggested is None else summary.label(record.suggested),
+        p_wrong=record.p_wrong,
+        flagged=record.flagged,
+        repairable=record.repairable,
+        reason=record.reason,
+        neighbours=record.neighbours or [],
+        decision=record.action and present_decision(record),
+    )

@@ -1,0 +1,162 @@
+"""Submitting, reading and deleting jobs. `lifecycle` has what happens to them in between."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, delete, func, insert, select
+
+from labelsieve.db.paging import fetch_page
+from labelsieve.db.tables import jobs
+from labelsieve.db.types import moment, new_id, to_json
+from labelsieve.errors import BusyError, ConflictError
+from labelsieve.schemas.common import Notice, Page
+from labelsieve.schemas.jobs import Job, JobQuery, Kind, Progress
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.services.access.records import Record, find_dataset, find_job, visible_jobs
+from labelsieve.services.jobs import dispatch, lifecycle, specs
+from labelsieve.services.platform import storage
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import audits
+
+_POSTGRES_LOCK = 0x10B5
+
+
+@dataclass(frozen=True)
+class NewJob:
+    """A checked job that is ready to be queued."""
+
+    spec: JobSpec
+    kind: Kind = "clean"
+    parent_id: str | None = None
+    request: BaseModel | None = None
+    """What this kind of job takes besides its spec."""
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def submit(scope: Scope, spec: JobSpec, idempotency_key: str | None = None) -> Job:
+    with scope.db.read() as connection:
+        resolved, warnings = specs.resolve(connection, scope, spec)
+    return enqueue(scope, NewJob(resolved, warnings=warnings), idempotency_key)
+
+
+def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Job:
+    """Commits the job and then wakes a worker. A repeated key gets the first job back."""
+    asked = to_json([new.kind, new.parent_id, new.spec, new.request])
+    digest = hashlib.sha256(asked.encode()).hexdigest()
+    with scope.db.write() as connection:
+        if not scope.db.is_sqlite:  # There, writers already go one at a time.
+            lock = func.pg_advisory_xact_lock(_POSTGRES_LOCK, func.hashtext(scope.workspace))
+            connection.execute(select(lock))
+        if idempotency_key and (first := _repeated(connection, scope, idempotency_key, digest)):
+            return present(first)
+        find_dataset(connection, scope, new.spec.dataset_id, lock=True)
+        _check_room(connection, scope)
+        statement = insert(jobs).values(
+            id=new_id("job"),
+            workspace=scope.workspace,
+            dataset_id=new.spec.dataset_id,
+            kind=new.kind,
+            parent_id=new.parent_id,
+            spec=new.spec,
+            request=new.request,
+            warnings=new.warnings,
+            idempotency_key=idempotency_key or None,
+            request_digest=digest,
+        )
+        job = connection.execute(statement.returning(jobs)).one()
+    dispatch.publish(scope.backend, job)
+    return present(job)
+
+
+def get(scope: Scope, job_id: str) -> Job:
+    with scope.db.read() as connection:
+        return _audited(connection, find_job(connection, scope, job_id))
+
+
+def page(scope: Scope, asked: JobQuery) -> Page[Job]:
+    with scope.db.read() as connection:
+        if asked.dataset_id is not None:
+            find_dataset(connection, scope, asked.dataset_id)
+        wanted = asked.model_dump(include={"dataset_id", "state", "kind"}, exclude_none=True)
+        query = visible_jobs(scope).filter_by(**wanted)
+        shown = partial(_audited, connection)
+        return fetch_page(connection, query, jobs.c.id, asked, shown, newest_first=True)
+
+
+def cancel(scope: Scope, job_id: str) -> Job:
+    """A queued job is cancelled at once, and a running one as soon as its worker hears."""
+    with scope.db.write() as connection:
+        find_job(connection, scope, job_id)
+        lifecycle.cancel(connection, job_id)
+        job = present(find_job(connection, scope, job_id))
+    if job.state in ("succeeded", "failed"):
+        raise ConflictError("job_ended", f"Job {job_id} has already {job.state}.")
+    return job
+
+
+def erase(scope: Scope, job_id: str) -> None:
+    """Erases the job with its findings, model and verdicts. Its worker, if it has one, stops."""
+    with scope.db.write() as connection:
+        job = find_job(connection, scope, job_id)
+        verdicts = delete(jobs).where(jobs.c.parent_id == job_id, jobs.c.kind == "verdict")
+        erased = [*connection.scalars(verdicts.returning(jobs.c.id)), job_id]
+        connection.execute(delete(jobs).where(jobs.c.id == job_id))
+    for each in erased:
+        scope.backend.storage.remove(storage.job_folder(job.dataset_id, each))
+
+
+def count_by_state(scope: Scope) -> dict[str, int]:
+    query = visible_jobs(scope).with_only_columns(jobs.c.state, func.count())
+    with scope.db.read() as connection:
+        return dict(connection.execute(query.group_by(jobs.c.state)).all())
+
+
+def present(job: Record) -> Job:
+    progress: Any = job.progress if job.state == "running" else None
+    return Job(
+        id=job.id,
+        kind=job.kind,
+        parent_id=job.parent_id,
+        state=job.state,
+        spec=job.spec,
+        progress=progress or Progress(stage=job.state, fraction=float(job.state == "succeeded")),
+        warnings=job.warnings,
+        error=job.error,
+        summary=job.summary,
+        attempt=job.attempt,
+        created_at=moment(job.created_at),
+        started_at=job.started_at and moment(job.started_at),
+        finished_at=job.finished_at and moment(job.finished_at),
+    )
+
+
+def _audited(connection: Connection, record: Record) -> Job:
+    """The job, with its audit's share of wrong labels in place of the model's."""
+    job = present(record)
+    if job.summary is None or (noise := audits.noise(connection, record)) is None:
+        return job
+    return job.model_copy(update={"summary": job.summary.model_copy(update={"noise": noise})})
+
+
+def _repeated(connection: Connection, scope: Scope, key: str, digest: str) -> Record | None:
+    first = connection.execute(visible_jobs(scope).where(jobs.c.idempotency_key == key)).first()
+    if first is not None and first.request_digest != digest:
+        raise ConflictError(
+            "idempotency_key_reused",
+            f"That Idempotency-Key made job {first.id} from another request. Use a new key.",
+        )
+    return first
+
+
+def _check_room(connection: Connection, scope: Scope) -> None:
+    queued = visible_jobs(scope).where(jobs.c.state == "queued").with_only_columns(func.count())
+    limit = scope.settings.max_queued_jobs
+    if connection.execute(queued).scalar_one() >= limit:
+        raise BusyError(
+            "queue_full",
+            f"This workspace has {limit} queued jobs, the most that LABELSIEVE_MAX_QUEUED_JOBS "
+            "allows. Wait for some to start, or cancel some.",
+        )

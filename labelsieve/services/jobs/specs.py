@@ -1,0 +1,107 @@
+"""Checks a job spec against its datasets, and fills in what it leaves out."""
+
+from sqlalchemy import Connection
+
+from labelsieve import files
+from labelsieve.errors import ForbiddenError, InputError
+from labelsieve.schemas.common import Notice, Strategy, Task
+from labelsieve.schemas.methods import named_models
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Mapping
+from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
+from labelsieve.services.datasets.datasets import profile_of
+from labelsieve.services.platform.backend import Scope
+
+_ONLY_FOR: dict[str, Task] = {
+    "two-step": "score",
+    "noise-layer": "class",
+    "confidence-layer": "class",
+}
+_PLURAL = {"class": "classes", "score": "scores"}
+
+
+def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpec, list[Notice]]:
+    dataset = find_dataset(connection, scope, spec.dataset_id)
+    mapping, doubts = _resolve_mapping(dataset, spec)
+    strategy = spec.strategy or ("discard" if spec.method.name == "two-step" else "repair")
+    check_strategy(strategy, mapping.task)
+    check_models(scope, named_models(spec.method))
+    _check_other_sources(connection, scope, spec, mapping)
+    warnings = [*map(Notice.model_validate, dataset.warnings), *doubts]
+    return spec.model_copy(update={"mapping": mapping, "strategy": strategy}), warnings
+
+
+def check_strategy(strategy: Strategy, task: Task | None) -> None:
+    if strategy == "smooth" and task != "score":
+        raise InputError(
+            "wrong_task", "`smooth` is for scores, and these labels are classes. Use `repair`."
+        )
+
+
+def check_models(scope: Scope, names: list[str]) -> None:
+    allowed = scope.settings.allowed_models
+    for name in names:
+        if name not in allowed and not scope.operator:
+            raise ForbiddenError(
+                "model_not_allowed",
+                f"The model {name!r} is not in this server's LABELSIEVE_ALLOWED_MODELS. "
+                f"Choose one of: {', '.join(allowed)}.",
+            )
+
+
+def mapping_like(main: Mapping, other: Record) -> Mapping:
+    """Reads another dataset by the same column names where it has them, and guesses the rest."""
+    asked = Mapping(
+        text=main.text if set(main.text or ()) <= set(other.columns) else None,
+        label=main.label if main.label in other.columns else None,
+        task=main.task,
+    )
+    try:
+        mapping, _ = files.resolve_mapping(profile_of(other), asked)
+    except InputError as error:
+        raise InputError(error.code, f"In {other.name}: {error.message}") from error
+    check_same_shape(main, mapping.text, other)
+    return mapping
+
+
+def check_same_shape(main: Mapping, text: list[str] | None, other: Record) -> None:
+    if len(text or ()) != len(main.text or ()):
+        raise InputError(
+            "mismatched_dataset",
+            f"{other.name} must have the same number of text columns as the job's dataset. "
+            f"Name them {' and '.join(map(repr, main.text or ()))}.",
+        )
+
+
+def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Notice]]:
+    name = spec.method.name
+    mapping, doubts = files.resolve_mapping(profile_of(dataset), spec.mapping)
+    needed = _ONLY_FOR.get(name, mapping.task)
+    if needed is None or needed == mapping.task:
+        return mapping, doubts
+    raise InputError(
+        "wrong_task",
+        f"`{name}` is for {_PLURAL[needed]}, and {mapping.label!r} is read as "
+        f"{_PLURAL[mapping.task or needed]}. Use `auto`, or set the task to `{needed}`.",
+    )
+
+
+def _check_other_sources(
+    connection: Connection, scope: Scope, spec: JobSpec, mapping: Mapping
+) -> None:
+    if spec.method.name == "auto" and (spec.other_datasets or spec.pretrain_job_id):
+        raise InputError(
+            "unused_option",
+            "`auto` checks one dataset by itself, and takes no validation, joint or pretraining "
+            "data. Leave it out, or choose another method.",
+        )
+    for dataset_id in spec.other_datasets.values():
+        mapping_like(mapping, find_dataset(connection, scope, dataset_id))
+    if spec.pretrain_job_id is not None:
+        earlier = find_succeeded_job(connection, scope, spec.pretrain_job_id)
+        if earlier.kind != "clean" or earlier.spec["method"]["name"] == "auto":
+            raise InputError(
+                "no_fine_tuned_model",
+                f"Job {earlier.id} has no fine-tuned model to start from. Name a job that ran "
+                "another method than `auto`.",
+            )

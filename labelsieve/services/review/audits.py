@@ -1,0 +1,121 @@
+"""Audits: drawing the rows, and reading the estimate from the decisions on them."""
+
+import math
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from labelsieve.db.tables import audit_rows, audits, decisions, findings, jobs
+from labelsieve.errors import NotFoundError
+from labelsieve.evaluation.audit.estimation import Answers, Estimates, estimate
+from labelsieve.evaluation.audit.intervals import Interval
+from labelsieve.evaluation.audit.sampling import Stratum
+from labelsieve.files import label_key
+from labelsieve.schemas.audits import Audit, AuditRequest, AuditRow
+from labelsieve.schemas.common import Estimate
+from labelsieve.schemas.summary import Summary
+from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import audit_samples
+from labelsieve.services.review.decision_log import on_column, present_decision
+
+
+def draw(scope: Scope, job_id: str, asked: AuditRequest) -> Audit:
+    """Draws rows until the sample has `asked.size`, or has every labelled row."""
+    with scope.db.read() as connection:
+        job = find_cleaning_job(connection, scope, job_id)
+        job = _audited_job(connection, job) or job
+        sample = audit_samples.draw(connection, scope, job, asked.size)
+    with scope.db.write() as connection:
+        find_dataset(connection, scope, job.dataset_id, lock=True)
+        audit_samples.store(connection, find_cleaning_job(connection, scope, job.id), sample)
+    return get(scope, job_id)
+
+
+def get(scope: Scope, job_id: str) -> Audit:
+    with scope.db.read() as connection:
+        job = find_cleaning_job(connection, scope, job_id)
+        if (audited := _audited_job(connection, job)) is None:
+            raise NotFoundError("audit_not_found", f"Job {job_id} has no audit. Draw one first.")
+        rows, found = _read(connection, audited)
+    return Audit(
+        job_id=audited.id,
+        size=len(rows),
+        answered=sum(row.decision is not None for row in rows),
+        counted=found.counted,
+        needed=found.needed,
+        estimate=_present(found.noise) or job.summary["noise"],
+        precision=_present(found.precision),
+        recall=_present(found.recall),
+        rows=rows,
+    )
+
+
+def noise(connection: Connection, job: Record) -> Estimate | None:
+    """The share of wrong labels, once the job's audit has enough answers."""
+    audited = _audited_job(connection, job)
+    return None if audited is None else _present(_read(connection, audited)[1].noise)
+
+
+def _audited_job(connection: Connection, job: Record) -> Record | None:
+    """The job if it has an audit, else the nearest that has of those it was refined from."""
+    query = select(jobs, audits.c.design).select_from(jobs.outerjoin(audits))
+    job_id = job.id
+    while job_id and (found := connection.execute(query.where(jobs.c.id == job_id)).first()):
+        if found.design is not None:
+            return found
+        job_id = found.parent_id if found.kind == "refine" else None
+    return None
+
+
+def _read(connection: Connection, job: Record) -> tuple[list[AuditRow], Estimates]:
+    summary, answers = Summary.model_validate(job.summary), _answers(connection, job)
+    same_row = (findings.c.job_id == job.id) & (findings.c.row == audit_rows.c.row)
+    query = select(findings, audit_rows.c.stratum, audit_rows.c.verified)
+    query = query.join_from(audit_rows, findings, same_row).where(audit_rows.c.job_id == job.id)
+    drawn = connection.execute(query.order_by(audit_rows.c.position)).all()
+    rows = [_row(summary, job.design["tolerance"], row, answers.get(row.row)) for row in drawn]
+    given = Answers(
+        stratum=np.array([row.stratum for row in drawn]),
+        wrong=np.array([math.nan if row.wrong is None else row.wrong for row in rows], float),
+        verified=np.array([row.verified for row in drawn]),
+    )
+    return rows, estimate([Stratum(*stratum) for stratum in job.design["strata"]], given)
+
+
+def _answers(connection: Connection, job: Record) -> dict[int, Record]:
+    """A decision in bulk is no answer, and does not take away the answer that it replaces."""
+    query = select(decisions).where(
+        on_column(job.dataset_id, job.spec["mapping"]["label"]),
+        decisions.c.row.in_(select(audit_rows.c.row).where(audit_rows.c.job_id == job.id)),
+        decisions.c.undone_at.is_(None),
+        ~decisions.c.in_bulk,
+    )
+    return {found.row: found for found in connection.execute(query.order_by(decisions.c.number))}
+
+
+def _row(summary: Summary, tolerance: float, finding: Record, answer: Record | None) -> AuditRow:
+    given = summary.label(finding.given)
+    shown = {"row": finding.row, "texts": finding.texts, "given": given}
+    if answer is None:
+        return AuditRow(
+            **shown, decision=None, wrong=None, suggested=None, p_wrong=None, flagged=None
+        )
+    if answer.action != "relabel":
+        wrong = answer.action == "drop"
+    elif isinstance(given, float) and isinstance(answer.label, float):
+        wrong = abs(answer.label - given) > tolerance
+    else:
+        wrong = label_key(str(answer.label)) != label_key(str(given))
+    return AuditRow(
+        **shown,
+        decision=present_decision(answer),
+        wrong=wrong,
+        suggested=None if finding.suggested is None else summary.label(finding.suggested),
+        p_wrong=finding.p_wrong,
+        flagged=finding.flagged,
+    )
+
+
+def _present(interval: Interval | None) -> Estimate | None:
+    return None if interval is None else Estimate(**interval._asdict(), basis="audit")

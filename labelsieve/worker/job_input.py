@@ -1,0 +1,56 @@
+"""All that a job's child process is given. It needs no database and no storage."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from labelsieve import files
+from labelsieve.schemas.common import Schema
+from labelsieve.schemas.decisions import RowDecision
+from labelsieve.schemas.jobs import Kind
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Mapping
+from labelsieve.settings import Settings
+
+
+class Source(Schema):
+    """A dataset's file, on this machine."""
+
+    dataset_id: str
+    path: Path
+    sha256: str
+    profile: files.Profile
+    mapping: Mapping
+
+    def open(self) -> files.Table:
+        return files.reopen_table(self.path, self.profile)
+
+
+class ArmInput(Schema):
+    """One fine-tuning of a verdict."""
+
+    kind: Literal["arm"] = "arm"
+    lesson: Path
+    scratch: Path
+    settings: Settings
+
+
+class JobInput(Schema):
+    kind: Kind
+    workspace: str
+    spec: JobSpec
+    request: dict[str, Any] | None
+    """What this kind of job takes besides its spec."""
+    source: Source
+    others: dict[str, Source]
+    """By their part in the job: `validation`, `joint`, `pretraining` or a verdict's `test`."""
+    decisions: list[RowDecision]
+    """Only a refinement and a verdict are given them."""
+    parent_findings: Path | None
+    """For a verdict: its job's findings in row order, as JSON lines of objects."""
+    spreads: bool
+    """For a verdict: whether there may be other workers to share its fine-tunings with."""
+    model: Path | None
+    """The archive of an earlier job's model, to start from or to predict with."""
+    resume_from: Path | None
+    scratch: Path
+    settings: Settings
