@@ -7,16 +7,22 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from labelsieve.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from labelsieve.models.runtime import Runtime
     from labelsieve.settings import Settings
 
 _CGROUP = Path("/sys/fs/cgroup")
 _GPU_DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA, WSL and AMD.
+
+
+class DeviceRequest(Protocol):
+    """Whatever asks for a device by name, as a `Runtime` does."""
+
+    @property
+    def device(self) -> Literal["auto", "cpu", "cuda"]: ...
 
 
 def job_threads(settings: "Settings") -> int:
@@ -44,8 +50,8 @@ def _cpu_quota() -> float | None:
     return None
 
 
-def resolve_device(runtime: "Runtime") -> Literal["cpu", "cuda"]:
-    return choose_device(runtime.device, _has_gpu)
+def resolve_device(request: DeviceRequest) -> Literal["cpu", "cuda"]:
+    return choose_device(request.device, _has_gpu)
 
 
 def choose_device(wanted: str, has_gpu: Callable[[], bool]) -> Literal["cpu", "cuda"]:

@@ -7,7 +7,7 @@ import pytest
 
 from labelsieve.methods import auto
 from labelsieve.methods.auto import evidence, probe
-from labelsieve.models.torch_algebra import TorchAlgebra
+from labelsieve.models.algebra.torch_algebra import TorchAlgebra
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
 
 PAIRS = pairs(range(0, 147, 3))

@@ -24,7 +24,7 @@ _CHARACTERS_PER_CALL = 1 << 20
 """The tokenizer keeps about 100 bytes a token until its answer is dropped."""
 
 
-class Backend(Protocol):
+class EncoderBackend(Protocol):
     width: int
     batch_tokens: int
     batches_at_once: int
@@ -102,7 +102,7 @@ def _batches(lengths: Ints, budget: int) -> Iterator[Ints]:
 
 def _load_backend(
     folder: Path, config: dict[str, Any], tokenizer: Tokenizer, runtime: Runtime
-) -> Backend:
+) -> EncoderBackend:
     first_token = bool(_read_json(folder / _POOLING_FILE).get("pooling_mode_cls_token"))
     device = resolve_device(runtime)
     if device == "cpu" and onnx_backend.suits(folder, config):

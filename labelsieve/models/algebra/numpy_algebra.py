@@ -8,7 +8,7 @@ from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import dtrtri
 
 from labelsieve.arrays import Ints
-from labelsieve.models.algebra import Algebra, Array
+from labelsieve.models.algebra.base import Algebra, Array
 
 
 class NumpyAlgebra(Algebra):

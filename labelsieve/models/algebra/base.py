@@ -1,4 +1,4 @@
-"""The detector's dense linear algebra: with LAPACK here, or with torch on a GPU."""
+"""The operations that the detector needs of a linear algebra library."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -9,8 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsieve.arrays import Ints
-from labelsieve.models.hardware import resolve_device
-from labelsieve.models.runtime import Runtime
 
 Array = Any
 """What `put` gives, a numpy array or a tensor. Operators, indexing and sums work alike on both."""
@@ -19,16 +17,6 @@ Result = TypeVar("Result")
 
 _MOST_THREADS = 8
 """Each holds a piece's arrays, and more of them would mostly wait for the interpreter."""
-
-
-def algebra_for(runtime: Runtime) -> "Algebra":
-    if resolve_device(runtime) == "cpu":
-        from labelsieve.models.numpy_algebra import NumpyAlgebra
-
-        return NumpyAlgebra(runtime.threads)
-    from labelsieve.models.torch_algebra import TorchAlgebra
-
-    return TorchAlgebra(runtime.threads, "cuda")
 
 
 class Algebra(ABC):

@@ -1,0 +1,42 @@
+"""`Algebra` on a torch device."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from labelsieve.arrays import Ints
+from labelsieve.models.algebra.base import Algebra, Array
+
+
+class TorchAlgebra(Algebra):
+    def __init__(self, threads: int, device: str) -> None:
+        super().__init__(threads)
+        # torch loads its CUDA solvers on first use, which must not be from two threads at once.
+        torch.linalg.cholesky(torch.eye(1, device=device))
+        self._device = torch.device(device)
+
+    def put(self, array: NDArray[Any]) -> Array:
+        return torch.from_numpy(array).to(self._device)
+
+    def get(self, array: Array) -> NDArray[np.float32]:
+        return np.asarray(array.cpu().numpy())
+
+    def exp(self, array: Array) -> Array:
+        return array.exp()
+
+    def factor(self, gram: Array, ridge: float) -> Array:
+        gram.diagonal().add_(ridge)
+        return torch.linalg.cholesky(gram)
+
+    def solve(self, root: Array, columns: Array) -> Array:
+        return torch.cholesky_solve(columns, root)
+
+    def whitener(self, gram: Array, ridge: float) -> Array:
+        root = self.factor(gram.double(), ridge)
+        identity = torch.eye(len(root), dtype=root.dtype, device=self._device)
+        return torch.linalg.solve_triangular(root, identity, upper=False).T.float()
+
+    def largest(self, rows: Array, count: int) -> Ints:
+        return np.asarray(rows.topk(count, dim=1).indices.cpu().numpy())
