@@ -1,10 +1,17 @@
-"""Finds a pretrained model's files, and downloads the ones that are missing."""
+"""Finds a pretrained model's files, and downloads the ones that are missing.
+
+huggingface_hub does the transfer, with its retries and resumption. Which files to ask for is
+settled here, from a listing kept in the model's folder. `snapshot_download` cannot do that for
+these folders: it asks the hub on every call, and when told not to, it takes any folder that is not
+empty for a whole model, even after a download that was cut short.
+"""
 
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +34,9 @@ TOKENIZER_FILES = (
 )
 WEIGHT_FILES = ("model.safetensors", "model-*.safetensors", "model.safetensors.index.json")
 
+_WEIGHT_SUFFIXES = (".safetensors", ".onnx", ".onnx_data")
 # Whatever a caller's patterns say: loading a pickle or a script runs a stranger's code.
-_SAFE_SUFFIXES = (".json", ".txt", ".model", ".spm", ".safetensors", ".onnx", ".onnx_data")
+_SAFE_SUFFIXES = (".json", ".txt", ".model", ".spm", *_WEIGHT_SUFFIXES)
 _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _LISTING = ".listing.json"
 
@@ -95,27 +103,45 @@ def _download_missing(name: str, folder: Path, patterns: Sequence[str], report: 
         draft.write_text(json.dumps({"revision": info.sha, "files": files}))
         draft.replace(listing)
     revision = json.loads(listing.read_text())["revision"]
-    for file in _missing(folder, patterns):
-        hf_hub_download(
-            name, file, revision=revision, local_dir=folder, tqdm_class=_progress_bar(report)
-        )
+    missing = _missing(folder, patterns)
+    progress = _WeightsProgress([f for f in missing if f.endswith(_WEIGHT_SUFFIXES)], report)
+    for file in missing:
+        # A file that is copied from the user's own Hugging Face cache updates no bar.
+        progress.advance(file, 0)
+        bar = _silent_bar(partial(progress.advance, file))
+        hf_hub_download(name, file, revision=revision, local_dir=folder, tqdm_class=bar)
+        progress.advance(file, 1)
 
 
-def _progress_bar(report: Reporter) -> Any:
-    """A tqdm class that draws nothing, and passes a large file's bytes on to `report`."""
+class _WeightsProgress:
+    """One figure for all the weight files, which never falls. The other files take no time."""
+
+    def __init__(self, files: list[str], report: Reporter) -> None:
+        self._shares = dict.fromkeys(files, 0.0)
+        self._report = report
+
+    def advance(self, file: str, share: float) -> None:
+        # Xet keeps two bars for a file, of bytes received and of bytes written, and one lags.
+        if file in self._shares and share >= self._shares[file]:
+            self._shares[file] = share
+            done = sum(self._shares.values())
+            self._report.progress("downloading the model", done, len(self._shares))
+
+
+def _silent_bar(advance: Callable[[float], None]) -> Any:
+    """A tqdm class that draws nothing, and tells `advance` what share of a file has come."""
     from tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class SilentBar(tqdm):  # type: ignore[misc]
         def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
             super().__init__(total=total, initial=initial, disable=True)
 
         def update(self, n: float = 1) -> None:
             self.n += n
-            # Small files would each run the bar to its end before the weights begin.
-            if self.total and self.total > 1 << 22:
-                report.progress("downloading the model", self.n, self.total)
+            if self.total:
+                advance(min(self.n / self.total, 1))
 
-    return Bar
+    return SilentBar
 
 
 def _explain(name: str, error: Exception) -> InputError | UnavailableError:

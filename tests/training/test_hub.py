@@ -20,7 +20,7 @@ def runtime(runtime, tmp_path):
 @pytest.fixture
 def hub(monkeypatch):
     """Stands in for the hub's client, and lists what was asked of it."""
-    hub = SimpleNamespace(files=list(FILES), calls=[], failure=None)
+    hub = SimpleNamespace(files=list(FILES), calls=[], failure=None, updates=[(0, 50)])
 
     def model_info(name, timeout):
         hub.calls.append("listing")
@@ -32,9 +32,9 @@ def hub(monkeypatch):
         if hub.failure:
             raise hub.failure
         hub.calls.append(file)
-        size = 1 << 30 if file == "model.safetensors" else 100
-        with tqdm_class(total=size, unit="B") as bar:
-            bar.update(size // 2)
+        bars = [tqdm_class(total=100, unit="B"), tqdm_class(total=100, unit="B")]
+        for bar, size in hub.updates:
+            bars[bar].update(size)
         (local_dir / file).parent.mkdir(exist_ok=True)
         (local_dir / file).write_text(revision)
 
@@ -55,11 +55,27 @@ def test_no_pattern_fetches_a_pickle_or_a_script(hub, runtime):
     assert hub.calls[1:] == FILES[:3]
 
 
-def test_the_weights_bytes_are_reported(hub, runtime):
-    reports = []
+@pytest.mark.parametrize(
+    ("updates", "shares"),
+    [
+        pytest.param([(0, 50)], [0, 0.5, 1], id="one bar"),
+        pytest.param([(0, 50), (1, 25), (0, 25), (1, 25)], [0, 0.5, 0.75, 1], id="Xet's two bars"),
+        pytest.param([], [0, 1], id="copied from a cache"),
+    ],
+)
+def test_the_weights_progress_is_reported_and_never_falls(hub, runtime, updates, shares):
+    hub.updates, reports = updates, []
     runtime.report.progress = lambda *report: reports.append(report)
     fetch_model("some/model", runtime)
-    assert reports == [("downloading the model", 1 << 29, 1 << 30)]
+    fetch_model("some/model", runtime, ["1_Pooling/config.json"])
+    assert reports == [("downloading the model", share, 1) for share in shares]
+
+
+def test_weights_in_several_files_share_one_figure(hub, runtime):
+    hub.files, reports = ["model-1.safetensors", "model-2.safetensors"], []
+    runtime.report.progress = lambda _, done, total: reports.append(done / total)
+    fetch_model("some/model", runtime)
+    assert reports == [0, 0.25, 0.5, 0.5, 0.75, 1]
 
 
 def test_a_failed_download_is_explained_and_can_be_tried_again(hub, runtime):
