@@ -1,1 +1,21 @@
-"""One module for each kind of label."""
+"""The kinds of label. A new one is a module with a `LabelKind`, a line here, and a template."""
+
+from collections.abc import Iterable
+
+from labelsieve.labels.classes import Classes
+from labelsieve.labels.kind import LabelKind
+from labelsieve.labels.scores import Scores
+
+__all__ = ["KINDS", "LabelKind", "kind_of"]
+
+KINDS: dict[str, type[LabelKind]] = {
+    Classes.task: Classes,
+    Scores.task: Scores,
+}
+
+
+def kind_of(task: str | None, class_names: Iterable[str] = ()) -> LabelKind:
+    """The kind of a mapping's `task`, which must have been given or guessed by now."""
+    if task is None:
+        raise ValueError("The mapping must be resolved first.")
+    return KINDS[task](tuple(class_names))

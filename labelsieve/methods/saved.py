@@ -14,6 +14,7 @@ import numpy as np
 from labelsieve import __version__
 from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
+from labelsieve.labels import LabelKind, kind_of
 from labelsieve.methods import load_method
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Schema, Task
@@ -33,6 +34,10 @@ class Manifest(Schema):
     paired: bool
     data_sha256: str
     versions: dict[str, str]
+
+    @property
+    def kind(self) -> LabelKind:
+        return kind_of(self.task, self.classes)
 
 
 def describe(spec: JobSpec, examples: Examples, data_sha256: str) -> Manifest:
@@ -85,15 +90,13 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
         wanted = "pairs of texts" if manifest.paired else "single texts"
         raise InputError("mismatched_texts", f"This model was trained on {wanted}, and needs them.")
     if not texts:
-        return np.empty((0, len(manifest.classes) or 1))
+        return np.empty((0, manifest.kind.outputs))
     return load_method(manifest.spec.method.name).predict(folder, texts, runtime)
 
 
 def best_labels(manifest: Manifest, predictions: Floats) -> Floats:
     """Numbered as `Examples.labels` is."""
-    if manifest.task == "class":
-        return np.asarray(predictions.argmax(axis=1), dtype=np.float64)
-    return np.array([float(f"{score:.6g}") for score in predictions[:, 0]])
+    return manifest.kind.rounded(manifest.kind.best(predictions))
 
 
 def _not_a_model(path: Path) -> InputError:

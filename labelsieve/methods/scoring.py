@@ -3,19 +3,15 @@
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats
-from labelsieve.labels.scale import Scale
+from labelsieve.labels import scores
 from labelsieve.schemas.examples import Examples
 
-WRONG_SHARE_OF_RANGE = 0.2
-"""A score is wrong when it is further than this share of the label range from the truth."""
+WRONG_SHARE_OF_RANGE = scores.WRONG_SHARE_OF_RANGE
 
 
 def wrong_labels(examples: Examples, gold: Floats) -> Bools:
     """Marks the rows whose label is wrong. A row that lacks either label is not."""
-    gap = np.abs(examples.labels - gold)
-    if examples.task == "class":
-        return gap > 0
-    return gap > WRONG_SHARE_OF_RANGE * Scale.of(examples.labels).span
+    return np.abs(examples.labels - gold) > examples.kind.tolerance(examples.labels)
 
 
 def precision_and_recall(flagged: Bools, wrong: Bools) -> tuple[float, float]:

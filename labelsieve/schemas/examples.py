@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
+from labelsieve.labels import LabelKind, kind_of
 
 if TYPE_CHECKING:
     from labelsieve.schemas.common import Label, Task
@@ -41,6 +42,10 @@ class Examples:
         return len(self.texts)
 
     @property
+    def kind(self) -> LabelKind:
+        return kind_of(self.task, self.classes)
+
+    @property
     def paired(self) -> bool:
         return len(self.texts[0]) == 2
 
@@ -50,9 +55,7 @@ class Examples:
 
     def label(self, value: float) -> "Label | None":
         """Turns a number from `labels` back into a class name or a score."""
-        if np.isnan(value):
-            return None
-        return self.classes[int(value)] if self.task == "class" else float(value)
+        return None if np.isnan(value) else self.kind.label(value)
 
     def take(self, rows: Ints) -> Self:
         return replace(

@@ -1,15 +1,31 @@
-"""The options of each method."""
+"""The options of each method, and the traits that other code may ask of it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from labelsieve.schemas.common import Schema
+from labelsieve.schemas.common import Schema, Strategy, Task
 
 Head = Literal["cls", "hconv"]
 
 
-class AutoOptions(Schema):
+class MethodTraits(Schema):
+    """What a method declares about itself. Other code asks these, and never tests its name."""
+
+    only_task: ClassVar[Task | None] = None
+    """The one kind of label that it takes. None for every kind."""
+    default_strategy: ClassVar[Strategy] = "repair"
+    detects: ClassVar[bool] = True
+    """Whether it looks for wrong labels at all."""
+    fine_tunes: ClassVar[bool] = False
+    """Whether it always fine-tunes its encoder, and saves one that another job can start from."""
+    takes_other_datasets: ClassVar[bool] = False
+    """Whether it takes validation, joint and pretraining data, or an earlier job's model."""
+    needs_confidence: ClassVar[bool] = False
+    """Whether the mapping must name a `confidence` column."""
+
+
+class AutoOptions(MethodTraits):
     """The default detector, for classes and scores."""
 
     name: Literal["auto"] = "auto"
@@ -32,8 +48,11 @@ class BackTranslation(Schema):
     """Put before each translation on the way back."""
 
 
-class TrainingOptions(Schema):
+class TrainingOptions(MethodTraits):
     """What all methods that fine-tune an encoder share."""
+
+    fine_tunes = True
+    takes_other_datasets = True
 
     name: str = "training"
     model: str | None = None
@@ -71,6 +90,9 @@ class TrainingOptions(Schema):
 class TwoStepOptions(TrainingOptions):
     """Fine-tuning with the two-step detection of Wang, Baldwin and Verspoor (2022), for scores."""
 
+    only_task = "score"
+    default_strategy = "discard"
+
     name: Literal["two-step"] = "two-step"
     criterion: Literal["two-step", "prediction"] = "two-step"
     """`prediction` flags every candidate, without the test of Pearson's r."""
@@ -94,11 +116,15 @@ class ClassTrainingOptions(TrainingOptions):
 class BaselineOptions(ClassTrainingOptions):
     """Plain fine-tuning with no detection, for classes and scores."""
 
+    detects = False
+
     name: Literal["baseline"] = "baseline"
 
 
 class LayerOptions(ClassTrainingOptions):
     """What the two methods with a noise layer share."""
+
+    only_task = "class"
 
     layer_learning_rate: float = Field(0.01, gt=0, le=1)
     """The peak learning rate of Q. It is large because the softmax is flat near the identity."""
@@ -115,6 +141,8 @@ class NoiseLayerOptions(LayerOptions):
 class ConfidenceLayerOptions(LayerOptions):
     """As `noise-layer`, with a Q that depends on each row's `confidence`."""
 
+    needs_confidence = True
+
     name: Literal["confidence-layer"] = "confidence-layer"
 
 
@@ -122,6 +150,12 @@ MethodOptions = Annotated[
     AutoOptions | TwoStepOptions | NoiseLayerOptions | ConfidenceLayerOptions | BaselineOptions,
     Field(discriminator="name"),
 ]
+
+METHODS: dict[str, type[MethodTraits]] = {
+    options.model_fields["name"].default: options
+    for options in get_args(get_args(MethodOptions)[0])
+}
+"""Each method's options class, by its name."""
 
 
 def named_models(options: MethodOptions) -> list[str]:

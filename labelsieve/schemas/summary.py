@@ -2,6 +2,7 @@
 
 from pydantic import Field, JsonValue
 
+from labelsieve.labels import LabelKind, kind_of
 from labelsieve.schemas.common import Estimate, Label, Schema, Task
 
 
@@ -55,6 +56,10 @@ class Summary(Schema):
     details: dict[str, JsonValue] = {}
     """What only this method reports."""
 
+    @property
+    def kind(self) -> LabelKind:
+        return kind_of(self.task, self.class_names)
+
     def label(self, number: float) -> Label:
         """Turns a stored label back into a class name or a score."""
-        return self.class_names[int(number)] if self.task == "class" else number
+        return self.kind.label(number)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from labelsieve.errors import InputError
-from labelsieve.evaluation.verdict import judge, layout
-from labelsieve.evaluation.verdict.arms import Decided, cleaned_arms, thinned
+from labelsieve.evaluation.verdict import compare, layout
+from labelsieve.evaluation.verdict.arms import DecidedLabels, cleaned_arms, thinned
 from labelsieve.evaluation.verdict.bootstrap import resample
-from labelsieve.evaluation.verdict.case import Case
+from labelsieve.evaluation.verdict.inputs import VerdictInput
 from labelsieve.evaluation.verdict.splits import held_out
 from labelsieve.methods.interface import Detection
 from labelsieve.schemas.examples import Examples
@@ -46,7 +46,9 @@ def case(tiny_model):
 
         own = replace(examples.take(np.arange(len(given))), labels=given)
         method = AutoOptions(effort="fast", model=tiny_model)
-        return replace(Case(own, method, "repair", clean, Decided.nothing(len(own))), **more)
+        return replace(
+            VerdictInput(own, method, "repair", clean, DecidedLabels.nothing(len(own))), **more
+        )
 
     return make
 
@@ -56,7 +58,7 @@ def codes(found):
 
 
 def test_true_repairs_help_and_false_ones_hurt(case, runtime):
-    helped = judge(case(NOISY, TRUTH), VerdictRequest(), runtime)
+    helped = compare(case(NOISY, TRUTH), VerdictRequest(), runtime)
     assert (helped.answer, helped.test_rows, helped.measure) == ("helped", 300, "pearson")
     assert helped.sentence.startswith("Cleaning helped: with the labels repaired, Pearson's r on")
     assert codes(helped) == ["noisy_test_labels", "frozen_encoder"]
@@ -65,57 +67,57 @@ def test_true_repairs_help_and_false_ones_hurt(case, runtime):
     assert (raw.rows, raw.relabelled, repaired.rows, repaired.relabelled) == (240, 0, 240, wrong)
     assert discarded.rows == random.rows == 240 - wrong
     assert random.against_raw.answer != "helped"
-    hurt = judge(case(TRUTH, NOISY), VerdictRequest(), runtime)
+    hurt = compare(case(TRUTH, NOISY), VerdictRequest(), runtime)
     assert hurt.answer == "hurt"
     assert hurt.sentence.endswith("may share the errors removed.")
 
 
 def test_cleaning_that_changes_nothing_makes_no_difference(case, runtime):
-    found = judge(case(NOISY, NOISY), VerdictRequest(), runtime)
+    found = compare(case(NOISY, NOISY), VerdictRequest(), runtime)
     assert found.answer == "no clear difference"
     assert "changed none" in found.sentence
 
 
 def test_discarding_every_row_hurts(case, runtime):
-    found = judge(case(TRUTH, TRUTH + 1, strategy="discard"), VerdictRequest(seeds=2), runtime)
+    found = compare(case(TRUTH, TRUTH + 1, strategy="discard"), VerdictRequest(seeds=2), runtime)
     assert (found.answer, found.arms[1].rows, found.arms[1].value) == ("hurt", 0, 0)
 
 
 def test_the_detector_never_sees_a_held_out_row_and_their_labels_stay(case, runtime):
     shown = []
-    everything = Decided(np.ones(300, bool), TRUTH)
-    found = judge(case(NOISY, TRUTH, shown, decided=everything), VerdictRequest(), runtime)
+    everything = DecidedLabels(np.ones(300, bool), TRUTH)
+    found = compare(case(NOISY, TRUTH, shown, decided=everything), VerdictRequest(), runtime)
     unseen = [np.setdiff1d(np.arange(300), rows) for rows in shown]
     assert sorted(np.concatenate(unseen)) == list(range(300))
     # No model can agree with the noisy labels better than the truth does.
     assert found.arms[2].value < np.corrcoef(NOISY, TRUTH)[0, 1] + 0.05
-    on_gold = judge(case(NOISY, TRUTH, gold=TRUTH), VerdictRequest(), runtime)
+    on_gold = compare(case(NOISY, TRUTH, gold=TRUTH), VerdictRequest(), runtime)
     assert on_gold.arms[2].value > 0.8
     assert "noisy_test_labels" not in codes(on_gold)
 
 
 def test_a_test_set_is_used_less_the_rows_that_were_trained_on(case, runtime):
     test = CLEAN.take(np.arange(190, 300))
-    found = judge(case(NOISY[TRAINING], TRUTH, test=test), VerdictRequest(seeds=2), runtime)
+    found = compare(case(NOISY[TRAINING], TRUTH, test=test), VerdictRequest(seeds=2), runtime)
     assert (found.answer, found.test_rows, found.arms[0].rows) == ("helped", 100, 200)
     assert codes(found) == ["few_test_rows", "repeated_test_rows", "frozen_encoder"]
     with pytest.raises(InputError, match="whose texts are not in"):
-        judge(case(NOISY, TRUTH, test=test), VerdictRequest(), runtime)
+        compare(case(NOISY, TRUTH, test=test), VerdictRequest(), runtime)
 
 
 def test_the_answer_is_about_the_jobs_strategy(case, runtime):
     worse = np.where(NOISY != TRUTH, NOISY + (NOISY - 3), NOISY)
     repairing = case(NOISY[TRAINING], worse, test=CLEAN.take(TEST))
-    found = judge(repairing, VerdictRequest(seeds=2), runtime)
+    found = compare(repairing, VerdictRequest(seeds=2), runtime)
     assert (found.answer, codes(found)[0]) == ("hurt", "other_strategy_helped")
-    found = judge(replace(repairing, strategy="resample"), VerdictRequest(seeds=2), runtime)
+    found = compare(replace(repairing, strategy="resample"), VerdictRequest(seeds=2), runtime)
     assert (found.answer, found.judged) == ("helped", "discarded")
 
 
 def test_fine_tuning_cleans_once_and_trains_every_arm(case, runtime, tiny_model):
     shown, method = [], BaselineOptions(model=tiny_model, epochs=3, learning_rate=3e-3)
     tuned = case(6 - TRUTH, np.where(np.arange(300) < 280, TRUTH, 6 - TRUTH), shown, gold=TRUTH)
-    found = judge(replace(tuned, method=method), VerdictRequest(fine_tune=True, seeds=2), runtime)
+    found = compare(replace(tuned, method=method), VerdictRequest(fine_tune=True, seeds=2), runtime)
     assert (len(shown), found.test_rows, codes(found)) == (1, 60, ["few_test_rows"])
     assert found.arms[0].value < -0.5 < 0.5 < found.arms[2].value
 
@@ -127,8 +129,8 @@ def test_mined_pairs_are_trained_against_shuffled_ones(case, runtime):
     truth = Examples("class", pairs, 1.0 - matches, ("match", "other"))
     mined = case(np.zeros(200), truth.labels, examples=truth)
     with pytest.raises(InputError, match="the same label"):
-        judge(mined, VerdictRequest(), runtime)
-    found = judge(replace(mined, test=truth.take(TEST)), VerdictRequest(seeds=2), runtime)
+        compare(mined, VerdictRequest(), runtime)
+    found = compare(replace(mined, test=truth.take(TEST)), VerdictRequest(seeds=2), runtime)
     assert (found.measure, found.arms[0].rows, found.arms[2].relabelled) == ("accuracy", 200, 50)
     assert found.arms[2].value > 0.95
 
@@ -137,7 +139,7 @@ def test_a_large_dataset_is_cleaned_whole_and_sampled_for_training(case, runtime
     monkeypatch.setattr(layout, "_MOST_TEST_ROWS", 50)
     monkeypatch.setattr(layout, "_MOST_FROZEN_ROWS", 100)
     shown = []
-    found = judge(case(NOISY, TRUTH, shown), VerdictRequest(seeds=2), runtime)
+    found = compare(case(NOISY, TRUTH, shown), VerdictRequest(seeds=2), runtime)
     assert ([len(rows) for rows in shown], found.arms[0].rows, found.test_rows) == ([240], 100, 50)
     assert "sampled_training_rows" in codes(found)
 
@@ -146,7 +148,7 @@ def test_arms_hold_what_an_export_would():
     given, suggested = np.array([1, 1, 1, 1, 1, NAN]), np.full(6, 2.0)
     flagged, repairable = np.array([[0, 1, 1, 1, 0, 0], [0, 0, 1, 1, 0, 0]], bool)
     found = Detection(np.zeros(6), suggested, flagged, repairable, None, np.full(6, 1.5))
-    decided = Decided(np.array([0, 0, 0, 1, 1, 0], bool), np.array([0, 0, 0, 3, NAN, 0]))
+    decided = DecidedLabels(np.array([0, 0, 0, 1, 1, 0], bool), np.array([0, 0, 0, 3, NAN, 0]))
     arms = cleaned_arms(given, found, decided, "smooth")
     np.testing.assert_equal(arms["discarded"], [1, NAN, NAN, 3, NAN, NAN])
     np.testing.assert_equal(arms["repaired"], [1, 1, 2, 3, NAN, NAN])

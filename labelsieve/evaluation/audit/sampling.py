@@ -29,7 +29,7 @@ class Frame:
 
     p_wrong: Floats
     flagged: Bools
-    classes: Floats | None
+    classes: Floats | Ints | None
     """Each row's given class, where the labels are classes."""
 
 

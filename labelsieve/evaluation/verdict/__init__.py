@@ -8,9 +8,9 @@ import numpy as np
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.evaluation.verdict import wording
-from labelsieve.evaluation.verdict.arms import ARM_OF_STRATEGY, cleaned_arms, thinned
+from labelsieve.evaluation.verdict.arms import ARM_OF_STRATEGY, DecidedLabels, cleaned_arms, thinned
 from labelsieve.evaluation.verdict.bootstrap import Measured, resample
-from labelsieve.evaluation.verdict.case import Case
+from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
 from labelsieve.evaluation.verdict.layout import Layout, lay_out
 from labelsieve.evaluation.verdict.learners import (
     Advance,
@@ -20,7 +20,11 @@ from labelsieve.evaluation.verdict.learners import (
     fine_tuned_elsewhere,
     frozen,
 )
-from labelsieve.evaluation.verdict.training_tasks import Spread
+from labelsieve.evaluation.verdict.training_tasks import (
+    RemoteTrainer,
+    TrainingTask,
+    train_and_predict,
+)
 from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.verdicts import (
     Answer,
@@ -31,6 +35,17 @@ from labelsieve.schemas.verdicts import (
     Measure,
     VerdictRequest,
 )
+
+__all__ = [
+    "DecidedLabels",
+    "Detector",
+    "RemoteTrainer",
+    "TrainingTask",
+    "VerdictInput",
+    "compare",
+    "train_and_predict",
+    "wording",
+]
 
 _STAGE = "comparing"
 _SMALLEST_GAIN = 0.002
@@ -46,8 +61,8 @@ class _Round:
     seed: int
 
 
-def judge(
-    case: Case, asked: VerdictRequest, runtime: Runtime, spread: Spread | None = None
+def compare(
+    case: VerdictInput, asked: VerdictRequest, runtime: Runtime, spread: RemoteTrainer | None = None
 ) -> Comparison:
     """With `spread`, arms that fine-tune are handed to it instead of being trained in turn."""
     # The inner runs' curves, warnings and checkpoints are not the verdict's.
@@ -85,7 +100,7 @@ def judge(
     return wording.explained(found, [*layout.caveats, *wording.model_caveats(asked)])
 
 
-def _rounds(case: Case, layout: Layout, runtime: Runtime) -> Iterator[_Round]:
+def _rounds(case: VerdictInput, layout: Layout, runtime: Runtime) -> Iterator[_Round]:
     """Each split's training rows are cleaned by themselves, so no test label has a say."""
     quiet = replace(runtime, report=Reporter())
     for split, seeds in zip(layout.splits, layout.seeds.tolist(), strict=True):
@@ -157,3 +172,6 @@ class _ProgressOnly(Reporter):
 
     def progress(self, stage: str, done: float, total: float) -> None:
         self._outer.progress(stage, done, total)
+
+
+judge = compare

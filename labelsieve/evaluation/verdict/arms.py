@@ -20,7 +20,7 @@ ARM_OF_STRATEGY: dict[Strategy, ArmName] = {
 
 
 @dataclass(frozen=True)
-class Decided:
+class DecidedLabels:
     """People's decisions, one entry per row."""
 
     rows: Bools
@@ -31,12 +31,12 @@ class Decided:
     def nothing(cls, rows: int) -> Self:
         return cls(np.zeros(rows, bool), np.full(rows, np.nan))
 
-    def take(self, rows: Ints) -> "Decided":
-        return Decided(self.rows[rows], self.labels[rows])
+    def take(self, rows: Ints) -> "DecidedLabels":
+        return DecidedLabels(self.rows[rows], self.labels[rows])
 
 
 def cleaned_arms(
-    given: Floats, found: Detection, decided: Decided, strategy: Strategy
+    given: Floats, found: Detection, decided: DecidedLabels, strategy: Strategy
 ) -> dict[ArmName, Floats]:
     """The labels that an export would hold: a person's decision beats the model's."""
     by_model: dict[ArmName, Floats] = {
@@ -55,3 +55,6 @@ def thinned(given: Floats, like: Floats, seed: int) -> Floats:
     labels = given.copy()
     labels[labelled[np.count_nonzero(~np.isnan(like)) :]] = np.nan
     return labels
+
+
+Decided = DecidedLabels

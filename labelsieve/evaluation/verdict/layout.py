@@ -7,7 +7,7 @@ import numpy as np
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.evaluation.verdict import wording
-from labelsieve.evaluation.verdict.case import Case
+from labelsieve.evaluation.verdict.inputs import VerdictInput
 from labelsieve.evaluation.verdict.splits import FEWEST_TEST_ROWS, Split, held_out
 from labelsieve.methods.fine_tuning.holdout import families
 from labelsieve.models.hardware import resolve_device
@@ -52,7 +52,7 @@ class Layout:
         return np.where(self.used, spread, np.nan)
 
 
-def lay_out(case: Case, asked: VerdictRequest, runtime: Runtime) -> Layout:
+def lay_out(case: VerdictInput, asked: VerdictRequest, runtime: Runtime) -> Layout:
     random, examples = np.random.default_rng(runtime.seed), case.examples
     seeds = random.integers(2**31, size=(1, asked.seeds or (3 if asked.fine_tune else 5)))
     mined = np.ptp(examples.labels[examples.labelled]) == 0
@@ -74,13 +74,13 @@ def lay_out(case: Case, asked: VerdictRequest, runtime: Runtime) -> Layout:
     return _within_limits(layout, asked, random)
 
 
-def _cleans_quickly(case: Case, runtime: Runtime) -> bool:
+def _cleans_quickly(case: VerdictInput, runtime: Runtime) -> bool:
     if case.method.name != "auto" or len(case.examples) > _MOST_TEST_ROWS:
         return False
     return case.method.effort == "fast" if case.method.effort else resolve_device(runtime) == "cpu"
 
 
-def _on_held_out_rows(case: Case, seeds: Ints, seed: int) -> Layout:
+def _on_held_out_rows(case: VerdictInput, seeds: Ints, seed: int) -> Layout:
     examples = case.examples
     truth, caveats = examples.labels, [wording.NOISY_TEST_LABELS]
     if case.gold is not None and np.isfinite(case.gold).mean() >= 0.5:

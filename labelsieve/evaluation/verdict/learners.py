@@ -11,7 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.evaluation.verdict.layout import Layout
-from labelsieve.evaluation.verdict.training_tasks import Spread, TrainingTask, learn, likeliest
+from labelsieve.evaluation.verdict.training_tasks import (
+    RemoteTrainer,
+    TrainingTask,
+    likeliest,
+    train_and_predict,
+)
 from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.beliefs import one_hot
 from labelsieve.methods.auto.probe import Probe
@@ -57,11 +62,13 @@ def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
 
 def fine_tuned(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
     lesson = _lessons(layout, method)
-    return lambda labels, test, seed, advance: learn(lesson(labels, test, seed), runtime, advance)
+    return lambda labels, test, seed, advance: train_and_predict(
+        lesson(labels, test, seed), runtime, advance
+    )
 
 
 def fine_tuned_elsewhere(
-    layout: Layout, method: MethodOptions, wanted: Iterable[Training], spread: Spread
+    layout: Layout, method: MethodOptions, wanted: Iterable[Training], spread: RemoteTrainer
 ) -> Learner:
     """Has all that is `wanted` trained at once, and answers from the results."""
     distinct = {(labels.tobytes(), seed): (labels, test, seed) for labels, test, seed in wanted}

@@ -23,11 +23,13 @@ class TrainingTask(Schema):
     test: list[tuple[str, ...]]
 
 
-Spread = Callable[[list[TrainingTask]], list[Floats]]
-"""Has the lessons learnt elsewhere, and gives what `learn` would for each."""
+RemoteTrainer = Callable[[list[TrainingTask]], list[Floats]]
+"""Has the lessons learnt elsewhere, and gives what `train_and_predict` would for each."""
 
 
-def learn(lesson: TrainingTask, runtime: Runtime, advance: Callable[[float], None]) -> Floats:
+def train_and_predict(
+    lesson: TrainingTask, runtime: Runtime, advance: Callable[[float], None]
+) -> Floats:
     """Plain fine-tuning for a fixed number of epochs. Gives a label for each text to test on."""
     from labelsieve.models.training.card import Card
     from labelsieve.models.training.model import TextModel
@@ -50,3 +52,6 @@ def learn(lesson: TrainingTask, runtime: Runtime, advance: Callable[[float], Non
 
 def likeliest(task: Task, predictions: Floats) -> Floats:
     return predictions.argmax(axis=1).astype(float) if task == "class" else predictions[:, 0]
+
+
+learn = train_and_predict

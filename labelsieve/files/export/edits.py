@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, content_of, listed, quoted
 from labelsieve.files.export.spelling import ClassStyle, ScoreStyle
-from labelsieve.files.mapping.labels import label_key
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.base import Record
 from labelsieve.files.table import Table
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Label
 from labelsieve.schemas.tables import Mapping
 

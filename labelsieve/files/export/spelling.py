@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from labelsieve.files.cells import Cell, Digits, content_of, text_of
-from labelsieve.files.mapping.labels import label_key
 from labelsieve.files.numbers import number_in, reads_as_thousands
 from labelsieve.files.table import Table
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Label
 
 _FRACTION = re.compile(r"[.,](\d*)\s*%?$")

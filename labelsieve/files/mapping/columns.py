@@ -13,9 +13,9 @@ from labelsieve.files.mapping.labels import (
     Spellings,
     class_indexes,
     class_names,
-    label_key,
 )
 from labelsieve.files.table import Table
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Notice
 from labelsieve.settings import Limits
 

@@ -9,9 +9,9 @@ from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, content_of, printable
 from labelsieve.files.mapping.columns import ClassColumn, NameColumn, NumberColumn, order_by_class
-from labelsieve.files.mapping.labels import opposite
 from labelsieve.files.mapping.validation import check_labels, gap_warnings
 from labelsieve.files.table import Table
+from labelsieve.labels.classes import opposite
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import Examples, Texts
 from labelsieve.schemas.tables import Mapping

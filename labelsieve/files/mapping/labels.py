@@ -1,8 +1,6 @@
 """Turns label cells into numbers: an index for each class, or the score itself."""
 
 import math
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -23,30 +21,12 @@ from labelsieve.files.cells import (
 from labelsieve.files.limits import past_limit
 from labelsieve.files.numbers import doubtful_mark, number_in
 from labelsieve.files.profile import Column, means_no_value
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Notice
 from labelsieve.settings import Limits
 
-# Only zeros after the mark are dropped: `1.1` and `1.10`, or `7` and `007`, may be two codes.
-_WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
-_OPPOSITES = {"1": "0", "true": "false", "yes": "no", "0": "1", "false": "true", "no": "yes"}
 _MOST_STRAY_SCORES = 0.05
 _LARGEST_NUMBER = 1e100
-
-
-def label_key(name: str) -> str:
-    """Spellings with the same key are one class."""
-    key = unicodedata.normalize("NFC", printable(content_of(name)).casefold())
-    key = key.replace("\xa0", " ")
-    whole = _WHOLE.fullmatch(key)
-    return whole[1] if whole else key
-
-
-def opposite(name: str) -> str:
-    """A name for the class that a file of matching pairs leaves out."""
-    other = _OPPOSITES.get(label_key(name))
-    if other is None:
-        return f"not {name}"
-    return other.upper() if name.isupper() else other.title() if name.istitle() else other
 
 
 class Spellings:

@@ -7,8 +7,8 @@ import numpy as np
 from labelsieve.arrays import Ints
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted, rows_have
-from labelsieve.files.mapping.labels import label_key
 from labelsieve.files.profile import means_no_value
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, MIN_USABLE_ROWS, Examples
 from labelsieve.schemas.tables import Mapping

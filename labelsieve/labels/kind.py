@@ -1,0 +1,107 @@
+"""What the rest of the package may know about a kind of label."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from labelsieve.arrays import Floats, Ints, Matrix
+from labelsieve.labels.scale import Scale
+
+Label = str | float
+
+
+@dataclass(frozen=True)
+class LabelKind(ABC):
+    """One dataset's labels. A *label* is what people see; its *number* is what arrays and the
+    database hold, with NaN for an empty label."""
+
+    class_names: tuple[str, ...] = ()
+    """Empty for a kind that has no classes, and until a job has read them."""
+
+    task: ClassVar[str]
+    """The name of the kind in a mapping."""
+    noun: ClassVar[str]
+    plural: ClassVar[str]
+    noise_model: ClassVar[str]
+    """The noise model that `auto` fits."""
+    measure: ClassVar[Literal["accuracy", "pearson"]]
+    """How a model's predictions are scored against labels."""
+    template: ClassVar[str]
+    """The page template with the controls that choose and filter such labels."""
+    strategies: ClassVar[tuple[str, ...]] = ("repair", "mark", "discard", "resample")
+    """What an export can do with flagged rows."""
+
+    # Between people and storage.
+
+    @abstractmethod
+    def parse(self, typed: Label) -> Label:
+        """The label that a person means, as the dataset spells it. Raises `InputError`."""
+
+    @abstractmethod
+    def parse_range(self, typed: str) -> tuple[float, float]:
+        """The lowest and highest number that a filter matches. Raises `InputError`."""
+
+    @abstractmethod
+    def number(self, label: Label) -> float:
+        """NaN for a label that the dataset does not have."""
+
+    @abstractmethod
+    def label(self, number: float) -> Label:
+        """The inverse of `number`."""
+
+    @abstractmethod
+    def show(self, number: float) -> str:
+        """The label as it stands in a sentence."""
+
+    @abstractmethod
+    def describe(self, class_count: int | None) -> str:
+        """What the labels are, such as "4 classes"."""
+
+    # Comparing.
+
+    @abstractmethod
+    def tolerance(self, numbers: Floats) -> float:
+        """How far from the truth a number may be and still be right, among these labels."""
+
+    @abstractmethod
+    def agree(self, first: Label, second: Label, tolerance: float) -> bool:
+        """Whether one label is right if the other is true."""
+
+    # For models.
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The number of columns in a model's predictions."""
+
+    @abstractmethod
+    def targets(self, numbers: Floats) -> Matrix:
+        """Rows × `outputs`, for a regression. An empty label gives a row of zeros."""
+
+    @abstractmethod
+    def from_targets(self, fitted: Matrix, numbers: Floats) -> Floats:
+        """The best number for each row that a regression on `targets(numbers)` gave."""
+
+    @abstractmethod
+    def best(self, predictions: Floats) -> Floats:
+        """The best number for each row of a model's predictions."""
+
+    def rounded(self, numbers: Floats) -> Floats:
+        """Predicted numbers without the digits that a model cannot know."""
+        return numbers
+
+    def scale(self, numbers: Floats) -> Scale | None:
+        """Where the labels lie, if they are amounts."""
+        return None
+
+    # For sampling.
+
+    def strata(self, numbers: Floats) -> Ints | None:
+        """Each row's stratum, or -1 for an empty label. None if the labels form no strata."""
+        return None
+
+    @abstractmethod
+    def corrupted(self, numbers: Floats, rows: Ints, random: np.random.Generator) -> Floats:
+        """A label drawn at random for each of `rows`, as synthetic noise."""
