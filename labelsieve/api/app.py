@@ -9,14 +9,13 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from starlette.exceptions import HTTPException
 
 from labelsieve import __version__
-from labelsieve.api import openapi
-from labelsieve.api.envelope import Envelope
 from labelsieve.api.gate import Gate
+from labelsieve.api.middleware import RequestMiddleware
 from labelsieve.api.reader_process import ReaderProcesses
-from labelsieve.api.responses import Json, problem, problem_for
+from labelsieve.api.responses import PROBLEM_TYPE, Json, problem, problem_for
 from labelsieve.api.routes import audits, datasets, decisions, jobs, operations, results, verdicts
 from labelsieve.errors import LabelsieveError
-from labelsieve.schemas.problem import invalid
+from labelsieve.schemas.problem import Problem, invalid
 from labelsieve.services.platform.backend import Backend
 
 _DESCRIPTION = """
@@ -24,13 +23,14 @@ Upload a dataset, submit a job with its `dataset_id`, wait for the job, and down
 Errors are RFC 9457 problem documents with a stable `code`. Once a key has been made, every
 request needs one.
 """
+_ERRORS = {"4XX": "The request cannot be met as it is", "5XX": "The server cannot meet it now"}
 _HTTP_CODES = {404: "not_found", 405: "method_not_allowed"}
 
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        openapi.amend(document)
+        _amend(document)
         return document
 
 
@@ -52,7 +52,7 @@ def create_app(backend: Backend) -> FastAPI:
         app.include_router(module.router)
     app.mount("/docs/static", StaticFiles(directory=operations.STATIC))
     app.add_middleware(Gate, backend=backend)
-    app.add_middleware(Envelope, registry=app.state.registry)
+    app.add_middleware(RequestMiddleware, registry=app.state.registry)
     return app
 
 
@@ -65,3 +65,19 @@ async def _on_http_error(_: Request, error: HTTPException) -> Response:
         return problem_for(error.__cause__)
     code = _HTTP_CODES.get(error.status_code, "invalid_request")
     return problem(error.status_code, code, f"{error.detail}.", dict(error.headers or {}))
+
+
+def _amend(document: dict[str, Any]) -> None:
+    """Corrects FastAPI's document: errors are problem documents, and routes take a key."""
+    content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for path in document["paths"].values():
+        for operation in path.values():
+            operation["responses"].pop("422", None)
+            for statuses, description in _ERRORS.items():
+                operation["responses"][statuses] = {"description": description, "content": content}
+    components = document["components"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        components["schemas"].pop(unused, None)
+    components["schemas"]["Problem"] = Problem.model_json_schema()
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}, {}]

@@ -1,16 +1,16 @@
 """Does the work on a large file in a process of its own.
 
 Parsing it here would hold the interpreter's lock for seconds on end, and slow every other request.
-ReaderProcesses, it also gives all of its memory back, and a parser that crashes ends only itself.
+A child also gives all of its memory back, and a parser that crashes ends only that child.
 """
 
 import asyncio
 import logging
 import pickle
-import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
+from subprocess import Popen
 from typing import TypeVar, TypeVarTuple
 
 from fastapi.concurrency import run_in_threadpool
@@ -18,6 +18,7 @@ from fastapi.concurrency import run_in_threadpool
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.datasets import Dataset
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.platform.children import start_child
 
 log = logging.getLogger(__name__)
 
@@ -61,35 +62,37 @@ class ReaderProcesses:
         # Only labelsieve's own child writes to that pipe.
         outcome: T | Exception = pickle.loads(answer)
         if isinstance(outcome, ChildProcessError):
-            log.error("work aside failed", extra={"trace": str(outcome)})
+            log.error("reader process failed", extra={"trace": str(outcome)})
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
 
 async def _ask(question: bytes, scope: Scope) -> bytes:
-    child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "labelsieve.api.reader_child"),
-        stdin=PIPE,
-        stdout=PIPE,
-        # Libraries print warnings that may quote users' text.
-        stderr=None if scope.settings.log_level == "debug" else DEVNULL,
-        # Ctrl-C is for the server, which gives its requests time to end.
-        start_new_session=True,
-    )
-    assert child.stdin is not None
-    assert child.stdout is not None
-    log.info("working aside", extra={"child_pid": child.pid})
+    child = start_child(scope.settings, "labelsieve.api.reader_child")
+    log.info("reader process started", extra={"child_pid": child.pid})
     try:
-        child.stdin.write(question)
-        answer = await child.stdout.read()
-        crashed = await child.wait()
-    finally:
-        child.stdin.close()
-    if crashed:
+        answer = await asyncio.to_thread(_exchange, child, question)
+    except asyncio.CancelledError:
+        child.kill()
+        raise
+    if child.returncode:
         raise UnavailableError(
             "reader_crashed",
             "The process that was reading the file died. The server may have too little memory "
             "for it, or the file may be damaged.",
         )
+    return answer
+
+
+def _exchange(child: Popen[bytes], question: bytes) -> bytes:
+    """Returns once the child has ended. Its stdin stays open till then, or it would exit."""
+    assert child.stdin is not None
+    assert child.stdout is not None
+    answer = b""
+    with suppress(BrokenPipeError), child:  # Then its exit status says that it died.
+        child.stdin.write(question)
+        child.stdin.flush()
+        answer = child.stdout.read()
+        child.wait()
     return answer

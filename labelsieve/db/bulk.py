@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, exc
+from sqlalchemy import Column, Connection, Table, exc
 
 from labelsieve.db.types import JsonText, to_json
 
@@ -20,15 +20,18 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
-    """Each row has a value for every column, in the table's order. Rows are read lazily."""
-    encoded = _encode(table, rows)
-    target = f"{table.name} ({', '.join(map(_quoted, table.columns.keys()))})"
+def insert_many(
+    connection: Connection, table: Table, rows: Iterable[Sequence[Any]], names: Sequence[str] = ()
+) -> None:
+    """Each row has a value for each of the named columns, by default all. Rows are read lazily."""
+    names = names or table.columns.keys()
+    encoded = _encode([table.c[name] for name in names], rows)
+    target = f"{table.name} ({', '.join(map(_quoted, names))})"
     cursor: Any = connection.connection.cursor()
     driver = connection.dialect.loaded_dbapi
     try:
         if connection.dialect.name == "sqlite":
-            marks = ", ".join("?" * len(table.columns))
+            marks = ", ".join("?" * len(names))
             cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", encoded)
         else:
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
@@ -47,8 +50,8 @@ def _quoted(name: str) -> str:
     return f'"{name}"'
 
 
-def _encode(table: Table, rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
-    positions = [i for i, column in enumerate(table.columns) if isinstance(column.type, JsonText)]
+def _encode(columns: list[Column[Any]], rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
+    positions = [i for i, column in enumerate(columns) if isinstance(column.type, JsonText)]
     for row in rows:
         values = list(row)
         for position in positions:

@@ -127,6 +127,7 @@ metrics = Table(
 )
 
 # Labels are numbers here: a score, or an index into the class names in the job's summary.
+# The columns from `row` on are the fields of `FindingRecord`, by name.
 findings = Table(
     "findings",
     metadata,

@@ -1,4 +1,4 @@
-"""Decisions: a person's word on a row, which always beats the model's."""
+"""Decisions: what a person says of a row, which always beats what the model says."""
 
 from datetime import datetime
 from typing import Annotated, Literal, NamedTuple

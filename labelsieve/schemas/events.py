@@ -21,7 +21,7 @@ class Outcome(Schema):
 
     summary: Summary | None = None
     findings: Path | None = None
-    """JSON lines, most suspect first: each the columns of the findings table from `row` on."""
+    """A file of `FindingRecord`s, most suspect first."""
     model: Path | None = None
     result: JsonValue = None
 
@@ -45,7 +45,7 @@ class Event(Schema):
     point: Point | None = None
     warning: Notice | None = None
     checkpoint: Path | None = None
-    lessons: TrainingTasks | None = None
+    training_tasks: TrainingTasks | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
     trace: str | None = None

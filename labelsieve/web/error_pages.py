@@ -24,7 +24,7 @@ _HEADINGS = {
 
 
 class ErrorPages:
-    """It stands outside the gate and the envelope, so their errors become pages too."""
+    """It stands outside the gate and `RequestMiddleware`, so their errors become pages too."""
 
     def __init__(self, app: asgi.ASGIApp, page_paths: Sequence[Pattern[str]]) -> None:
         self._app, self._page_paths = app, page_paths

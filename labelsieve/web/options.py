@@ -30,18 +30,18 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodForm:
     name: str
     help: str
     options: list[Option]
 
 
-def methods(models: Sequence[str]) -> list[Method]:
+def methods(models: Sequence[str]) -> list[MethodForm]:
     """`models` are those that the server allows."""
     shapes: tuple[type[Schema], ...] = get_args(get_args(MethodOptions)[0])
     schemas = [shape.model_json_schema() for shape in shapes]
     return [
-        Method(
+        MethodForm(
             schema["properties"]["name"]["default"],
             schema["description"],
             list(_options(schema, schema.get("$defs", {}), ("method",), models)),

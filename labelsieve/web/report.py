@@ -11,27 +11,27 @@ from labelsieve.schemas.findings import FindingQuery
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.platform.storage import Download
-from labelsieve.web.picture import grid_of
+from labelsieve.web.confusion_grid import grid_of
+from labelsieve.web.job_view import view_with_findings
 from labelsieve.web.rendering import STATIC, render
-from labelsieve.web.standing import standing_of
-from labelsieve.web.subject import subject_with_findings
+from labelsieve.web.review_status import status_of
 
 _ROWS_SHOWN = 50
 _STYLE_SHEETS = ("base.css", "results.css")
 
 
 def report(scope: Scope, job_id: str) -> Download:
-    subject = subject_with_findings(scope, job_id, checked=True)
+    job_view = view_with_findings(scope, job_id, checked=True)
     style = "".join((STATIC / "css" / name).read_text("utf-8") for name in _STYLE_SHEETS)
     html = render(
         "report.html",
-        subject=subject,
-        standing=standing_of(scope, subject.job),
-        grid=grid_of(subject.summary),
+        job_view=job_view,
+        review_status=status_of(scope, job_view.job),
+        grid=grid_of(job_view.summary),
         worst=findings.page(scope, job_id, FindingQuery(flagged=True, limit=_ROWS_SHOWN)).data,
         now=datetime.now(UTC),
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
-    name = f"{PurePath(subject.dataset_name.removesuffix('.gz')).stem}.report.html"
+    name = f"{PurePath(job_view.dataset_name.removesuffix('.gz')).stem}.report.html"
     return Download(name, "text/html; charset=utf-8", iter([html.encode()]))

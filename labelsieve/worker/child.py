@@ -1,4 +1,4 @@
-"""The process that does one job's work: it reads an order, and writes events to its stdout."""
+"""The process that does one job's work: it reads its input, and writes events to its stdout."""
 
 import gc
 import json
@@ -18,14 +18,14 @@ from labelsieve.worker.reporter import JobReporter
 
 
 def main(methods: list[str]) -> None:
-    """It loads `methods` before it asks for its order."""
+    """It loads `methods` before it asks for its input."""
     events = pipe_to_parent()
     # A job makes millions of objects that live to its end, and hardly a cycle.
     gc.set_threshold(20_000)
     for name in methods:
         with suppress(Exception):  # The job meets the same error, and reports it.
             load_method(name)
-    order_file = Path(json.loads(sys.stdin.buffer.readline()))
+    input_file = Path(json.loads(sys.stdin.buffer.readline()))
     exit_with_parent()
 
     def send(event: Event) -> None:
@@ -33,11 +33,11 @@ def main(methods: list[str]) -> None:
         events.flush()
 
     try:
-        fields = json.loads(order_file.read_text())
-        order = ArmInput(**fields) if fields["kind"] == "arm" else JobInput(**fields)
-        name = "clean" if order.kind == "refine" else order.kind
+        fields = json.loads(input_file.read_text())
+        job_input = ArmInput(**fields) if fields["kind"] == "arm" else JobInput(**fields)
+        name = "clean" if job_input.kind == "refine" else job_input.kind
         task = import_module(f"labelsieve.worker.tasks.{name}")
-        send(Event(outcome=task.run(order, JobReporter(send, order.scratch))))
+        send(Event(outcome=task.run(job_input, JobReporter(send, job_input.scratch))))
     except Exception as error:
         failure = explain(error)
         send(Event(failure=failure, trace=None if failure.bad_input else trace(error)))

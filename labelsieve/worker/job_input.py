@@ -29,7 +29,7 @@ class ArmInput(Schema):
     """One fine-tuning of a verdict."""
 
     kind: Literal["arm"] = "arm"
-    lesson: Path
+    training_task: Path
     scratch: Path
     settings: Settings
 
@@ -46,8 +46,8 @@ class JobInput(Schema):
     decisions: list[RowDecision]
     """Only a refinement and a verdict are given them."""
     parent_findings: Path | None
-    """For a verdict: its job's findings in row order, as JSON lines of objects."""
-    spreads: bool
+    """For a verdict: its job's findings in row order, as `write_findings` writes them."""
+    shares_arms: bool
     """For a verdict: whether there may be other workers to share its fine-tunings with."""
     model: Path | None
     """The archive of an earlier job's model, to start from or to predict with."""

@@ -1,11 +1,10 @@
 """Starts a job's process. It imports little, so that a command can call it before all else."""
 
 import atexit
-import os
 import subprocess
-import sys
 
 from labelsieve.models.hardware import job_threads
+from labelsieve.services.platform.children import start_child
 from labelsieve.settings import Settings
 
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -20,19 +19,10 @@ def start_early(settings: Settings, method: str) -> None:
 
 
 def launch(settings: Settings) -> subprocess.Popen[bytes]:
-    """A process that waits for the path of its order, as a line of JSON."""
+    """A process that waits for the path of its input, as a line of JSON."""
     return _started_early.pop() if _started_early else _start(settings)
 
 
 def _start(settings: Settings, *methods: str) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        # With -P, a users' file called `random.py` in the working directory shadows nothing.
-        [sys.executable, "-P", "-m", "labelsieve.worker.child", *methods],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        # Libraries print warnings that may quote users' text. Failures come as events.
-        stderr=None if settings.log_level == "debug" else subprocess.DEVNULL,
-        env=os.environ | dict.fromkeys(_THREAD_POOLS, str(job_threads(settings))),
-        # Ctrl-C is for the parent, which hands the job back before it stops the child.
-        start_new_session=True,
-    )
+    threads = dict.fromkeys(_THREAD_POOLS, str(job_threads(settings)))
+    return start_child(settings, "labelsieve.worker.child", *methods, env=threads)

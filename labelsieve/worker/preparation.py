@@ -1,6 +1,5 @@
 """Gathers what a claimed job needs from the database and the storage."""
 
-import json
 from pathlib import Path
 
 from labelsieve.models.hardware import job_threads
@@ -9,9 +8,11 @@ from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import ARM, Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.jobs import findings, specs
+from labelsieve.services.jobs.finding_records import write_findings
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
-from labelsieve.services.review.decision_log import words_by_row
+from labelsieve.services.review import arms
+from labelsieve.services.review.decision_log import decisions_by_row
 from labelsieve.worker.job_input import ArmInput, JobInput, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
@@ -21,8 +22,8 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
     threads = job_threads(backend.settings)
     settings = backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)})
     if job.kind == ARM:
-        lesson = backend.storage.fetch(job.request["lesson"], scratch)
-        return ArmInput(lesson=lesson, scratch=scratch, settings=settings)
+        task = backend.storage.fetch(job.request[arms.TASK_KEY], scratch)
+        return ArmInput(training_task=task, scratch=scratch, settings=settings)
 
     scope, spec = Scope(backend, job.workspace), JobSpec.model_validate(job.spec)
     other_ids = spec.other_datasets
@@ -35,7 +36,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         others = {part: find_dataset(connection, scope, id_) for part, id_ in other_ids.items()}
         earlier = None if earlier_id is None else find_succeeded_job(connection, scope, earlier_id)
         learns = job.kind in ("refine", "verdict")
-        words = words_by_row(connection, dataset.id, spec.mapping.label) if learns else {}
+        decisions = decisions_by_row(connection, dataset.id, spec.mapping.label) if learns else {}
 
     def source(dataset: Record, mapping: Mapping) -> Source:
         return Source(
@@ -56,9 +57,9 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         request=job.request,
         source=source(dataset, spec.mapping),
         others={p: source(d, specs.mapping_like(spec.mapping, d)) for p, d in others.items()},
-        decisions=list(words.values()),
+        decisions=list(decisions.values()),
         parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
-        spreads=backend.broker is not None,
+        shares_arms=backend.broker is not None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
         scratch=scratch,
@@ -67,8 +68,5 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
 
 
 def _dump(backend: Backend, job_id: str, scratch: Path) -> Path:
-    path = scratch / "parent-findings.jsonl"
-    with path.open("w") as file:
-        for finding in findings.in_row_order(backend.db, job_id):
-            print(json.dumps(finding._asdict()), file=file)
-    return path
+    found = findings.in_row_order(backend.db, job_id)
+    return write_findings(scratch / "parent-findings.jsonl", found)

@@ -15,10 +15,10 @@ from labelsieve.worker.launch import launch
 class Child:
     """A fresh process per job gives back all memory, the GPU's too, and can always be stopped."""
 
-    def __init__(self, order: JobInput | ArmInput) -> None:
-        path = order.scratch / "order.json"
-        path.write_text(json.dumps(order.model_dump(), default=str))
-        self._process = launch(order.settings)
+    def __init__(self, job_input: JobInput | ArmInput) -> None:
+        path = job_input.scratch / "input.json"
+        path.write_text(json.dumps(job_input.model_dump(), default=str))
+        self._process = launch(job_input.settings)
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):  # Then `next_event` says how it died.
             os.write(self._process.stdin.fileno(), json.dumps(str(path)).encode() + b"\n")

@@ -67,10 +67,10 @@ class JobReporter(Reporter):
         shutil.copyfile(file, copy)
         self._send(Event(checkpoint=copy))
 
-    def hand_over(self, lessons: TrainingTasks) -> None:
+    def hand_over(self, tasks: TrainingTasks) -> None:
         """Returns once the workers have written their answers."""
-        self._send(Event(lessons=lessons))
-        while not lessons.answers.exists():
+        self._send(Event(training_tasks=tasks))
+        while not tasks.answers.exists():
             time.sleep(_PROGRESS_SECONDS)
 
 

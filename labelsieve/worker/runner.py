@@ -20,12 +20,12 @@ from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.review import arms
+from labelsieve.worker.arm_sharing import train_arms
 from labelsieve.worker.failures import crashed, explain, stalled
 from labelsieve.worker.heartbeat import Heartbeat
 from labelsieve.worker.preparation import prepare
 from labelsieve.worker.process import Child
 from labelsieve.worker.reporter import JobReporter
-from labelsieve.worker.spreading import spread
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
         return
     run = _Run(backend, job, stopping)
     try:
-        run.carry_out()
+        run.execute()
     except TakenAwayError:
         run.log("job taken away")
         run.remove_files()
@@ -58,7 +58,7 @@ class _Run:
         warnings = [Notice.model_validate(warning) for warning in job.warnings]
         self.heartbeat = Heartbeat(backend, self.attempt, warnings)
 
-    def carry_out(self) -> None:
+    def execute(self) -> None:
         with self.heartbeat:
             try:
                 with (
@@ -93,8 +93,8 @@ class _Run:
                 return self.fail(event.failure, event.trace)
             if event.checkpoint:
                 self.keep(event.checkpoint)
-            if event.lessons:
-                self.spread(event.lessons)
+            if event.training_tasks:
+                self.share_arms(event.training_tasks)
             self.heartbeat.note(event)
             heard_at = time.monotonic()
         if self.heartbeat.taken_away:
@@ -108,10 +108,10 @@ class _Run:
         beat = self.heartbeat
         return beat.taken_away or beat.cancel_requested or self.stopping.is_set()
 
-    def spread(self, lessons: TrainingTasks) -> None:
+    def share_arms(self, tasks: TrainingTasks) -> None:
         """Each arm is watched for stalls by its own worker, so this waits as long as they take."""
-        pace = JobReporter(self.heartbeat.note, lessons.answers.parent)
-        with closing(spread(self.backend, self.job, lessons, run_job)) as fractions:
+        pace = JobReporter(self.heartbeat.note, tasks.answers.parent)
+        with closing(train_arms(self.backend, self.job, tasks, run_job)) as fractions:
             for fraction in fractions:
                 if self.is_interrupted():
                     return

@@ -27,8 +27,8 @@ def clean_scores(deployment, rows, **mapping):
 def answer(client, job, rows, truth):
     for row in rows:
         gold = truth[row.row]["gold"]
-        word = ("keep",) if gold == row.given else ("relabel", gold)
-        client.decide(job["spec"]["dataset_id"], row.row, *word)
+        decision = ("keep",) if gold == row.given else ("relabel", gold)
+        client.decide(job["spec"]["dataset_id"], row.row, *decision)
 
 
 def exactly(share):

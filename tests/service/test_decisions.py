@@ -23,7 +23,7 @@ class Review:
             "data"
         ]
 
-    def standing(self):
+    def current(self):
         return {each["row"]: (each["action"], each["label"]) for each in self.listed()}
 
     def exported(self, strategy):
@@ -39,7 +39,7 @@ def shared_review(deployment):
 @pytest.fixture
 def review(shared_review):
     yield shared_review
-    for row in shared_review.standing():
+    for row in shared_review.current():
         shared_review.http.delete(f"{shared_review.dataset}/decisions/{row}")
 
 
@@ -80,19 +80,19 @@ def test_undo_restores_what_a_change_replaced(review):
         f"/v1/jobs/{review.job['id']}/decisions?flagged=true", json={"action": "relabel"}
     ).json()
     assert change == {"id": ANY, "rows": 3}
-    assert review.standing() == {row: ("relabel", ROWS[row]["gold"]) for row in WRONG_ROWS}
+    assert review.current() == {row: ("relabel", ROWS[row]["gold"]) for row in WRONG_ROWS}
     review.decide(62, "drop")
     assert review.http.delete(f"{review.dataset}/changes/{change['id']}").status_code == 204
-    assert review.standing() == {7: ("keep", None), 62: ("drop", None)}
+    assert review.current() == {7: ("keep", None), 62: ("drop", None)}
     review.http.delete(f"{review.dataset}/decisions/7")
-    assert review.standing() == {62: ("drop", None)}
+    assert review.current() == {62: ("drop", None)}
     undone = [each for each in review.listed(history=True) if each["change_id"] == change["id"]]
     assert [(each["stands"], each["undone_by"]) for each in undone] == [(False, "local")] * 3
 
 
 def test_accepting_all_suggestions_leaves_unflagged_rows_alone(review):
     review.http.post(f"/v1/jobs/{review.job['id']}/decisions", json={"action": "relabel"})
-    assert set(review.standing()) == set(WRONG_ROWS)
+    assert set(review.current()) == set(WRONG_ROWS)
 
 
 def test_two_reviewers_at_once_lose_nothing(review):
@@ -117,7 +117,7 @@ def test_two_reviewers_at_once_lose_nothing(review):
 )
 def test_a_bad_decision_is_refused(review, row, action, label, code):
     assert review.decide(row, action, label)["code"] == code
-    assert review.standing() == {}
+    assert review.current() == {}
 
 
 def test_a_decision_on_another_column_leaves_this_one_alone(review):

@@ -18,21 +18,21 @@ def post(deployment, content):
 
 
 def test_it_is_uploaded_read_again_and_made_into_another(deployment):
-    before = len(deployment.logged("working aside"))
+    before = len(deployment.logged("reader process started"))
     route = f"/v1/datasets/{deployment.upload(CONTENT)['id']}"
     assert deployment.http.get(f"{route}/rows").json()["data"][99]["cells"]["id"] == "099"
     assert deployment.http.post(f"{route}/reread", json={"header": False}).json()["rows"] == 121
     recipe = {"recipe": {"name": "corrupt", "rate": 0.1}, "mapping": {"text": ["text"]}}
     assert deployment.http.post(f"{route}/make", json=recipe).json()["columns"][-1] == "gold"
-    assert len(deployment.logged("working aside")) == before + 3
+    assert len(deployment.logged("reader process started")) == before + 3
 
 
 def test_a_small_file_that_may_unpack_to_a_large_one_counts_as_large(embedded):
-    before = len(embedded.logged("working aside"))
+    before = len(embedded.logged("reader process started"))
     rows = [row | {"note": random.Random(row["id"]).randbytes(400).hex()} for row in ROWS]
     embedded.upload(samples.as_csv(rows))
     embedded.upload(gzip.compress(samples.as_csv(rows)))
-    assert len(embedded.logged("working aside")) == before + 1
+    assert len(embedded.logged("reader process started")) == before + 1
 
 
 def test_its_fault_is_explained_as_a_small_files_is(embedded):
@@ -44,10 +44,10 @@ def test_its_fault_is_explained_as_a_small_files_is(embedded):
 
 
 def test_a_reader_that_dies_ends_only_its_own_request(embedded):
-    before = len(embedded.logged("working aside"))
+    before = len(embedded.logged("reader process started"))
     with ThreadPoolExecutor() as threads:
         answer = threads.submit(post, embedded, CONTENT)
-        (started,) = eventually(lambda: embedded.logged("working aside")[before:])
+        (started,) = eventually(lambda: embedded.logged("reader process started")[before:])
         os.kill(started["child_pid"], signal.SIGKILL)
     assert (answer.result().status_code, answer.result().json()["code"]) == (503, "reader_crashed")
     assert post(embedded, CONTENT).status_code == 201

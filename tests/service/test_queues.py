@@ -53,15 +53,15 @@ def test_a_verdict_and_its_arms_go_by_what_they_train(scope, spec, tmp_path):
     assert waiting(scope) == [1, 1]
     with scope.db.write() as connection:
         claimed = lifecycle.claim(connection, verdict.id, scope.settings)
-    raw, cleaned, recleaned = lessons = [tmp_path / str(number) for number in range(3)]
-    for lesson in lessons:
-        lesson.write_text(lesson.name)
+    raw, cleaned, recleaned = tasks = [tmp_path / str(number) for number in range(3)]
+    for task in tasks:
+        task.write_text(task.name)
     first = arms.enqueue(scope.backend, claimed, [raw, cleaned])
     assert waiting(scope) == [1, 3]
 
     second = arms.enqueue(scope.backend, claimed, [raw, recleaned])
     with scope.db.read() as connection:
-        assert [arm.id for arm in arms.standing(connection, first + second)] == second
+        assert [arm.id for arm in arms.states(connection, first + second)] == second
     assert second[0] == first[0]
     assert len(list(tmp_path.rglob("lessons/*"))) == 2
 

@@ -57,8 +57,8 @@ def store(folder):
         job = server.clean(samples.as_csv(ROWS), "topics.csv")
         dataset, path = f"/v1/datasets/{job['spec']['dataset_id']}", f"/v1/jobs/{job['id']}"
         for drawn in server.http.post(f"{path}/audit", json={"size": 20}).json()["rows"]:
-            word = {"action": "relabel", "label": ROWS[drawn["row"]]["gold"]}
-            server.http.put(f"{dataset}/decisions/{drawn['row']}", json=word)
+            decision = {"action": "relabel", "label": ROWS[drawn["row"]]["gold"]}
+            server.http.put(f"{dataset}/decisions/{drawn['row']}", json=decision)
         test = server.upload(samples.as_csv(samples.topics(60, seed=1)), "test.csv")
         server.wait(
             server.http.post(f"{path}/verdict", json={"test_dataset_id": test["id"]}).json()

@@ -93,8 +93,8 @@ def _awkward_job(team):
 def job(team, _awkward_job):
     """A job on `awkward_rows`, with no decisions."""
     dataset = f"/datasets/{_awkward_job['spec']['dataset_id']}"
-    standing = team.api("GET", f"{dataset}/decisions?history=true&limit=10000")["data"]
-    for change in {each["change_id"] for each in standing if not each["undone_at"]}:
+    current = team.api("GET", f"{dataset}/decisions?history=true&limit=10000")["data"]
+    for change in {each["change_id"] for each in current if not each["undone_at"]}:
         team.api("DELETE", f"{dataset}/changes/{change}")
     return _awkward_job
 

@@ -64,7 +64,7 @@ def test_scored_pairs(page, team):
 
     page.wait_for_load_state()
     page.keyboard.press("5")
-    expect(page.locator("#tally")).to_contain_text("1 of 2 decided")
+    expect(page.locator("#counts")).to_contain_text("1 of 2 decided")
     page.keyboard.type("l3.5\n")
-    expect(page.locator("#tally")).to_contain_text("2 of 2 decided")
+    expect(page.locator("#counts")).to_contain_text("2 of 2 decided")
     assert sorted(team.decisions(job).values()) == [("relabel", 3.5), ("relabel", 5)]

@@ -45,7 +45,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     page.wait_for_load_state()
     decided = {}
     for number, key in enumerate("akd"):
-        expect(page.locator("#tally")).to_contain_text(f"{number} of 3 decided")
+        expect(page.locator("#counts")).to_contain_text(f"{number} of 3 decided")
         decided[key] = int(page.locator("article").get_attribute("data-row"))
         page.keyboard.press(key)
     click(page, "See what to do next", "link")
@@ -53,7 +53,7 @@ def test_from_upload_to_download(visitor, new_team, tmp_path):
     click(page, "Audit a sample", "link")
     page.get_by_label("Rows to check").fill("30")
     click(page, "Start the audit")
-    expect(page.locator("#tally")).to_contain_text("of 30 answered")
+    expect(page.locator("#counts")).to_contain_text("of 30 answered")
     page.wait_for_load_state()
     while page.locator("article").count():
         asked = page.locator("article").get_attribute("data-row")

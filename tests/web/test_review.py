@@ -85,7 +85,7 @@ def test_the_table_takes_keys_as_fast_as_they_come(page, team, job):
     first, second, third = ranked(team, job)
     page.goto(f"/jobs/{job['id']}/table")
     page.keyboard.type("kda")
-    expect(page.locator("#tally")).to_contain_text("3 of 3 decided")
+    expect(page.locator("#counts")).to_contain_text("3 of 3 decided")
     assert team.decisions(job) == {
         first["row"]: ("keep", None),
         second["row"]: ("drop", None),
@@ -97,7 +97,7 @@ def test_the_table_takes_keys_as_fast_as_they_come(page, team, job):
     expect(page.locator("#trouble")).to_contain_text("There is no class 'cookery'")
     page.locator(f"#row-{second['row']} input").fill(CLASSES["cooking"])
     page.keyboard.press("Enter")
-    expect(page.locator("#tally")).to_contain_text("2 of 3 decided")
+    expect(page.locator("#counts")).to_contain_text("2 of 3 decided")
     assert team.decisions(job)[second["row"]] == ("relabel", CLASSES["cooking"])
 
 

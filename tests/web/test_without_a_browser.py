@@ -11,10 +11,10 @@ from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.review import browsing
 from labelsieve.settings import Settings
 from labelsieve.web import add_pages, wording
+from labelsieve.web.confusion_grid import grid_of
 from labelsieve.web.differences import marked
-from labelsieve.web.picture import grid_of
 from labelsieve.web.rendering import templates
-from labelsieve.web.standing import Standing
+from labelsieve.web.review_status import ReviewStatus
 from tests.support import samples
 from tests.web.tables import ARABIC
 
@@ -56,11 +56,11 @@ def test_the_command_writes_the_report(site, job, tmp_path):
     assert (refused.returncode, report.read_text("utf-8")) == (2, html)
 
 
-def test_a_tally_stops_counting(team, job, monkeypatch):
+def test_counting_stops_at_a_limit(team, job, monkeypatch):
     scope = Scope(team.backend, team.workspace)
-    assert browsing.tally(scope, job["id"], FindingFilter()) == (120, 0, True)
-    monkeypatch.setattr(browsing, "MOST_TALLIED", 100)
-    assert browsing.tally(scope, job["id"], FindingFilter()) == (100, 0, False)
+    assert browsing.count_decided(scope, job["id"], FindingFilter()) == (120, 0, True)
+    monkeypatch.setattr(browsing, "MOST_COUNTED", 100)
+    assert browsing.count_decided(scope, job["id"], FindingFilter()) == (100, 0, False)
 
 
 def test_many_classes_get_a_list_in_place_of_a_grid(job):
@@ -68,7 +68,7 @@ def test_many_classes_get_a_list_in_place_of_a_grid(job):
     pairs = [Confusion(given=name, suggested=names[0], rows=2) for name in names[1:]]
     summary = Summary(**job["summary"] | {"class_names": names, "confusion": pairs})
     assert grid_of(summary) is None
-    html = templates.get_template("parts/findings.html").module.picture(summary, None, "/jobs/j")
+    html = templates.get_template("parts/findings.html").module.confusion(summary, None, "/jobs/j")
     assert 'href="/jobs/j/table?show=flagged&amp;given=class+12&amp;suggested=class+0"' in html
 
 
@@ -87,8 +87,8 @@ def test_many_classes_get_a_list_in_place_of_a_grid(job):
 )
 def test_the_next_step(flags, decided, checked, unlearnt, counted, step):
     audit = counted and Audit.model_construct(size=100, counted=counted)
-    tally = browsing.Tally(flags, decided, complete=True)
-    assert Standing(tally, audit, None, checked, unlearnt).next_step == step
+    counts = browsing.RowCounts(flags, decided, complete=True)
+    assert ReviewStatus(counts, audit, None, checked, unlearnt).next_step == step
 
 
 @pytest.mark.parametrize(

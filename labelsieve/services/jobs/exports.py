@@ -14,12 +14,13 @@ from labelsieve.schemas.decisions import RowDecision
 from labelsieve.schemas.findings import ExportOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
-from labelsieve.services.access.records import Record, find_dataset, find_job_with_findings
+from labelsieve.services.access.records import find_dataset, find_job_with_findings
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import findings, specs
+from labelsieve.services.jobs.finding_records import FindingRecord
 from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.platform.storage import Download
-from labelsieve.services.review.decision_log import words_by_row
+from labelsieve.services.review.decision_log import decisions_by_row
 
 
 def export(scope: Scope, job_id: str, asked: ExportOptions) -> Download:
@@ -28,10 +29,10 @@ def export(scope: Scope, job_id: str, asked: ExportOptions) -> Download:
         job = find_job_with_findings(connection, scope, job_id)
         dataset = find_dataset(connection, scope, job.dataset_id)
         spec = JobSpec.model_validate(job.spec)
-        words = words_by_row(connection, dataset.id, spec.mapping.label)
+        decisions = decisions_by_row(connection, dataset.id, spec.mapping.label)
     strategy = asked.strategy or spec.strategy or "mark"
     specs.check_strategy(strategy, spec.mapping.task)
-    plan = _Plan(scope.backend, job.id, Summary.model_validate(job.summary), strategy, words)
+    plan = _Plan(scope.backend, job.id, Summary.model_validate(job.summary), strategy, decisions)
     outcomes = plan.resampled(spec.seed) if strategy == "resample" else plan.outcomes()
     output = files.Output(asked.format, asked.gzip, asked.escape_formulas)
     with ExitStack() as stack:
@@ -54,7 +55,7 @@ class _Plan:
     job_id: str
     summary: Summary
     strategy: Strategy
-    words: dict[int, RowDecision]
+    decisions: dict[int, RowDecision]
 
     def outcomes(self) -> Iterator[files.RowOutcome]:
         return (outcome for outcome, _ in self._judged())
@@ -74,17 +75,17 @@ class _Plan:
     def _judged(self) -> Iterator[tuple[files.RowOutcome, bool]]:
         """Each row's outcome, and whether it has a label. A row with no text may be decided too."""
         found = ((f.row, f) for f in findings.in_row_order(self.backend.db, self.job_id))
-        decided = ((row, None) for row in sorted(self.words))
+        decided = ((row, None) for row in sorted(self.decisions))
         merged = heapq.merge(found, decided, key=lambda entry: entry[0])
         for row, entries in groupby(merged, key=lambda entry: entry[0]):
             finding = next(entries)[1]
             labelled = finding is not None and finding.given is not None
-            if word := self.words.get(row):
-                yield _by_person(word, finding), labelled or word.label is not None
+            if decision := self.decisions.get(row):
+                yield _by_person(decision, finding), labelled or decision.label is not None
             elif finding is not None:
                 yield self._by_model(finding), labelled
 
-    def _by_model(self, finding: Record) -> files.RowOutcome:
+    def _by_model(self, finding: FindingRecord) -> files.RowOutcome:
         label = suggested = None
         if finding.suggested is not None and (finding.flagged or finding.given is None):
             suggested = self.summary.label(finding.suggested)
@@ -104,13 +105,13 @@ class _Plan:
         )
 
 
-def _by_person(word: RowDecision, finding: Record | None) -> files.RowOutcome:
+def _by_person(decision: RowDecision, finding: FindingRecord | None) -> files.RowOutcome:
     return files.RowOutcome(
-        row=word.row,
-        label=word.label,
+        row=decision.row,
+        label=decision.label,
         suggested=None,
         p_wrong=None if finding is None else finding.p_wrong,
         flagged=False,
         source="person",
-        copies=0 if word.action == "drop" else 1,
+        copies=0 if decision.action == "drop" else 1,
     )

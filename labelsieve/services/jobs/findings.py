@@ -1,9 +1,9 @@
 """A job's findings, most suspect first."""
 
-import json
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,9 @@ from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Query, Record, find_job_with_findings
 from labelsieve.services.jobs import lifecycle
+from labelsieve.services.jobs.finding_records import BRIEF_FIELDS, FindingRecord, read_findings
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review.decision_log import present_decision, standing
+from labelsieve.services.review.decision_log import current_on_column, present_decision
 from labelsieve.services.review.labels import class_index
 
 _BATCH = 10_000
@@ -28,12 +29,12 @@ _DECISION_COLUMNS = ("action", "label", "change_id", "in_bulk", "decided_by", "d
 
 
 def store(connection: Connection, job_id: str, file: Path) -> None:
-    with file.open(encoding="utf-8") as lines:
-        ranked = (
-            (job_id, rank, "\x1f".join(map(_searchable, texts)), row, texts, *rest)
-            for rank, (row, texts, *rest) in enumerate(map(json.loads, lines))
-        )
-        insert_many(connection, findings, ranked)
+    """Loads a file of findings, and ranks them as they come."""
+    ranked = (
+        (job_id, rank, "\x1f".join(map(_searchable, finding.texts)), *finding)
+        for rank, finding in enumerate(read_findings(file))
+    )
+    insert_many(connection, findings, ranked, ("job_id", "rank", "search", *FindingRecord._fields))
 
 
 def page(scope: Scope, job_id: str, asked: FindingQuery) -> Page[Finding]:
@@ -65,13 +66,9 @@ def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Findin
     return [found[row] for row in rows if row in found]
 
 
-def in_row_order(db: Database, job_id: str) -> Iterator[Record]:
-    """Reads in batches, so that a slow download never holds a connection."""
-    wanted = [
-        column
-        for column in findings.c
-        if column.name not in ("search", "texts", "reason", "neighbours")
-    ]
+def in_row_order(db: Database, job_id: str) -> Iterator[FindingRecord]:
+    """Fills only `BRIEF_FIELDS`. Reads in batches, so that a slow download holds no connection."""
+    wanted = [findings.c[name] for name in BRIEF_FIELDS]
     query = select(*wanted).where(findings.c.job_id == job_id).order_by(findings.c.row)
     after = -1
     while True:
@@ -80,7 +77,7 @@ def in_row_order(db: Database, job_id: str) -> Iterator[Record]:
             # Asked after the batch, so that a job erased meanwhile is never taken to have ended.
             if len(batch) < _BATCH and not lifecycle.exists(connection, job_id):
                 raise NotFoundError("job_not_found", f"Job {job_id} has been deleted.")
-        yield from batch
+        yield from starmap(FindingRecord, batch)
         if len(batch) < _BATCH:
             return
         after = batch[-1].row
@@ -88,7 +85,7 @@ def in_row_order(db: Database, job_id: str) -> Iterator[Record]:
 
 def matching(job: Record, asked: FindingFilter) -> Query:
     """The job's findings that pass the filter, each with the decision that stands on its row."""
-    decided = standing(job.dataset_id, job.spec["mapping"]["label"])
+    decided = current_on_column(job.dataset_id, job.spec["mapping"]["label"])
     query = (
         select(findings, *(decisions.c[name] for name in _DECISION_COLUMNS))
         .select_from(findings.outerjoin(decisions, decided & (decisions.c.row == findings.c.row)))

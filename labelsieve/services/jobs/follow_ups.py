@@ -15,7 +15,7 @@ from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.platform.storage import Download
-from labelsieve.services.review.decision_log import standing
+from labelsieve.services.review.decision_log import current_on_column
 
 
 def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job:
@@ -23,7 +23,9 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
-        decided = select(decisions.c.row).where(standing(spec.dataset_id, spec.mapping.label))
+        decided = select(decisions.c.row).where(
+            current_on_column(spec.dataset_id, spec.mapping.label)
+        )
         if connection.scalar(decided.limit(1)) is None:
             raise ConflictError(
                 "no_decisions", "There is nothing to learn from yet. Decide on some rows first."

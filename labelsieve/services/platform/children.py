@@ -1,8 +1,33 @@
-"""What a process does first when a server or a worker has started it."""
+"""Child processes of a server or a worker: how one is started, and what it does first.
+
+This imports little, so that a command can start a child before it loads anything else.
+"""
 
 import os
+import subprocess
+import sys
 import threading
+from collections.abc import Mapping
 from typing import BinaryIO
+
+from labelsieve.settings import Settings
+
+
+def start_child(
+    settings: Settings, module: str, *arguments: str, env: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """Runs `module`, with pipes to its stdin and stdout. `env` adds to this process's own."""
+    return subprocess.Popen(
+        # With -P, a user's file called `random.py` in the working directory shadows nothing.
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        # Libraries print warnings that may quote users' text. Failures come through stdout.
+        stderr=None if settings.log_level == "debug" else subprocess.DEVNULL,
+        env=os.environ | dict(env or {}),
+        # Ctrl-C is for the parent, which first hands its job back or lets its requests end.
+        start_new_session=True,
+    )
 
 
 def pipe_to_parent() -> BinaryIO:

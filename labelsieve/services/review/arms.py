@@ -17,11 +17,14 @@ from labelsieve.services.jobs.lifecycle import Attempt
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend
 
+TASK_KEY = "lesson"
+"""Where an arm's stored request has the storage key of its training task."""
 
-def enqueue(backend: Backend, verdict: Record, lessons: list[Path]) -> list[str]:
-    """Gives each lesson's arm. An earlier attempt's arms are kept if they still serve."""
+
+def enqueue(backend: Backend, verdict: Record, tasks: list[Path]) -> list[str]:
+    """Gives each training task's arm. An earlier attempt's arms are kept if they still serve."""
     attempt = Attempt(verdict.id, verdict.attempt)
-    ids = [_arm_for(backend, verdict, attempt, lesson) for lesson in lessons]
+    ids = [_arm_for(backend, verdict, attempt, task) for task in tasks]
     unwanted = update(jobs).where(jobs.c.parent_id == verdict.id, jobs.c.id.not_in(ids))
     with backend.db.write() as connection:
         lifecycle.renew(connection, attempt, backend.settings)
@@ -30,8 +33,8 @@ def enqueue(backend: Backend, verdict: Record, lessons: list[Path]) -> list[str]
     return ids
 
 
-def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, lesson: Path) -> str:
-    with lesson.open("rb") as file:
+def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, task: Path) -> str:
+    with task.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     with backend.db.read() as connection:
         query = select(jobs.c.id).filter_by(parent_id=verdict.id, request_digest=digest)
@@ -39,8 +42,8 @@ def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, lesson: Path) 
     if earlier:
         return earlier
     arm_id = new_id("job")
-    key = storage.lesson_file(verdict.dataset_id, verdict.id, arm_id)
-    backend.storage.put(lesson, key)
+    key = storage.training_task_file(verdict.dataset_id, verdict.id, arm_id)
+    backend.storage.put(task, key)
     statement = insert(jobs).values(
         id=arm_id,
         workspace=verdict.workspace,
@@ -48,7 +51,7 @@ def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, lesson: Path) 
         kind=ARM,
         parent_id=verdict.id,
         spec=verdict.spec,
-        request={"lesson": key},
+        request={TASK_KEY: key},
         request_digest=digest,
         warnings=[],
     )
@@ -59,7 +62,7 @@ def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, lesson: Path) 
     return arm_id
 
 
-def standing(connection: Connection, ids: list[str]) -> list[Record]:
+def states(connection: Connection, ids: list[str]) -> list[Record]:
     wanted = (jobs.c.id, jobs.c.state, jobs.c.progress, jobs.c.error)
     return list(connection.execute(select(*wanted).where(jobs.c.id.in_(ids)).order_by(jobs.c.id)))
 
@@ -80,6 +83,6 @@ def erase_orphans(backend: Backend) -> None:
         orphans = connection.execute(query).all()
     for arm in orphans:
         # The record goes last: while it is there, a failed erasure is tried again.
-        backend.storage.remove(arm.request["lesson"])
+        backend.storage.remove(arm.request[TASK_KEY])
         with backend.db.write() as connection:
             connection.execute(delete(jobs).where(jobs.c.id == arm.id))

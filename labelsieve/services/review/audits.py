@@ -1,23 +1,37 @@
 """Audits: drawing the rows, and reading the estimate from the decisions on them."""
 
 import math
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, insert, select
 
-from labelsieve.db.tables import audit_rows, audits, decisions, findings, jobs
+from labelsieve.db.bulk import insert_many
+from labelsieve.db.tables import audit_rows, audits, dataset_rows, decisions, findings, jobs
 from labelsieve.errors import NotFoundError
+from labelsieve.evaluation.audit import sampling
 from labelsieve.evaluation.audit.estimation import Answers, Estimates, estimate
 from labelsieve.evaluation.audit.intervals import Interval
 from labelsieve.evaluation.audit.sampling import Stratum
 from labelsieve.files import label_key
+from labelsieve.files.cells import content_of
+from labelsieve.labels.scale import Scale
+from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.schemas.audits import Audit, AuditRequest, AuditRow
 from labelsieve.schemas.common import Estimate
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import audit_samples
 from labelsieve.services.review.decision_log import on_column, present_decision
+
+
+@dataclass(frozen=True)
+class _DrawnSample:
+    design: dict[str, Any]
+    rows: list[tuple[int, int, bool]]
+    """In order: the row, its stratum, and whether the job knew its true label."""
 
 
 def draw(scope: Scope, job_id: str, asked: AuditRequest) -> Audit:
@@ -25,10 +39,10 @@ def draw(scope: Scope, job_id: str, asked: AuditRequest) -> Audit:
     with scope.db.read() as connection:
         job = find_cleaning_job(connection, scope, job_id)
         job = _audited_job(connection, job) or job
-        sample = audit_samples.draw(connection, scope, job, asked.size)
+        sample = _draw_sample(connection, scope, job, asked.size)
     with scope.db.write() as connection:
         find_dataset(connection, scope, job.dataset_id, lock=True)
-        audit_samples.store(connection, find_cleaning_job(connection, scope, job.id), sample)
+        _store_sample(connection, find_cleaning_job(connection, scope, job.id), sample)
     return get(scope, job_id)
 
 
@@ -119,3 +133,58 @@ def _row(summary: Summary, tolerance: float, finding: Record, answer: Record | N
 
 def _present(interval: Interval | None) -> Estimate | None:
     return None if interval is None else Estimate(**interval._asdict(), basis="audit")
+
+
+def _draw_sample(connection: Connection, scope: Scope, job: Record, size: int) -> _DrawnSample:
+    query = select(findings.c.row, findings.c.given, findings.c.p_wrong, findings.c.flagged).where(
+        findings.c.job_id == job.id, findings.c.given.is_not(None)
+    )
+    found = connection.execute(
+        query.order_by(findings.c.row), execution_options={"yield_per": 5000}
+    )
+    numbers, given, p_wrong, flagged = (
+        np.fromiter(chain.from_iterable(found), float).reshape(-1, 4).T
+    )
+    frame = sampling.Frame(p_wrong, flagged > 0, given if job.summary["task"] == "class" else None)
+    sample = sampling.draw(frame, size, job.spec["seed"])
+    rows = numbers[sample.positions].astype(int).tolist()
+    verified = _in_file(connection, scope, job, rows) | _decided_before(connection, job, rows)
+    return _DrawnSample(
+        {"strata": sample.strata, "tolerance": WRONG_SHARE_OF_RANGE * Scale.of(given).span},
+        [(row, n, row in verified) for row, n in zip(rows, sample.stratum.tolist(), strict=True)],
+    )
+
+
+def _store_sample(connection: Connection, job: Record, drawn: _DrawnSample) -> None:
+    """Adds the rows that the audit lacks. A larger sample starts with the rows of a smaller."""
+    size = connection.execute(
+        select(func.count()).where(audit_rows.c.job_id == job.id)
+    ).scalar_one()
+    if not size:
+        connection.execute(insert(audits).values(job_id=job.id, design=drawn.design))
+    numbered = [(job.id, row, position, *rest) for position, (row, *rest) in enumerate(drawn.rows)]
+    insert_many(connection, audit_rows, numbered[size:])
+
+
+def _in_file(connection: Connection, scope: Scope, job: Record, rows: list[int]) -> set[int]:
+    """Those of `rows` that have a label in the `verified` column."""
+    if (name := job.spec["mapping"]["verified"]) is None:
+        return set()
+    column = find_dataset(connection, scope, job.dataset_id).columns.index(name)
+    query = select(dataset_rows.c.row, dataset_rows.c.cells).where(
+        dataset_rows.c.dataset_id == job.dataset_id, dataset_rows.c.row.in_(rows)
+    )
+    return {row for row, cells in connection.execute(query) if content_of(cells[column])}
+
+
+def _decided_before(connection: Connection, job: Record, rows: list[int]) -> set[int]:
+    """Those of `rows` whose decision a refined job learnt from."""
+    if job.kind != "refine":
+        return set()
+    query = select(decisions.c.row).where(
+        on_column(job.dataset_id, job.spec["mapping"]["label"]),
+        decisions.c.row.in_(rows),
+        decisions.c.decided_at <= job.started_at,
+        decisions.c.undone_at.is_(None) | (decisions.c.undone_at > job.started_at),
+    )
+    return set(connection.scalars(query))

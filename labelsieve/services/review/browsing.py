@@ -1,4 +1,4 @@
-"""Small readings that the pages need beside a list: names, tallies and similar rows."""
+"""Small readings that the pages need beside a list: names, counts and similar rows."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,23 +11,23 @@ from labelsieve.services.access.records import find_job_with_findings, visible_d
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 
-MOST_TALLIED = 10_000
-"""A tally is taken after every decision, so it must cost no more in a million rows."""
+MOST_COUNTED = 10_000
+"""A count is taken after every decision, so it must cost no more in a million rows."""
 
 
-class Tally(NamedTuple):
+class RowCounts(NamedTuple):
     rows: int
     decided: int
     complete: bool
-    """False where more than `MOST_TALLIED` rows match, and only that many were counted."""
+    """False where more than `MOST_COUNTED` rows match, and only that many were counted."""
 
 
-def tally(scope: Scope, job_id: str, which: FindingFilter) -> Tally:
+def count_decided(scope: Scope, job_id: str, which: FindingFilter) -> RowCounts:
     with scope.db.read() as connection:
         query = findings.matching(find_job_with_findings(connection, scope, job_id), which)
-        first = query.with_only_columns(decisions.c.row).limit(MOST_TALLIED + 1).subquery()
+        first = query.with_only_columns(decisions.c.row).limit(MOST_COUNTED + 1).subquery()
         rows, decided = connection.execute(select(func.count(), func.count(first.c.row))).one()
-    return Tally(min(rows, MOST_TALLIED), decided, rows <= MOST_TALLIED)
+    return RowCounts(min(rows, MOST_COUNTED), decided, rows <= MOST_COUNTED)
 
 
 def findings_of(scope: Scope, job_id: str, rows: list[int]) -> list[Finding]:

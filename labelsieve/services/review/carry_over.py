@@ -11,8 +11,8 @@ from labelsieve.services.access.records import Record, find_dataset
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import specs
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review.decision_log import DecisionWriter, words_by_row
-from labelsieve.services.review.decisions import Subject, signature, subject_of
+from labelsieve.services.review.decision_log import DecisionWriter, decisions_by_row
+from labelsieve.services.review.decisions import ReviewedColumn, reviewed_column, signature
 
 
 class _Row(NamedTuple):
@@ -28,23 +28,23 @@ def carry_over(scope: Scope, dataset_id: str, asked: CarryOver) -> Change:
     with scope.db.read() as connection:
         old = find_dataset(connection, scope, asked.source_dataset_id)
         new = find_dataset(connection, scope, dataset_id)
-        old_subject = subject_of(connection, old, asked.column)
-        subject = Subject(specs.mapping_like(old_subject.mapping, new), [])
-        earlier = words_by_row(connection, old.id, old_subject.column)
+        old_reviewed = reviewed_column(connection, old, asked.column)
+        reviewed = ReviewedColumn(specs.mapping_like(old_reviewed.mapping, new), [])
+        earlier = decisions_by_row(connection, old.id, old_reviewed.column)
     precedents = defaultdict(list)
-    for row in _rows(scope, old, old_subject):
+    for row in _rows(scope, old, old_reviewed):
         if row.number in earlier:
             precedents[row.texts].append((row, earlier[row.number]))
-    words = [
-        word
-        for row in _rows(scope, new, subject)
-        if row.texts in precedents and (word := _follow(precedents[row.texts], row))
+    made = [
+        decision
+        for row in _rows(scope, new, reviewed)
+        if row.texts in precedents and (decision := _follow(precedents[row.texts], row))
     ]
     with scope.db.write() as connection:
         find_dataset(connection, scope, dataset_id, lock=True)
-        decided = words_by_row(connection, dataset_id, subject.column)
-        ledger = DecisionWriter(connection, dataset_id, subject.column, signature(scope))
-        return ledger.add(word for word in words if word.row not in decided)
+        decided = decisions_by_row(connection, dataset_id, reviewed.column)
+        writer = DecisionWriter(connection, dataset_id, reviewed.column, signature(scope))
+        return writer.add(decision for decision in made if decision.row not in decided)
 
 
 def _follow(precedents: list[tuple[_Row, RowDecision]], row: _Row) -> RowDecision | None:
@@ -53,27 +53,27 @@ def _follow(precedents: list[tuple[_Row, RowDecision]], row: _Row) -> RowDecisio
     A row is often dropped for its label, or for being a second copy, so a drop passes only to the
     very same copy. A right label holds for every copy, unless the copies were given several.
     """
-    same_copy = [(seen, word) for seen, word in precedents if seen.copy == row.copy]
+    same_copy = [(seen, decision) for seen, decision in precedents if seen.copy == row.copy]
     if same_copy and same_copy[0][1].action == "drop":
         return same_copy[0][1]._replace(row=row.number)
     answers = {
-        _key(right): RowDecision(row.number, "relabel", right, word.in_bulk)
-        for seen, word in same_copy or precedents
-        if (right := seen.given if word.action == "keep" else word.label) is not None
+        _key(right): RowDecision(row.number, "relabel", right, decision.in_bulk)
+        for seen, decision in same_copy or precedents
+        if (right := seen.given if decision.action == "keep" else decision.label) is not None
     }
     if len(answers) != 1:
         return None
-    key, word = answers.popitem()
-    return word._replace(action="keep", label=None) if key == _key(row.given) else word
+    key, decision = answers.popitem()
+    return decision._replace(action="keep", label=None) if key == _key(row.given) else decision
 
 
 def _key(label: Label | None) -> str | None:
     return None if label is None else files.label_key(str(label))
 
 
-def _rows(scope: Scope, dataset: Record, subject: Subject) -> Iterator[_Row]:
+def _rows(scope: Scope, dataset: Record, reviewed: ReviewedColumn) -> Iterator[_Row]:
     with datasets.opened(scope.backend, dataset) as table:
-        read = files.read_examples(table, subject.mapping, scope.settings)
+        read = files.read_examples(table, reviewed.mapping, scope.settings)
     examples, copies = read.examples, Counter[object]()
     for number, texts, label in zip(
         read.rows.tolist(), examples.texts, examples.labels, strict=True

@@ -16,7 +16,8 @@ from labelsieve.schemas.decisions import Change, Decision, RowDecision
 from labelsieve.services.access.records import Record
 
 
-def standing(dataset_id: str, column: str | None) -> ColumnElement[bool]:
+def current_on_column(dataset_id: str, column: str | None) -> ColumnElement[bool]:
+    """The decisions that are neither undone nor replaced."""
     return on_column(dataset_id, column) & (decisions.c.stands == true())
 
 
@@ -24,24 +25,24 @@ def on_column(dataset_id: str, column: str | None) -> ColumnElement[bool]:
     return (decisions.c.dataset_id == dataset_id) & (decisions.c.label_column == column)
 
 
-def words_by_row(
+def decisions_by_row(
     connection: Connection, dataset_id: str, column: str | None
 ) -> dict[int, RowDecision]:
     query = select(decisions.c.row, decisions.c.action, decisions.c.label, decisions.c.in_bulk)
-    records = connection.execute(query.where(standing(dataset_id, column)))
+    records = connection.execute(query.where(current_on_column(dataset_id, column)))
     return {record.row: RowDecision(*record) for record in records}
 
 
 @dataclass(frozen=True)
 class DecisionWriter:
-    """One person's pen on the decisions about one label column."""
+    """Adds and undoes one person's decisions about one label column."""
 
     connection: Connection
     dataset_id: str
     column: str
     by: str
 
-    def add(self, words: Iterable[RowDecision]) -> Change:
+    def add(self, made: Iterable[RowDecision]) -> Change:
         change_id, count = new_id("chg"), 0
         statement = insert(decisions).values(
             dataset_id=self.dataset_id,
@@ -51,10 +52,10 @@ class DecisionWriter:
             decided_at=time.time(),
             stands=True,
         )
-        for batch in batches(words, 2000):
-            replaced = self._on_rows([word.row for word in batch])
+        for batch in batches(made, 2000):
+            replaced = self._on_rows([decision.row for decision in batch])
             self.connection.execute(update(decisions).where(replaced).values(stands=False))
-            self.connection.execute(statement, [word._asdict() for word in batch])
+            self.connection.execute(statement, [decision._asdict() for decision in batch])
             count += len(batch)
         return Change(id=change_id, rows=count)
 

@@ -30,15 +30,15 @@ from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review.decision_log import (
     DecisionWriter,
+    current_on_column,
     on_column,
     present_decision,
-    standing,
 )
 from labelsieve.services.review.labels import as_score, class_index
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReviewedColumn:
     """The label column that decisions are about, as the newest job on it read it."""
 
     mapping: Mapping
@@ -63,20 +63,24 @@ class Subject:
         return label.strip() if isinstance(label, str) else f"{label:.15g}"
 
 
-def subject_of(connection: Connection, dataset: Record, column: str | None) -> Subject:
+def reviewed_column(connection: Connection, dataset: Record, column: str | None) -> ReviewedColumn:
     query = select(jobs.c.spec, jobs.c.summary).where(
         jobs.c.dataset_id == dataset.id,
         jobs.c.kind.in_(("clean", "refine")),
         jobs.c.state.not_in(("failed", "cancelled")),
     )
-    subjects = [
-        _subject_of_job(job) for job in connection.execute(query.order_by(jobs.c.id.desc()))
+    candidates = [
+        _column_of_job(job) for job in connection.execute(query.order_by(jobs.c.id.desc()))
     ]
-    if subjects := [each for each in subjects if each.column == (column or subjects[0].column)]:
+    if candidates := [
+        each for each in candidates if each.column == (column or candidates[0].column)
+    ]:
         # A job that has not ended has no class names yet, but an earlier one may.
-        task = subjects[0].mapping.task
-        return next((s for s in subjects if s.class_names and s.mapping.task == task), subjects[0])
-    return Subject(files.resolve_mapping(profile_of(dataset), Mapping(label=column))[0], [])
+        task = candidates[0].mapping.task
+        return next(
+            (s for s in candidates if s.class_names and s.mapping.task == task), candidates[0]
+        )
+    return ReviewedColumn(files.resolve_mapping(profile_of(dataset), Mapping(label=column))[0], [])
 
 
 def signature(scope: Scope, by: str | None = None) -> str:
@@ -90,10 +94,10 @@ def decide(scope: Scope, dataset_id: str, row: int, asked: DecisionRequest) -> D
     with scope.db.write() as connection:
         dataset = find_dataset(connection, scope, dataset_id, lock=True)
         _check_row(dataset, row)
-        subject = subject_of(connection, dataset, asked.column)
-        word = RowDecision(row, asked.action, subject.checked(asked.action, asked.label))
-        ledger = DecisionWriter(connection, dataset_id, subject.column, signature(scope, asked.by))
-        made = decisions.c.change_id == ledger.add([word]).id
+        reviewed = reviewed_column(connection, dataset, asked.column)
+        decision = RowDecision(row, asked.action, reviewed.checked(asked.action, asked.label))
+        writer = DecisionWriter(connection, dataset_id, reviewed.column, signature(scope, asked.by))
+        made = decisions.c.change_id == writer.add([decision]).id
         return present_decision(connection.execute(select(decisions).where(made)).one())
 
 
@@ -101,23 +105,23 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
     with scope.db.write() as connection:
         job = find_cleaning_job(connection, scope, job_id)
         find_dataset(connection, scope, job.dataset_id, lock=True)
-        subject, summary = _subject_of_job(job), Summary.model_validate(job.summary)
+        reviewed, summary = _column_of_job(job), Summary.model_validate(job.summary)
         query = findings.matching(job, which)
         query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
         if asked.action == "relabel" and asked.label is None:
             # Every row has a best guess, but it is a suggestion only where the label is in doubt.
             doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
             matches = connection.execute(query.where(doubted))
-            words = [
+            made = [
                 RowDecision(row, "relabel", summary.label(n)) for row, n in matches if n is not None
             ]
         else:
-            label = subject.checked(asked.action, asked.label)
-            words = [RowDecision(row, asked.action, label) for row, _ in connection.execute(query)]
-        ledger = DecisionWriter(
-            connection, job.dataset_id, subject.column, signature(scope, asked.by)
+            label = reviewed.checked(asked.action, asked.label)
+            made = [RowDecision(row, asked.action, label) for row, _ in connection.execute(query)]
+        writer = DecisionWriter(
+            connection, job.dataset_id, reviewed.column, signature(scope, asked.by)
         )
-        return ledger.add(word._replace(in_bulk=True) for word in words)
+        return writer.add(decision._replace(in_bulk=True) for decision in made)
 
 
 def withdraw(scope: Scope, dataset_id: str, row: int, column: str | None) -> None:
@@ -125,7 +129,7 @@ def withdraw(scope: Scope, dataset_id: str, row: int, column: str | None) -> Non
     with scope.db.write() as connection:
         dataset = find_dataset(connection, scope, dataset_id, lock=True)
         _check_row(dataset, row)
-        column = subject_of(connection, dataset, column).column
+        column = reviewed_column(connection, dataset, column).column
         DecisionWriter(connection, dataset_id, column, signature(scope)).undo(
             decisions.c.row == row
         )
@@ -146,16 +150,16 @@ def undo(scope: Scope, dataset_id: str, change_id: str) -> None:
 def page(scope: Scope, dataset_id: str, asked: DecisionQuery) -> Page[DecisionRecord]:
     with scope.db.read() as connection:
         dataset = find_dataset(connection, scope, dataset_id)
-        column = subject_of(connection, dataset, asked.column).column
+        column = reviewed_column(connection, dataset, asked.column).column
         query = select(decisions).where(
-            (on_column if asked.history else standing)(dataset_id, column)
+            (on_column if asked.history else current_on_column)(dataset_id, column)
         )
         return fetch_page(connection, query, decisions.c.number, asked, _present, newest_first=True)
 
 
-def _subject_of_job(job: Record) -> Subject:
+def _column_of_job(job: Record) -> ReviewedColumn:
     names = job.summary["class_names"] if job.summary else []
-    return Subject(Mapping.model_validate(job.spec["mapping"]), names)
+    return ReviewedColumn(Mapping.model_validate(job.spec["mapping"]), names)
 
 
 def _check_row(dataset: Record, row: int) -> None:

@@ -5,9 +5,9 @@ from fastapi import APIRouter, Request, Response
 from labelsieve.api.dependencies import Caller
 from labelsieve.services.jobs import workers
 from labelsieve.services.review import audits, browsing, verdicts
+from labelsieve.web.job_view import view_with_findings
 from labelsieve.web.rendering import page
-from labelsieve.web.standing import if_any
-from labelsieve.web.subject import subject_with_findings
+from labelsieve.web.review_status import if_any
 
 router = APIRouter(prefix="/jobs/{job_id}")
 
@@ -17,7 +17,7 @@ def show_audit(
     request: Request, caller: Caller, job_id: str, after: int | None = None, row: int | None = None
 ) -> Response:
     """Shows `row`, or the next open row `after` that one. After the last come the estimates."""
-    subject = subject_with_findings(caller, job_id, checked=True)
+    job_view = view_with_findings(caller, job_id, checked=True)
     audit = if_any(audits.get, caller, job_id)
     rows = audit.rows if audit else []
     start = next((i + 1 for i, each in enumerate(rows) if each.row == after), 0)
@@ -25,7 +25,7 @@ def show_audit(
     return page(
         request,
         "audit.html",
-        subject=subject,
+        job_view=job_view,
         audit=audit,
         current=next((each for each in rows if each.row == row), None) or next(unanswered, None),
         previous=rows[start - 1] if start and row is None else None,
@@ -34,13 +34,13 @@ def show_audit(
 
 @router.get("/verdict")
 def show_verdict(request: Request, caller: Caller, job_id: str) -> Response:
-    subject = subject_with_findings(caller, job_id, checked=True)
+    job_view = view_with_findings(caller, job_id, checked=True)
     names = browsing.dataset_names(caller)
-    names.pop(subject.job.spec.dataset_id, None)
+    names.pop(job_view.job.spec.dataset_id, None)
     return page(
         request,
         "verdict.html",
-        subject=subject,
+        job_view=job_view,
         verdict=if_any(verdicts.get, caller, job_id),
         others=names,
         has_workers=bool(workers.alive(caller.backend)),

@@ -12,11 +12,11 @@ from labelsieve.schemas.jobs import JobQuery
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import exports, follow_ups, jobs, metrics, workers
 from labelsieve.services.review import browsing
-from labelsieve.web.picture import grid_of
+from labelsieve.web.confusion_grid import grid_of
+from labelsieve.web.job_view import view_of
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.report import report
-from labelsieve.web.standing import standing_of
-from labelsieve.web.subject import subject_of
+from labelsieve.web.review_status import status_of
 
 router = APIRouter()
 
@@ -35,21 +35,21 @@ def show_jobs(request: Request, caller: Caller) -> Response:
 
 @router.get("/jobs/{job_id}")
 def show_job(request: Request, caller: Caller, job_id: str) -> Response:
-    subject = subject_of(caller, job_id)
-    job = subject.job
+    job_view = view_of(caller, job_id)
+    job = job_view.job
     if job.kind == "verdict":
         return RedirectResponse(f"/jobs/{job.parent_id}/verdict", 303)
     if job.summary is None:
         has_workers = bool(workers.alive(caller.backend))
-        return page(request, "running.html", subject=subject, has_workers=has_workers)
+        return page(request, "running.html", job_view=job_view, has_workers=has_workers)
     if job.kind == "predictions":
-        return page(request, "predictions.html", subject=subject)
+        return page(request, "predictions.html", job_view=job_view)
     series = metrics.get(caller, job_id)
     return page(
         request,
         "results.html",
-        subject=subject,
-        standing=standing_of(caller, job),
+        job_view=job_view,
+        review_status=status_of(caller, job),
         grid=grid_of(job.summary),
         has_curves=len(series.steps) > 1 or len(series.epochs) > 1,
         datasets=browsing.dataset_names(caller),

@@ -12,8 +12,8 @@ from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import browsing
+from labelsieve.web.job_view import JobView, view_with_findings
 from labelsieve.web.rendering import asked, link, page
-from labelsieve.web.subject import Subject, subject_with_findings
 
 router = APIRouter(prefix="/jobs/{job_id}")
 
@@ -38,8 +38,8 @@ class _Place(FindingQuery):
 @router.get("/review")
 def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
     """Goes down the undecided rows that pass the filter, and then round to those skipped."""
-    subject = subject_with_findings(caller, job_id, checked=True)
-    place = _place(request, subject, undecided=None, limit=1)
+    job_view = view_with_findings(caller, job_id, checked=True)
+    place = _place(request, job_view, undecided=None, limit=1)
     queue = place.model_copy(update={"undecided": True})
     found = _found(caller, job_id, queue)
     if not found.data and place.after:
@@ -50,8 +50,8 @@ def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
     return page(
         request,
         "review.html",
-        **_context(subject, place, "review"),
-        tally=browsing.tally(caller, job_id, place),
+        **_context(job_view, place, "review"),
+        counts=browsing.count_decided(caller, job_id, place),
         finding=finding,
         similar=browsing.findings_of(caller, job_id, near),
         # A row that was asked for by number has no place in the queue, so the queue stays put.
@@ -61,29 +61,29 @@ def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
 
 @router.get("/table")
 def show_table(request: Request, caller: Caller, job_id: str) -> Response:
-    subject = subject_with_findings(caller, job_id)
-    place = _place(request, subject, limit=_TABLE_ROWS)
+    job_view = view_with_findings(caller, job_id)
+    place = _place(request, job_view, limit=_TABLE_ROWS)
     listed = _found(caller, job_id, place)
     if listed.has_more or place.after or place.row is not None:
-        tally = browsing.tally(caller, job_id, place)
+        counts = browsing.count_decided(caller, job_id, place)
     else:  # All that match are here. A search for a rare word need not read every row twice.
         decided = sum(finding.decision is not None for finding in listed.data)
-        tally = browsing.Tally(len(listed.data), decided, complete=True)
-    context = _context(subject, place, "table")
-    return page(request, "table.html", **context, listed=listed, tally=tally)
+        counts = browsing.RowCounts(len(listed.data), decided, complete=True)
+    context = _context(job_view, place, "table")
+    return page(request, "table.html", **context, listed=listed, counts=counts)
 
 
-def _place(request: Request, subject: Subject, **fixed: object) -> _Place:
-    show = asked(request, _Place).show or _most_useful(subject)
+def _place(request: Request, job_view: JobView, **fixed: object) -> _Place:
+    show = asked(request, _Place).show or _most_useful(job_view)
     return asked(request, _Place, show=show, **_SHOWN[show][1], **fixed)
 
 
-def _most_useful(subject: Subject) -> _Show:
+def _most_useful(job_view: JobView) -> _Show:
     # Once the model has learnt from people, a check of a row that it would repair anyway seldom
     # changes the file.
-    if subject.job.kind == "refine":
+    if job_view.job.kind == "refine":
         return "unrepaired"
-    return "flagged" if subject.summary.flagged else "all"
+    return "flagged" if job_view.summary.flagged else "all"
 
 
 def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
@@ -92,17 +92,17 @@ def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
     return Page(data=[findings.get(caller, job_id, place.row)], has_more=False, next=None)
 
 
-def _context(subject: Subject, place: _Place, view: str) -> dict[str, Any]:
+def _context(job_view: JobView, place: _Place, view: str) -> dict[str, Any]:
     shown = place.model_dump(include={"show", "q", "given", "suggested", "undecided"})
     return {
-        "subject": subject,
+        "job_view": job_view,
         "view": view,
         "place": place,
         "which": place.model_dump(include=set(FindingFilter.model_fields)),
         "shows": {show: title for show, (title, _) in _SHOWN.items()},
-        "filtered": partial(_address, subject, shown),
+        "filtered": partial(_address, job_view, shown),
     }
 
 
-def _address(subject: Subject, which: dict[str, object], view: str, **changes: object) -> str:
-    return link(f"{subject.url}/{view}", **which | changes)
+def _address(job_view: JobView, which: dict[str, object], view: str, **changes: object) -> str:
+    return link(f"{job_view.url}/{view}", **which | changes)

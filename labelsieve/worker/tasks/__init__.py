@@ -1,4 +1,4 @@
-"""What the child process does for each kind of job: `run(order, reporter) -> Outcome`."""
+"""What the child process does for each kind of job: `run(job_input, reporter) -> Outcome`."""
 
 from dataclasses import replace
 
@@ -7,12 +7,16 @@ from labelsieve.schemas.examples import Texts
 from labelsieve.services.platform import caches
 from labelsieve.worker.job_input import JobInput
 
+FINDINGS_FILE = "findings.jsonl"
 
-def runtime_for(order: JobInput, texts: Texts, report: Reporter) -> Runtime:
-    settings = order.settings
-    dataset_ids = [source.dataset_id for source in (order.source, *order.others.values())]
-    scratch = order.scratch / "work"
+
+def runtime_for(job_input: JobInput, texts: Texts, report: Reporter) -> Runtime:
+    settings = job_input.settings
+    dataset_ids = [source.dataset_id for source in (job_input.source, *job_input.others.values())]
+    scratch = job_input.scratch / "work"
     scratch.mkdir()
-    cache = caches.folder_for(settings.cache_dir, order.workspace, texts, dataset_ids)
+    cache = caches.folder_for(settings.cache_dir, job_input.workspace, texts, dataset_ids)
     runtime = Runtime.of(settings, cache, scratch)
-    return replace(runtime, seed=order.spec.seed, resume_from=order.resume_from, report=report)
+    return replace(
+        runtime, seed=job_input.spec.seed, resume_from=job_input.resume_from, report=report
+    )

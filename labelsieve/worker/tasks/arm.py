@@ -7,8 +7,8 @@ from labelsieve.worker.job_input import ArmInput
 from labelsieve.worker.reporter import JobReporter
 
 
-def run(order: ArmInput, report: JobReporter) -> Outcome:
-    lesson = TrainingTask.model_validate_json(order.lesson.read_bytes())
-    runtime = Runtime.of(order.settings, order.scratch, order.scratch)
-    labels = learn(lesson, runtime, lambda done: report.progress("training", done, 1))
+def run(job_input: ArmInput, report: JobReporter) -> Outcome:
+    task = TrainingTask.model_validate_json(job_input.training_task.read_bytes())
+    runtime = Runtime.of(job_input.settings, job_input.scratch, job_input.scratch)
+    labels = learn(task, runtime, lambda done: report.progress("training", done, 1))
     return Outcome(result=labels.tolist())

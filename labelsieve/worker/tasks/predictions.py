@@ -7,24 +7,24 @@ from labelsieve.methods import saved
 from labelsieve.models.hardware import resolve_device
 from labelsieve.schemas.events import Outcome
 from labelsieve.schemas.summary import Summary
+from labelsieve.services.jobs.finding_records import FindingRecord, write_findings
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
-from labelsieve.worker.tasks import runtime_for
-from labelsieve.worker.tasks.clean import write_findings
+from labelsieve.worker.tasks import FINDINGS_FILE, runtime_for
 
 
-def run(order: JobInput, report: JobReporter) -> Outcome:
-    assert order.model is not None
+def run(job_input: JobInput, report: JobReporter) -> Outcome:
+    assert job_input.model is not None
     started = time.monotonic()
     report.progress("reading", 0, 1)
-    table = order.source.open()
-    rows, texts = files.read_texts(table, order.source.mapping.text or [])
-    runtime = runtime_for(order, texts, report)
-    folder = saved.unpack(order.model, order.scratch / "model")
+    table = job_input.source.open()
+    rows, texts = files.read_texts(table, job_input.source.mapping.text or [])
+    runtime = runtime_for(job_input, texts, report)
+    folder = saved.unpack(job_input.model, job_input.scratch / "model")
     manifest = saved.read_manifest(folder)
     labels = saved.best_labels(manifest, saved.predict(folder, texts, runtime)).tolist()
     findings = (
-        [row, row_texts, None, label, None, None, False, False, None, None]
+        FindingRecord(row=row, texts=row_texts, suggested=label)
         for row, row_texts, label in zip(rows.tolist(), texts, labels, strict=True)
     )
     summary = Summary(
@@ -36,8 +36,9 @@ def run(order: JobInput, report: JobReporter) -> Outcome:
         classes=len(manifest.classes) or None,
         class_names=manifest.classes,
         noise=None,
-        model=order.spec.method.model,
+        model=job_input.spec.method.model,
         device=resolve_device(runtime),
         rows_per_second=round(len(rows) / (time.monotonic() - started), 1),
     )
-    return Outcome(summary=summary, findings=write_findings(order.scratch, findings))
+    file = write_findings(job_input.scratch / FINDINGS_FILE, findings)
+    return Outcome(summary=summary, findings=file)

@@ -18,83 +18,84 @@ from labelsieve.methods.interface import Detection
 from labelsieve.models.hardware import release_gpu_memory
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.events import Outcome, TrainingTasks
+from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.verdicts import VerdictPlan
+from labelsieve.services.jobs.finding_records import read_findings, to_detection
+from labelsieve.services.review import decision_rules
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
-from labelsieve.worker.tasks.clean import problem_for, with_decisions
+from labelsieve.worker.tasks.clean import problem_for
 
 
-def run(order: JobInput, report: JobReporter) -> Outcome:
+def run(job_input: JobInput, report: JobReporter) -> Outcome:
     report.progress("reading", 0, 1)
-    plan = VerdictPlan.model_validate(order.request)
-    read = files.read_examples(order.source.open(), order.source.mapping, order.settings)
-    examples, test, caveats = read.examples, None, []
-    if source := order.others.get("test"):
-        other = files.read_examples(source.open(), source.mapping, order.settings, like=examples)
+    plan = VerdictPlan.model_validate(job_input.request)
+    read = files.read_examples(
+        job_input.source.open(), job_input.source.mapping, job_input.settings
+    )
+    examples, test = read.examples, None
+    if source := job_input.others.get("test"):
+        other = files.read_examples(
+            source.open(), source.mapping, job_input.settings, like=examples
+        )
         test = other.examples
         for warning in other.warnings:
             report.warn(warning.code, f"In the test set: {warning.message}")
-    elif any(word.in_bulk for word in order.decisions):
-        singly = [word for word in order.decisions if not word.in_bulk]
-        order, caveats = order.model_copy(update={"decisions": singly}), [wording.BULK_DECISIONS]
+    decisions = decision_rules.decisions_for_verdict(
+        job_input.decisions, has_test_set=test is not None
+    )
+    caveats = [wording.BULK_DECISIONS] if len(decisions) < len(job_input.decisions) else []
 
     # `baseline` flags nothing, whichever rows it sees.
-    stands = test is not None or order.spec.method.name == "baseline"
+    if test is not None or job_input.spec.method.name == "baseline":
+        clean = _as_found(job_input.parent_findings)
+    else:
+        learnt = decisions if plan.refined else []
+        clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt))
     case = Case(
         examples=examples,
-        method=order.spec.method,
-        strategy=order.spec.strategy or "repair",
-        clean=_as_found(order.parent_findings) if stands else _afresh(order, read, plan),
-        decided=_decided(order, read),
+        method=job_input.spec.method,
+        strategy=job_input.spec.strategy or "repair",
+        clean=clean,
+        decided=Decided(*decision_rules.decided_labels(read, decisions)),
         test=test,
         gold=read.gold,
     )
-    spread = partial(_spread, order.scratch, report) if order.spreads else None
-    found = judge(case, plan, runtime_for(order, examples.texts, report), spread)
+    share = partial(_share_training, job_input.scratch, report) if job_input.shares_arms else None
+    found = judge(case, plan, runtime_for(job_input, examples.texts, report), share)
     found = found.model_copy(update={"caveats": found.caveats + caveats})
     return Outcome(result=found.model_dump(mode="json"))
 
 
-def _spread(scratch: Path, report: JobReporter, lessons: list[TrainingTask]) -> list[Floats]:
-    paths = [scratch / f"lesson-{number}.json" for number in range(len(lessons))]
-    for path, lesson in zip(paths, lessons, strict=True):
-        path.write_text(lesson.model_dump_json(), encoding="utf-8")
+def _share_training(scratch: Path, report: JobReporter, tasks: list[TrainingTask]) -> list[Floats]:
+    paths = [scratch / f"training-task-{number}.json" for number in range(len(tasks))]
+    for path, task in zip(paths, tasks, strict=True):
+        path.write_text(task.model_dump_json(), encoding="utf-8")
     answers = scratch / "answers.json"
     release_gpu_memory()  # This worker trains arms too, in other processes.
     report.hand_over(TrainingTasks(files=paths, answers=answers))
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
-def _as_found(findings: Path | None) -> Clean:
+def _as_found(file: Path | None) -> Clean:
     """The job's own findings, of which there is one per example."""
-    assert findings is not None
-    names = ("p_wrong", "suggested", "smoothed", "flagged", "repairable")
-    with findings.open() as lines:
-        table = np.array([[row[name] for name in names] for row in map(json.loads, lines)], float)
+    assert file is not None
+    findings = list(read_findings(file))
 
     def clean(rows: Ints, _: Runtime) -> Detection:
-        p_wrong, suggested, smoothed, flagged, repairable = table[rows].T
-        return Detection(p_wrong, suggested, flagged > 0, repairable > 0, None, smoothed)
+        return to_detection([findings[row] for row in rows.tolist()])
 
     return clean
 
 
-def _afresh(order: JobInput, read: files.LabelledRows, plan: VerdictPlan) -> Clean:
+def _afresh(job_input: JobInput, examples: Examples) -> Clean:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
-    options = order.spec.method
-    problem = problem_for(order, with_decisions(order, read) if plan.refined else read.examples)
+    options = job_input.spec.method
+    problem = problem_for(job_input, examples)
 
     def clean(rows: Ints, runtime: Runtime) -> Detection:
         part = replace(problem, examples=problem.examples.take(rows))
         return load_method(options.name).detect(part, options, runtime)
 
     return clean
-
-
-def _decided(order: JobInput, read: files.LabelledRows) -> Decided:
-    after = with_decisions(order, replace(read, examples=replace(read.examples, verified=None)))
-    if after.verified is None:
-        return Decided.nothing(len(after))
-    labels = np.where(np.isnan(after.verified), after.labels, after.verified)
-    return Decided(np.isin(read.rows, [word.row for word in order.decisions]), labels)

@@ -53,9 +53,9 @@ function plot(chart, lines, data) {
   };
   const axes = [{ ...axis, incrs: WHOLE_STEPS, size: 30 }, { ...axis, size: 56 }];
   const options = { width: caption.clientWidth, height: HEIGHT, scales, axes, series: [{ label: chart.axis }, ...series] };
-  const picture = new uPlot(options, data, figure);
-  new ResizeObserver(() => picture.setSize({ width: caption.clientWidth, height: HEIGHT })).observe(caption);
-  return { figure, picture };
+  const plot = new uPlot(options, data, figure);
+  new ResizeObserver(() => plot.setSize({ width: caption.clientWidth, height: HEIGHT })).observe(caption);
+  return { figure, plot };
 }
 
 function draw() {
@@ -64,10 +64,10 @@ function draw() {
     if (!lines.length) continue;
     const data = uPlot.join(lines.map((line) => line.data));
     const old = drawn.get(chart);
-    if (old?.picture.series.length === data.length) {
-      old.picture.setData(data);
+    if (old?.plot.series.length === data.length) {
+      old.plot.setData(data);
     } else {
-      old?.picture.destroy();
+      old?.plot.destroy();
       old?.figure.remove();
       drawn.set(chart, plot(chart, lines, data));
     }
@@ -88,6 +88,6 @@ async function follow(wanted) {
 }
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-  for (const { picture } of drawn.values()) picture.redraw();
+  for (const { plot } of drawn.values()) plot.redraw();
 });
 follow(jobs);

@@ -4,7 +4,7 @@
 import { call, showTrouble } from "./api.js";
 import { listenToKeys } from "./keys.js";
 
-const { dataset, column } = document.getElementById("desk").dataset;
+const { dataset, column } = document.getElementById("toolbar").dataset;
 const [undoButton, said, by] = ["undo", "said", "by"].map((id) => document.getElementById(id));
 const DONE = { keep: "Kept", relabel: "Relabelled", drop: "Dropped" };
 
@@ -22,10 +22,10 @@ function inTurn(element, work) {
     .finally(() => element && (element.ariaBusy = "false"));
 }
 
-/** Replaces the element with this id, and the tally, by those at the address. */
+/** Replaces the element with this id, and the counts, by those at the address. */
 async function show(address, id = "rows") {
   if (!document.getElementById(id)) return; // The filter has changed, and hides that row now.
-  const selectOOB = id === "rows" ? undefined : "#tally";
+  const selectOOB = id === "rows" ? undefined : "#counts";
   await htmx.ajax("GET", address, { source: `#${id}`, target: `#${id}`, select: `#${id}`, selectOOB });
   // A screen reader then reads the new row, and a short window shows its top.
   const alone = document.querySelector("article[data-row]");

@@ -26,8 +26,8 @@ _ENOUGH = 0.9
 
 
 @dataclass(frozen=True)
-class Standing:
-    flags: browsing.Tally
+class ReviewStatus:
+    flags: browsing.RowCounts
     audit: Audit | None
     verdict: Verdict | None
     checked: int
@@ -48,15 +48,15 @@ class Standing:
         return next((step for step in (*first, *done) if not done[step]), "download")
 
 
-def standing_of(scope: Scope, job: Job) -> Standing:
+def status_of(scope: Scope, job: Job) -> ReviewStatus:
     """Of a job that has checked labels."""
     audit = if_any(audits.get, scope, job.id)
     newest = DecisionQuery(column=job.spec.mapping.label, limit=2 * _MANY_CHECKS)
     decided = decisions.page(scope, job.spec.dataset_id, newest).data
     # Decisions in bulk are the model's own guesses, and teach it nothing.
     looked_at = [each for each in decided if not each.in_bulk]
-    return Standing(
-        flags=browsing.tally(scope, job.id, FindingFilter(flagged=True)),
+    return ReviewStatus(
+        flags=browsing.count_decided(scope, job.id, FindingFilter(flagged=True)),
         audit=audit,
         verdict=if_any(verdicts.get, scope, job.id),
         checked=len(looked_at),

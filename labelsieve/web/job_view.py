@@ -14,7 +14,7 @@ _KEYS = "1234567890"
 
 
 @dataclass(frozen=True)
-class Subject:
+class JobView:
     job: Job
     dataset_name: str
 
@@ -40,14 +40,14 @@ class Subject:
         return scores if are_digits else {}
 
 
-def subject_of(scope: Scope, job_id: str) -> Subject:
+def view_of(scope: Scope, job_id: str) -> JobView:
     job = jobs.get(scope, job_id)
     names = browsing.dataset_names(scope, [job.spec.dataset_id])
-    return Subject(job, names.get(job.spec.dataset_id, "A deleted dataset"))
+    return JobView(job, names.get(job.spec.dataset_id, "A deleted dataset"))
 
 
-def subject_with_findings(scope: Scope, job_id: str, *, checked: bool = False) -> Subject:
+def view_with_findings(scope: Scope, job_id: str, *, checked: bool = False) -> JobView:
     """With `checked`, a job of predictions is refused too: it has checked no labels."""
     with scope.db.read() as connection:
         (find_cleaning_job if checked else find_job_with_findings)(connection, scope, job_id)
-    return subject_of(scope, job_id)
+    return view_of(scope, job_id)

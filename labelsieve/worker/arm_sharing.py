@@ -20,27 +20,27 @@ RunJob = Callable[[Backend, str, threading.Event], None]
 _POLL_SECONDS = 0.2
 
 
-def spread(
-    backend: Backend, verdict: Record, lessons: TrainingTasks, run_job: RunJob
+def train_arms(
+    backend: Backend, verdict: Record, tasks: TrainingTasks, run_job: RunJob
 ) -> Generator[float, None, None]:
     """Yields the fraction done until it has written the answers. Closing it hands an arm back."""
-    ids = arms.enqueue(backend, verdict, lessons.files)
+    ids = arms.enqueue(backend, verdict, tasks.files)
     stopping, done = threading.Event(), 0.0
 
-    def standing() -> list[Record]:
+    def states() -> list[Record]:
         with backend.db.read() as connection:
-            return arms.standing(connection, ids)
+            return arms.states(connection, ids)
 
     def take_one() -> None:
         # From the far end, because the queue hands them out from the near one.
-        if queued := [arm.id for arm in standing() if arm.state == "queued"]:
+        if queued := [arm.id for arm in states() if arm.state == "queued"]:
             run_job(backend, queued[-1], stopping)
 
     with repeating(take_one, _POLL_SECONDS, stopping):
         while True:
             time.sleep(_POLL_SECONDS)
             with suppress(UnavailableError):  # The arms train on through an outage.
-                found = standing()
+                found = states()
                 if len(found) < len(set(ids)):
                     raise TakenAwayError
                 done = sum(map(_fraction, found)) / len(found)
@@ -49,9 +49,9 @@ def spread(
                         answers = arms.results(connection, ids)
                     break
             yield done
-    draft = lessons.answers.with_suffix(".draft")
+    draft = tasks.answers.with_suffix(".draft")
     draft.write_text(json.dumps(answers))
-    draft.replace(lessons.answers)
+    draft.replace(tasks.answers)
 
 
 def _fraction(arm: Record) -> float:

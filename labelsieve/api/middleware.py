@@ -25,7 +25,7 @@ _HEADERS = {
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 
 
-class Envelope:
+class RequestMiddleware:
     def __init__(self, app: asgi.ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
         self._seconds = Histogram(

@@ -1,0 +1,88 @@
+"""What people's decisions mean for the labels that a method or a verdict sees.
+
+A job's child process imports this, so it must not import the database.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from labelsieve import files
+from labelsieve.arrays import Bools, Floats
+from labelsieve.schemas.decisions import RowDecision
+from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.tables import Mapping
+
+
+def apply_decisions(read: files.LabelledRows, decisions: Sequence[RowDecision]) -> Examples:
+    """A row that a person kept or relabelled becomes verified, and a dropped one loses its label.
+
+    A decision in bulk changes the label but verifies nothing: it may only be the model's own
+    suggestion, accepted unseen.
+    """
+    examples = read.examples
+    if not decisions:
+        return examples
+    labels = examples.labels.copy()
+    verified = (
+        np.full(len(labels), np.nan) if examples.verified is None else examples.verified.copy()
+    )
+    positions = {row: position for position, row in enumerate(read.rows.tolist())}
+    classes = {files.label_key(name): index for index, name in enumerate(examples.classes)}
+    for decision in decisions:
+        position = positions.get(decision.row)
+        if position is None or (decision.in_bulk and decision.action == "keep"):
+            continue
+        if decision.label is None:
+            right = labels[position] if decision.action == "keep" else math.nan
+        elif examples.task == "score":
+            right = float(decision.label)
+        else:
+            right = classes.get(files.label_key(str(decision.label)), math.nan)
+        if decision.in_bulk or math.isnan(right):
+            labels[position], verified[position] = right, math.nan
+        else:
+            verified[position] = right
+    return replace(examples, labels=labels, verified=verified)
+
+
+def examples_for_refining(
+    read: files.LabelledRows, decisions: Sequence[RowDecision], mapping: Mapping
+) -> Examples:
+    """Leaves out decisions in bulk, which would teach the detector its own guesses."""
+    single = _made_singly(decisions)
+    examples = apply_decisions(read, single)
+    if single:  # Dropping rows may have left too few.
+        files.check_labels(examples, mapping)
+    return examples
+
+
+def decisions_for_verdict(
+    decisions: Sequence[RowDecision], *, has_test_set: bool
+) -> Sequence[RowDecision]:
+    """Decisions in bulk count only against a separate test set.
+
+    They follow the job's findings, which drew on the labels of the rows that would be held out.
+    """
+    return decisions if has_test_set else _made_singly(decisions)
+
+
+def decided_labels(
+    read: files.LabelledRows, decisions: Sequence[RowDecision]
+) -> tuple[Bools, Floats]:
+    """Which examples are decided, and the label that an export gives each: NaN if it is dropped.
+
+    The file's `verified` column plays no part, because it is no decision.
+    """
+    unverified = replace(read, examples=replace(read.examples, verified=None))
+    after = apply_decisions(unverified, decisions)
+    if after.verified is None:
+        return np.zeros(len(after), bool), np.full(len(after), np.nan)
+    labels = np.where(np.isnan(after.verified), after.labels, after.verified)
+    return np.isin(read.rows, [decision.row for decision in decisions]), labels
+
+
+def _made_singly(decisions: Sequence[RowDecision]) -> list[RowDecision]:
+    return [decision for decision in decisions if not decision.in_bulk]
