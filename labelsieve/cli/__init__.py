@@ -12,20 +12,7 @@ from typing import Annotated
 import typer
 
 from labelsieve import __version__
-from labelsieve.cli import (
-    clean,
-    demo,
-    inspect,
-    keys,
-    make,
-    report,
-    review,
-    review_audit,
-    review_decisions,
-    review_verdict,
-    service,
-    upkeep,
-)
+from labelsieve.cli import audit, clean, decisions, demo, fetch, inspect, jobs, keys, make, service
 from labelsieve.errors import InputError, LabelsieveError, disk_full
 
 app = typer.Typer(
@@ -38,24 +25,24 @@ app = typer.Typer(
 for command in (
     demo.demo,
     clean.clean,
-    review.jobs,
-    review.findings,
-    review_decisions.decide,
-    review_audit.audit,
-    review.refine,
-    review_verdict.verdict,
-    review.export,
-    report.report,
+    jobs.jobs,
+    jobs.findings,
+    decisions.decide,
+    audit.audit,
+    jobs.refine,
+    jobs.verdict,
+    jobs.export,
+    jobs.report,
     inspect.inspect,
     make.make,
     service.serve,
     service.worker,
     service.migrate,
-    upkeep.fetch,
-    upkeep.delete,
+    fetch.fetch,
+    jobs.delete,
 ):
     app.command()(command)
-app.add_typer(review_decisions.app, name="decisions")
+app.add_typer(decisions.app, name="decisions")
 app.add_typer(keys.app, name="keys")
 
 

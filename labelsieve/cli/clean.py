@@ -1,19 +1,31 @@
 """`labelsieve clean`: its options, and the job spec that they make."""
 
 import json as json_module
-import signal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from labelsieve.cli import options
-from labelsieve.cli.options import File, Json, Label, Read, Seed, Task, Text, column, given
+from labelsieve.cli.options import (
+    File,
+    Json,
+    Label,
+    Read,
+    Seed,
+    Server,
+    Strategy,
+    Task,
+    Text,
+    column,
+    given,
+)
 from labelsieve.errors import InputError, LabelsieveError
-from labelsieve.terminal.paths import readable
+from labelsieve.terminal.paths import check_target, readable
 
 Method = Literal["auto", "two-step", "noise-layer", "confidence-layer", "baseline"]
-Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
+
+_SHOWN = 10
 
 
 def _file(help: str) -> Any:
@@ -53,9 +65,7 @@ def clean(
     pretrain: Annotated[Path | None, _file("Rows to fine-tune on first.")] = None,
     spec: Annotated[Path | None, _file("A job spec in JSON. The options here override it.")] = None,
     read: Read = None,
-    server: Annotated[
-        str | None, typer.Option(metavar="URL", help="Run on a server, with LABELSIEVE_API_KEY.")
-    ] = None,
+    server: Server = None,
     fail_above: Annotated[
         float | None,
         typer.Option(metavar="SHARE", min=0, max=1, help="Exit 1 if a larger share is flagged."),
@@ -69,10 +79,14 @@ def clean(
 
         # A spec may name another method, and then only the head start is lost.
         start_early(load_settings(), method or "auto")
-    from labelsieve.cli import cleaning, display
+    from labelsieve import files
+    from labelsieve.cli import display
+    from labelsieve.schemas.problem import validated
+    from labelsieve.schemas.spec import JobSpec
+    from labelsieve.schemas.tables import Reading
+    from labelsieve.session import workflows
+    from labelsieve.terminal.progress import progress_bar
 
-    # Being told to stop is handled as Ctrl-C is: the job is cancelled, and its data erased.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     fields = _read_spec(spec) if spec else {}
     fields["mapping"] = _part(fields, "mapping") | given(
         text=text,
@@ -93,19 +107,28 @@ def clean(
     others = given(
         validation_dataset_id=validation, joint_dataset_id=joint, pretrain_dataset_id=pretrain
     )
-    request = cleaning.Request.checked(
-        file, output, fields | given(strategy=strategy, seed=seed), others, read
-    )
-    result = cleaning.on_server(request, server) if server else cleaning.here(request)
 
-    display.print_warnings(result.job.warnings)
-    if json:
-        display.print_json(result.job)
-    summary = result.job.checked().summary
-    if not json:
-        display.print_findings(result.top)
-        display.print_summary(result.job)
-        print(f"Wrote {result.output} (job {result.job.id})")
+    # What can be refused is refused before any work is done.
+    inputs = [readable(path) for path in (file, *others.values())]
+    check_target(output or file.with_name(f"{file.name}.cleaned"), *inputs)
+    asked = validated(JobSpec, fields | given(strategy=strategy, seed=seed, dataset_id=""))
+    reading = validated(Reading, options.assignments(read))
+    if output:
+        files.output_for(output)
+
+    with options.open_session(server) as session:
+        with progress_bar() as show:
+            job = workflows.clean(session, file, reading, asked, others, show)
+        if job.state == "succeeded":
+            output = session.export(job.id, output or file.parent, inputs=inputs)
+        display.print_warnings(job.warnings)
+        if json:
+            display.print_json(job)
+        summary = job.checked().summary
+        if not json:
+            display.print_findings(session.finding_page(job.id, flagged=True, limit=_SHOWN).data)
+            display.print_summary(job)
+            print(f"Wrote {output} (job {job.id})")
     if summary and fail_above is not None and summary.flagged > fail_above * summary.usable:
         raise LabelsieveError(
             "too_many_flags",

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pydantic import BaseModel
 from rich import box
@@ -10,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from labelsieve.schemas.common import Notice
+from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
 
@@ -18,7 +19,8 @@ _CELL_LENGTH = 160
 
 
 def print_json(model: BaseModel) -> None:
-    print(json.dumps(model.model_dump(mode="json"), indent=2))
+    # A newer server may have sent values that the schemas do not list.
+    print(json.dumps(model.model_dump(mode="json", warnings=False), indent=2))
 
 
 def print_warnings(warnings: Iterable[Notice]) -> None:
@@ -35,6 +37,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     console = Console()
     console.width = console.width if console.is_terminal else 120
     console.print(table)
+
+
+def print_more(page: Page[Any]) -> None:
+    if page.has_more:
+        print(f"For more, add --after {page.next}")
+    elif not page.data:
+        print("There are none.")
 
 
 def print_findings(findings: Sequence[Finding]) -> None:
@@ -64,7 +73,7 @@ def print_summary(job: Job) -> None:
         "discard": "They are left out.",
         "resample": "They are replaced with copies of other rows.",
         "smooth": "Every score is replaced with its best estimate.",
-    }[job.spec.strategy or "mark"]
+    }.get(job.spec.strategy or "mark", f"The strategy is {job.spec.strategy}.")
     if job.spec.strategy == "repair" and summary.repairable == summary.flagged:
         done = "They are repaired."
     if not summary.flagged and job.spec.strategy != "smooth":

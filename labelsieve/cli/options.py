@@ -1,11 +1,18 @@
 """Arguments and options that several commands take."""
 
+import shlex
+import signal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from labelsieve.errors import InputError
+
+if TYPE_CHECKING:
+    from labelsieve.session import Session
+
+Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or XLSX.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
@@ -21,6 +28,34 @@ Read = Annotated[
         help="Override a guess about the file: format, encoding, delimiter, quoting, header, "
         "skip_rows, decimal or sheet.",
     ),
+]
+Server = Annotated[
+    str | None, typer.Option(metavar="URL", help="Work on a server, with LABELSIEVE_API_KEY.")
+]
+
+JobId = Annotated[str, typer.Argument(metavar="JOB", help="As `clean` or `jobs` prints it.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Recorded with each decision.")]
+Limit = Annotated[int, typer.Option(help="The most to list.")]
+After = Annotated[str | None, typer.Option(metavar="NEXT", help="Go on from an earlier listing.")]
+
+Flagged = Annotated[
+    bool | None, typer.Option("--flagged/--unflagged", help="Only these rows.", show_default=False)
+]
+Repairable = Annotated[
+    bool | None,
+    typer.Option(
+        "--repairable/--unrepairable", help="Only rows that `repair` changes, or only the others."
+    ),
+]
+Undecided = Annotated[
+    bool | None, typer.Option("--undecided/--decided", help="Only these rows.", show_default=False)
+]
+Given = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="A class, a score, or a range such as 1..2.5.")
+]
+Suggested = Annotated[str | None, typer.Option(metavar="LABEL", help="Written as --given is.")]
+Search = Annotated[
+    str | None, typer.Option("--search", "-q", metavar="TEXT", help="Only rows that contain this.")
 ]
 
 
@@ -44,3 +79,21 @@ def assignments(pairs: list[str] | None) -> dict[str, str]:
             raise InputError("invalid_option", f"Write {pair!r} as KEY=VALUE.")
         settings[name.replace("-", "_")] = "\t" if value == r"\t" else value
     return settings
+
+
+def open_session(server: str | None) -> "Session":
+    """The session that --server asks for."""
+    # Being told to stop is handled as Ctrl-C is, which cancels a job that is being waited for.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if server:
+        from labelsieve.client import Client
+
+        return Client(server)
+    from labelsieve.session.local import LocalSession
+
+    return LocalSession()
+
+
+def command_line(arguments: str, server: str | None) -> str:
+    """A command to suggest, which goes to the same place as this one."""
+    return f"labelsieve {arguments}" + (f" --server {shlex.quote(server)}" if server else "")

@@ -1,35 +1,33 @@
-"""A typed client for a labelsieve server."""
+"""A typed client for a labelsieve server: the session over HTTP."""
 
 import os
-import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel
 
 from labelsieve.client.transport import Transport
-from labelsieve.errors import UnavailableError
 from labelsieve.schemas.audits import Audit
-from labelsieve.schemas.common import Label, Strategy
+from labelsieve.schemas.common import Page
 from labelsieve.schemas.datasets import Dataset, DatasetRow
-from labelsieve.schemas.decisions import Action, Change, Decision, DecisionRecord
+from labelsieve.schemas.decisions import Change, Decision, DecisionRecord
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job, Metrics, Worker
-from labelsieve.schemas.tables import Format
 from labelsieve.schemas.verdicts import Verdict
+from labelsieve.session import JobFile, OpenFile, Session
 from labelsieve.terminal.paths import PathLike
-from labelsieve.terminal.progress import progress_bar
-
-_POLL_SECONDS = 0.3
 
 
-class Client:
+class Client(Session):
     """Keyword arguments that are not spelt out here are the API's own fields and filters.
 
     Errors are `labelsieve.errors` classes, with the server's `code`.
     """
+
+    _poll_seconds = 0.3
+    _page_size = 1000
 
     def __init__(
         self, url: str = "http://127.0.0.1:8000", key: str | None = None, *, retries: int = 5
@@ -37,12 +35,6 @@ class Client:
         """`key` defaults to the environment's LABELSIEVE_API_KEY."""
         key = os.environ.get("LABELSIEVE_API_KEY") if key is None else key
         self._http = Transport(url, key, retries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._http.close()
@@ -82,23 +74,11 @@ class Client:
     def submit(self, dataset_id: str, **spec: object) -> Job:
         return self._start("/jobs", {"dataset_id": dataset_id, **spec})
 
-    def jobs(self, **filters: object) -> Iterator[Job]:
-        return self._http.each(Job, "/jobs", **filters)
+    def job_page(self, **query: object) -> Page[Job]:
+        return self._http.call(Page[Job], "GET", "/jobs", params=query)
 
     def job(self, job_id: str) -> Job:
         return self._http.call(Job, "GET", f"/jobs/{job_id}")
-
-    def wait(self, job_id: str, *, timeout: float | None = None, progress: bool = True) -> Job:
-        """Returns the job once it has succeeded, and raises its error if it ends otherwise."""
-        started = time.monotonic()
-        with progress_bar(shown=progress) as show:
-            while not (job := self.job(job_id)).ended:
-                show(job.progress)
-                if timeout is not None and time.monotonic() - started > timeout:
-                    message = f"Job {job_id} is still {job.state} after {timeout:g} seconds."
-                    raise UnavailableError("wait_timed_out", message)
-                time.sleep(_POLL_SECONDS)
-        return job.checked()
 
     def cancel(self, job_id: str) -> Job:
         return self._http.call(Job, "POST", f"/jobs/{job_id}/cancel")
@@ -114,64 +94,36 @@ class Client:
 
     # Results
 
-    def findings(self, job_id: str, **filters: object) -> Iterator[Finding]:
-        """Most suspect first."""
-        return self._http.each(Finding, f"/jobs/{job_id}/findings", **filters)
+    def finding_page(self, job_id: str, **query: object) -> Page[Finding]:
+        return self._http.call(Page[Finding], "GET", f"/jobs/{job_id}/findings", params=query)
 
     def finding(self, job_id: str, row: int) -> Finding:
         return self._http.call(Finding, "GET", f"/jobs/{job_id}/findings/{row}")
 
-    def export(
-        self,
-        job_id: str,
-        path: PathLike,
-        *,
-        format: Format | None = None,
-        strategy: Strategy | None = None,
-        **options: object,
-    ) -> Path:
-        """Streams the cleaned file to `path`, whose extension picks the format unless it is given.
-
-        Into a folder, the file goes in the upload's own format. It is whole or not there.
-        """
-        if format is None and not Path(path).is_dir():
-            from labelsieve.files import output_for
-
-            named = output_for(Path(path))
-            format, options = named.format, {"gzip": named.gzip, **options}
-        route = f"/jobs/{job_id}/export"
-        return self._http.download(route, Path(path), format=format, strategy=strategy, **options)
-
-    def download_model(self, job_id: str, path: PathLike) -> Path:
-        return self._http.download(f"/jobs/{job_id}/model", Path(path))
+    def _open(self, job_id: str, file: JobFile, **options: object) -> OpenFile:
+        if file != "report":
+            return self._http.open(f"/jobs/{job_id}/{file}", params=options)
+        # Only the pages serve it. They meet a missing key with a form, so the API is asked first.
+        return self._http.open(f"/jobs/{self.job(job_id).id}/report", prefix="")
 
     def predict(self, job_id: str, dataset_id: str, *, text: list[str] | None = None) -> Job:
         return self._start(f"/jobs/{job_id}/predictions", {"dataset_id": dataset_id, "text": text})
 
     # Review
 
-    def decide(
-        self, dataset_id: str, row: int, action: Action, label: Label | None = None, **more: object
-    ) -> Decision:
-        body = {"action": action, "label": label, **more}
-        return self._http.call(
-            Decision, "PUT", f"/datasets/{dataset_id}/decisions/{row}", body=body
-        )
+    def _decide(self, dataset_id: str, row: int, request: dict[str, object]) -> Decision:
+        route = f"/datasets/{dataset_id}/decisions/{row}"
+        return self._http.call(Decision, "PUT", route, body=request)
 
-    def decide_all(
-        self,
-        job_id: str,
-        action: Action,
-        label: Label | None = None,
-        *,
-        by: str | None = None,
-        **filters: object,
+    def _decide_all(
+        self, job_id: str, filters: dict[str, object], request: dict[str, object]
     ) -> Change:
-        body, route = {"action": action, "label": label, "by": by}, f"/jobs/{job_id}/decisions"
-        return self._http.call(Change, "POST", route, body=body, params=filters)
+        route = f"/jobs/{job_id}/decisions"
+        return self._http.call(Change, "POST", route, body=request, params=filters)
 
-    def decisions(self, dataset_id: str, **filters: object) -> Iterator[DecisionRecord]:
-        return self._http.each(DecisionRecord, f"/datasets/{dataset_id}/decisions", **filters)
+    def decision_page(self, dataset_id: str, **query: object) -> Page[DecisionRecord]:
+        route = f"/datasets/{dataset_id}/decisions"
+        return self._http.call(Page[DecisionRecord], "GET", route, params=query)
 
     def withdraw(self, dataset_id: str, row: int, *, column: str | None = None) -> None:
         self._http.send(
@@ -191,19 +143,16 @@ class Client:
         return self._start(f"/jobs/{job_id}/refine", None)
 
     def draw_audit(self, job_id: str, size: int = 100) -> Audit:
-        """Draws the sample, or extends it to `size` rows. Answer them in order with `decide`."""
         return self._http.call(Audit, "POST", f"/jobs/{job_id}/audit", body={"size": size})
 
     def audit(self, job_id: str) -> Audit:
         return self._http.call(Audit, "GET", f"/jobs/{job_id}/audit")
 
     def request_verdict(self, job_id: str, **request: object) -> Verdict:
-        """Pass the verdict's `id` to `wait`, and then to `verdict`."""
         route, headers = f"/jobs/{job_id}/verdict", {"Idempotency-Key": uuid.uuid4().hex}
         return self._http.call(Verdict, "POST", route, body=request, headers=headers)
 
     def verdict(self, job_id: str) -> Verdict:
-        """A job's newest verdict, or the one whose own `id` is given."""
         return self._http.call(Verdict, "GET", f"/jobs/{job_id}/verdict")
 
     def _start(self, route: str, fields: dict[str, object] | None) -> Job:

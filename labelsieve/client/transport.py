@@ -2,20 +2,22 @@
 
 import json
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
 
 from labelsieve import errors
+from labelsieve.client.answers import parse
 from labelsieve.errors import InputError, LabelsieveError, UnavailableError
 from labelsieve.schemas.common import Page
-from labelsieve.terminal.paths import write_whole
+from labelsieve.session import save
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -37,8 +39,10 @@ class Transport:
             raise InputError("invalid_url", f"{url!r} must look like http://localhost:8000.")
         self._url, self._retries = url, retries
         self._http = httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1",
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            base_url=url,
+            # Asked in this way, the pages too answer an error as a problem document.
+            headers={"Accept": "application/problem+json, */*"}
+            | ({"Authorization": f"Bearer {key}"} if key else {}),
             # A large upload is read through before it is answered.
             timeout=httpx.Timeout(900, connect=10),
             # A proxy named in the environment cannot reach this machine's loopback.
@@ -49,33 +53,33 @@ class Transport:
         self._http.close()
 
     def call(self, shape: type[Model], method: str, path: str, **options: Any) -> Model:
-        # A newer server may add fields.
-        return shape.model_validate(self.send(method, path, **options).json(), extra="ignore")
+        return parse(shape, self.send(method, path, **options).json())
 
     def each(self, shape: type[Model], path: str, **filters: object) -> Iterator[Model]:
         params = {**filters, "limit": 1000}
         while True:
             page = self.call(Page[Any], "GET", path, params=params)
-            yield from (shape.model_validate(item, extra="ignore") for item in page.data)
+            yield from (parse(shape, item) for item in page.data)
             if not page.has_more:
                 return
             params["after"] = page.next
 
     def download(self, path: str, target: Path, **params: object) -> Path:
         """Into a folder, the file goes under the server's name for it."""
-        with closing(self.send("GET", path, params=params, stream=True)) as response:
-            if target.is_dir():
-                header = Message()
-                header["Content-Disposition"] = response.headers.get("content-disposition", "")
-                names = [
-                    v for k, v in header.get_params([], "content-disposition") if k == "filename"
-                ]
-                target /= Path(collapse_rfc2231_value(names[-1]) if names else "download").name
+        return save(self.open(path, params=params), target)
+
+    @contextmanager
+    def open(self, path: str, **options: Any) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """Gives the server's name for a file, and its content as it arrives."""
+        with closing(self.send("GET", path, stream=True, **options)) as response:
+            header = Message()
+            header["Content-Disposition"] = response.headers.get("content-disposition", "")
+            names = [v for k, v in header.get_params([], "content-disposition") if k == "filename"]
+            name = Path(collapse_rfc2231_value(names[-1]) if names else "download").name
             try:
-                write_whole(target, response.iter_bytes())
+                yield name, response.iter_bytes()
             except httpx.TransportError as error:
                 raise self._unreachable(error) from error
-        return target
 
     def send(
         self,
@@ -85,6 +89,7 @@ class Transport:
         body: object = None,
         params: dict[str, Any] | None = None,
         stream: bool = False,
+        prefix: str = "/v1",
         **options: Any,
     ) -> httpx.Response:
         """Repeats a request that was never taken up, or that does no harm when taken up twice."""
@@ -97,7 +102,7 @@ class Transport:
         for attempt in range(self._retries + 1):
             pause = min(0.25 * 2**attempt, 10)
             request = self._http.build_request(
-                method, path, params=params, headers=headers, **options
+                method, prefix + quote(path), params=params, headers=headers, **options
             )
             try:
                 response = self._http.send(request, stream=stream)

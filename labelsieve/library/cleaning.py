@@ -2,26 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from html import escape
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
-from labelsieve import files
-from labelsieve.errors import InputError
-from labelsieve.schemas.common import Notice, Strategy, Task
-from labelsieve.schemas.findings import ExportOptions, Finding, FindingQuery
+from labelsieve.errors import InputError, NotFoundError
+from labelsieve.schemas.audits import Audit
+from labelsieve.schemas.common import Label, Notice, Strategy, Task
+from labelsieve.schemas.decisions import Action, Decision
+from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.tables import Reading
-from labelsieve.services.datasets import datasets
-from labelsieve.services.jobs import exports, findings, follow_ups
-from labelsieve.services.platform.backend import Scope, operator_scope
-from labelsieve.terminal.paths import PathLike, check_target, readable, write_whole
+from labelsieve.schemas.verdicts import Verdict
+from labelsieve.services.platform.backend import Scope
+from labelsieve.session import Session, workflows
+from labelsieve.session.local import LocalSession
+from labelsieve.terminal.paths import PathLike, check_target, readable
 from labelsieve.terminal.progress import progress_bar
-from labelsieve.worker.local import clean_file
 
 
 def clean(
@@ -46,68 +47,144 @@ def clean(
     mapping = {"text": text, "label": label, "task": task, **columns}
     fields = {"mapping": mapping, "method": method, "strategy": strategy, "seed": seed}
     spec, how = validated(JobSpec, fields | {"dataset_id": ""}), validated(Reading, reading or {})
-    scope = operator_scope()
-    with scope.backend.scratch() as scratch, progress_bar(shown=progress) as show:
-        if isinstance(data, str | os.PathLike):
-            path, rebuild = readable(Path(data)), None
-        else:
-            from labelsieve.library.frames import write_frame
+    session = LocalSession()
+    with session.scope.backend.scratch() as scratch, progress_bar(shown=progress) as show:
+        path, rebuild = _as_file(data, scratch / "frame.parquet", "clean")
+        job = workflows.clean(session, path, how, spec, {}, show).checked()
+    return Result(session.scope, job, path.absolute(), rebuild, progress=progress)
 
-            path = scratch / "frame.parquet"
-            rebuild = write_frame(data, path)
-        job = clean_file(scope, path, how, spec, {}, show).checked()
-    return Result(scope, job, path.absolute(), rebuild)
+
+def _as_file(data: Any, spare: Path, purpose: str) -> tuple[Path, Callable[[bytes], Any] | None]:
+    """A frame is written to `spare`, and comes with the function that makes one of its kind."""
+    if isinstance(data, str | os.PathLike):
+        return readable(Path(data)), None
+    from labelsieve.library.frames import write_frame
+
+    return spare, write_frame(data, spare, purpose)
 
 
 class Result:
-    """What `clean` found."""
+    """What `clean` found, and the way to review it."""
 
     def __init__(
-        self, scope: Scope, job: Job, source: Path, rebuild: Callable[[bytes], Any] | None
+        self,
+        scope: Scope,
+        job: Job,
+        source: Path,
+        rebuild: Callable[[bytes], Any] | None,
+        *,
+        progress: bool = True,
     ) -> None:
         assert job.summary is not None
         self.job = job
         self.summary: Summary = job.summary
         self.warnings: list[Notice] = job.warnings
-        self._scope, self._source, self._rebuild = scope, source, rebuild
+        self._scope, self._source, self._rebuild, self._progress = scope, source, rebuild, progress
+        self._test_sets: dict[str, Path] = {}
+        """Those stored for verdicts, by dataset id. Refined results share this very dict."""
 
     def findings(self, **filters: object) -> Iterator[Finding]:
         """Most suspect first. The filters are those of the API, such as `flagged` and `q`."""
-        asked = validated(FindingQuery, filters)
-        while True:
-            page = findings.page(self._scope, self.job.id, asked)
-            yield from page.data
-            if not page.has_more:
-                return
-            asked = asked.model_copy(update={"after": page.next, "limit": 5000})
+        with self._session() as session:
+            yield from session.findings(self.job.id, **filters)
+
+    def decide(self, row: SupportsIndex, action: Action, label: Label | None = None) -> Decision:
+        """Keeps, relabels or drops a row. `row` is its position from 0, whatever a frame's index.
+
+        The decision replaces any earlier one on the row, and beats the model in all that is saved.
+        """
+        spec = self.job.spec
+        with self._session() as session:
+            return session.decide(spec.dataset_id, row, action, label, column=spec.mapping.label)
+
+    def audit(self, size: int | None = None) -> Audit:
+        """Draws a random sample of `size` rows, 100 by default, to answer in order with `decide`.
+
+        Once it is drawn, this reads it with its estimates. A larger `size` extends it.
+        """
+        with self._session() as session:
+            audit = workflows.audit(session, self.job.id, size)
+            # The audit's estimate replaces the model's in the summary.
+            self.job = session.job(self.job.id)
+        self.summary = self.job.summary or self.summary
+        return audit
+
+    def refine(self) -> "Result":
+        """Learns from the decisions so far, and ranks the rows again as a new result."""
+        with self._session() as session, progress_bar(shown=self._progress) as show:
+            job = workflows.refine(session, self.job.id, show).checked()
+        refined = Result(self._scope, job, self._source, self._rebuild, progress=self._progress)
+        refined._test_sets = self._test_sets
+        return refined
+
+    def verdict(
+        self, test: Any = None, *, fine_tune: bool = False, seeds: int | None = None
+    ) -> Verdict:
+        """Trains one model on the raw and on the cleaned rows, and says whether cleaning helped.
+
+        `test` is a file or a frame of rows to compare on. By default, rows are held out.
+        """
+        with (
+            self._session() as session,
+            self._scope.backend.scratch() as scratch,
+            progress_bar(shown=self._progress) as show,
+        ):
+            path = None if test is None else _as_file(test, scratch / "test.parquet", "test on")[0]
+            job = workflows.verdict(
+                session, self.job.id, path, show, fine_tune=fine_tune, seeds=seeds
+            )
+            verdict = session.verdict(job.checked().id)
+        if path and verdict.request.test_dataset_id:
+            self._test_sets[verdict.request.test_dataset_id] = path.absolute()
+        return verdict
 
     def cleaned(self, strategy: Strategy | None = None) -> Any:
         """The cleaned data, as the kind of frame that was given."""
         if self._rebuild is None:
             raise InputError("not_a_frame", "A file was cleaned, not a frame. Use `save(path)`.")
-        asked = validated(ExportOptions, {"strategy": strategy})
-        return self._rebuild(b"".join(exports.export(self._scope, self.job.id, asked).chunks))
+        with self._session() as session, self._scope.backend.scratch() as scratch:
+            file = session.export(self.job.id, scratch, strategy=strategy)
+            return self._rebuild(file.read_bytes())
 
     def save(self, path: PathLike, strategy: Strategy | None = None) -> Path:
         """Writes the cleaned file, in the format that its extension names."""
-        target = Path(path)
-        check_target(target, self._source)
-        output = files.output_for(target)
-        fields = {"format": output.format, "gzip": output.gzip, "strategy": strategy}
-        asked = validated(ExportOptions, fields)
-        write_whole(target, exports.export(self._scope, self.job.id, asked).chunks)
-        return target
+        with self._session() as session:
+            return session.export(self.job.id, self._target(path), strategy=strategy)
 
     def save_model(self, path: PathLike) -> Path:
         """Writes the trained model as an archive that `load_model` opens."""
-        target = Path(path)
-        check_target(target, self._source)
-        write_whole(target, follow_ups.model(self._scope, self.job.id).chunks)
-        return target
+        with self._session() as session:
+            return session.download_model(self.job.id, self._target(path))
+
+    def report(self, path: PathLike) -> Path:
+        """Writes the results, with the audit and the verdict, as one HTML file."""
+        with self._session() as session:
+            return session.report(self.job.id, self._target(path))
 
     def delete(self) -> None:
-        """Erases the copy of the data, and all that was made from it, from the data directory."""
-        datasets.erase(self._scope, self.job.spec.dataset_id)
+        """Erases the copy of the data, and all that was made from it, from the data directory.
+
+        That includes the decisions, the verdicts' test sets, and every result on the same copy.
+        """
+        with self._session() as session:
+            for dataset_id in self._test_sets:
+                with suppress(NotFoundError):
+                    session.delete_dataset(dataset_id)
+            session.delete_dataset(self.job.spec.dataset_id)
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        try:
+            yield LocalSession(self._scope)
+        except NotFoundError as error:
+            if error.code not in ("job_not_found", "dataset_not_found"):
+                raise
+            message = f"{error} This result was deleted. Call `labelsieve.clean` for a new one."
+            raise NotFoundError(error.code, message) from None
+
+    def _target(self, path: PathLike) -> Path:
+        check_target(Path(path), self._source, *self._test_sets.values())
+        return Path(path)
 
     def __repr__(self) -> str:
         return f"<labelsieve.Result: {self._headline()}>"
@@ -117,9 +194,11 @@ class Result:
             opening = f'<{tag} dir="auto" style="text-align: start">'
             return "<tr>" + "".join(f"{opening}{escape(str(c))}</{tag}>" for c in cells) + "</tr>"
 
+        with self._session() as session:
+            worst = session.finding_page(self.job.id, flagged=True, limit=10).data
         rows = [
             line("td", f.row, " | ".join(f.texts)[:400], f.given, f.suggested, f"{f.p_wrong:.2f}")
-            for f in islice(self.findings(flagged=True), 10)
+            for f in worst
         ]
         head = line("th", "row", "text", "given", "suggested", "p_wrong")
         table = f"<table>{head}{''.join(rows)}</table>" if rows else ""

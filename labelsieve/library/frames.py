@@ -13,7 +13,7 @@ from labelsieve.errors import InputError
 Rebuild = Callable[[bytes], Any]
 
 
-def write_frame(frame: Any, path: Path) -> Rebuild:
+def write_frame(frame: Any, path: Path, purpose: str = "clean") -> Rebuild:
     """Returns the function that makes the same kind of frame from a Parquet file's bytes."""
     homes = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(frame).__mro__}
     rebuild: Callable[[Any], Any]
@@ -26,8 +26,8 @@ def write_frame(frame: Any, path: Path) -> Rebuild:
     else:
         raise InputError(
             "unsupported_data",
-            f"Cannot clean a {type(frame).__name__}. Pass a path, a pandas or Polars DataFrame, "
-            "or one split of a `datasets` dataset.",
+            f"Cannot {purpose} a {type(frame).__name__}. Pass a path, a pandas or Polars "
+            "DataFrame, or one split of a `datasets` dataset.",
         )
     pq.write_table(table, path)
     return lambda content: rebuild(pq.read_table(pa.BufferReader(content)))

@@ -1,19 +1,17 @@
 """`labelsieve audit`."""
 
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelsieve.cli.options import Json
-from labelsieve.cli.review_options import By, JobId
+from labelsieve.cli.options import By, JobId, Json, Server, command_line, open_session
 from labelsieve.errors import InputError
 
 if TYPE_CHECKING:
     from labelsieve.schemas.audits import Audit, AuditRow
     from labelsieve.schemas.common import Estimate
-    from labelsieve.services.platform.backend import Scope
+    from labelsieve.session import Session
 
 _PROMPT = "[k]eep, [r]elabel, [d]rop, [s]kip or [q]uit? "
 
@@ -28,59 +26,53 @@ def audit(
         typer.Option("--ask/--no-ask", help="Ask about each row. [default: in a terminal]"),
     ] = None,
     by: By = None,
+    server: Server = None,
     json: Json = False,
 ) -> None:
     """Check a random sample of rows, to measure how many labels are wrong."""
     from labelsieve.cli import display
-    from labelsieve.errors import NotFoundError
-    from labelsieve.schemas.audits import AuditRequest
-    from labelsieve.schemas.problem import validated
-    from labelsieve.services.platform.backend import operator_scope
-    from labelsieve.services.review import audits
+    from labelsieve.session import workflows
 
-    scope, found = operator_scope(), None
-    if size is None:
-        with suppress(NotFoundError):
-            found = audits.get(scope, job_id)
-    asked = validated(AuditRequest, {} if size is None else {"size": size})
-    found = found or audits.draw(scope, job_id, asked)
-    if json:
-        return display.print_json(found)
-    waiting = [row for row in found.rows if row.decision is None]
-    if (sys.stdin.isatty() and sys.stdout.isatty()) if ask is None else ask:
-        _ask_about(scope, found, waiting, by)
-    elif waiting:
-        rows = [(row.row, row.given, " | ".join(row.texts)) for row in waiting]
-        display.print_table(("row", "given", "text"), rows)
-        print(f"Answer these in order: labelsieve decide {job_id} keep|relabel|drop ROW")
-    return _print_estimates(audits.get(scope, job_id))
+    with open_session(server) as session:
+        found = workflows.audit(session, job_id, size)
+        if json:
+            return display.print_json(found)
+        waiting = [row for row in found.rows if row.decision is None]
+        if (sys.stdin.isatty() and sys.stdout.isatty()) if ask is None else ask:
+            _ask_about(session, found, waiting, by)
+        elif waiting:
+            rows = [(row.row, row.given, " | ".join(row.texts)) for row in waiting]
+            display.print_table(("row", "given", "text"), rows)
+            decide = command_line(f"decide {job_id} keep|relabel|drop ROW", server)
+            print(f"Answer these in order: {decide}")
+        return _print_estimates(session.audit(job_id))
 
 
-def _ask_about(scope: "Scope", audit: "Audit", waiting: "list[AuditRow]", by: str | None) -> None:
+def _ask_about(
+    session: "Session", audit: "Audit", waiting: "list[AuditRow]", by: str | None
+) -> None:
     """Each answer is stored at once, so stopping loses nothing."""
     from labelsieve.cli.display import printable
-    from labelsieve.schemas.decisions import DecisionRequest
-    from labelsieve.schemas.problem import validated
-    from labelsieve.services.jobs import jobs
-    from labelsieve.services.review import decisions
 
-    spec = jobs.get(scope, audit.job_id).spec
+    spec = session.job(audit.job_id).spec
     for number, row in enumerate(waiting, audit.answered + 1):
         print(f"\n{number} of {audit.size}, row {row.row}")
         for line in (*row.texts, f"Label: {row.given}"):
             print(f"  {printable(line)}")
         while (answer := _read_answer())["action"] not in ("skip", "quit"):
-            asked = validated(DecisionRequest, answer | {"column": spec.mapping.label, "by": by})
             try:
-                decisions.decide(scope, spec.dataset_id, row.row, asked)
+                session.decide(spec.dataset_id, row.row, **answer, column=spec.mapping.label, by=by)
                 break
             except InputError as error:
+                # Only a label can be typed again. A key that may only read, say, ends the audit.
+                if type(error) is not InputError or error.code == "invalid_request":
+                    raise
                 print(printable(error.message))
         if answer["action"] == "quit":
             return
 
 
-def _read_answer() -> dict[str, str | None]:
+def _read_answer() -> dict[str, Any]:
     actions = {"k": "keep", "r": "relabel", "d": "drop", "s": "skip", "q": "quit"}
     try:
         while (action := actions.get(input(_PROMPT).strip().lower()[:1])) is None:

@@ -1,4 +1,4 @@
-"""`labelsieve fetch` and `delete`: what the data directory holds."""
+"""`labelsieve fetch`."""
 
 from typing import Annotated
 
@@ -31,24 +31,3 @@ def fetch(
             # Using the model fetches every file that a job will want, and shows that it works.
             embed(["text"], model, Runtime(settings.downloads_dir, scratch, scratch, report=report))
         print(f"{model} is in {settings.downloads_dir}")
-
-
-def delete(
-    job_id: Annotated[str, typer.Argument(metavar="JOB", help="As `labelsieve jobs` lists it.")],
-    dataset: Annotated[
-        bool,
-        typer.Option(
-            "--dataset", help="Also erase its dataset, with its other jobs and decisions."
-        ),
-    ] = False,
-) -> None:
-    """Erase a job's findings and model."""
-    from labelsieve.services.datasets import datasets
-    from labelsieve.services.jobs import jobs
-    from labelsieve.services.platform.backend import operator_scope
-
-    scope = operator_scope()
-    if dataset:
-        datasets.erase(scope, jobs.get(scope, job_id).spec.dataset_id)
-    else:
-        jobs.erase(scope, job_id)

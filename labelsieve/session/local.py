@@ -1,0 +1,146 @@
+"""The session on this machine's data directory. It calls the services, and runs its own jobs."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from labelsieve.schemas.audits import Audit, AuditRequest
+from labelsieve.schemas.common import Page
+from labelsieve.schemas.datasets import Dataset
+from labelsieve.schemas.decisions import (
+    BulkDecision,
+    CarryOver,
+    Change,
+    Decision,
+    DecisionQuery,
+    DecisionRecord,
+    DecisionRequest,
+)
+from labelsieve.schemas.findings import ExportOptions, Finding, FindingFilter, FindingQuery
+from labelsieve.schemas.jobs import Job, JobQuery
+from labelsieve.schemas.problem import validated
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Reading
+from labelsieve.schemas.verdicts import Verdict, VerdictRequest
+from labelsieve.services.datasets import datasets
+from labelsieve.services.jobs import exports, findings, follow_ups, jobs
+from labelsieve.services.platform.backend import Scope, operator_scope
+from labelsieve.services.review import audits, carry_over, decisions, verdicts
+from labelsieve.session import JobFile, Session
+from labelsieve.terminal.paths import PathLike
+
+
+class LocalSession(Session):
+    """A job runs only while it is waited for, unless a server on the same database claims it."""
+
+    _poll_seconds = 0.05
+    _page_size = 5000
+
+    def __init__(self, scope: Scope | None = None) -> None:
+        self.scope = scope or operator_scope()
+
+    def close(self) -> None:
+        """Nothing runs between calls, so there is nothing to end."""
+
+    # Datasets
+
+    def upload(self, path: PathLike, **reading: object) -> Dataset:
+        return datasets.create(self.scope, Path(path), Path(path).name, validated(Reading, reading))
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return datasets.get(self.scope, dataset_id)
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        datasets.erase(self.scope, dataset_id)
+
+    # Jobs
+
+    def submit(self, dataset_id: str, **spec: object) -> Job:
+        return jobs.submit(self.scope, validated(JobSpec, {"dataset_id": dataset_id, **spec}))
+
+    def job(self, job_id: str) -> Job:
+        return jobs.get(self.scope, job_id)
+
+    def job_page(self, **query: object) -> Page[Job]:
+        return jobs.page(self.scope, validated(JobQuery, query))
+
+    def cancel(self, job_id: str) -> Job:
+        return jobs.cancel(self.scope, job_id)
+
+    def delete_job(self, job_id: str) -> None:
+        jobs.erase(self.scope, job_id)
+
+    @contextmanager
+    def _running(self, job_id: str) -> Iterator[None]:
+        # Imported on use, as the report is, so that the commands that only read start quickly.
+        from labelsieve.worker.loops import housekeeping
+        from labelsieve.worker.repeating import repeating
+        from labelsieve.worker.runner import run_job
+
+        backend, stopping = self.scope.backend, threading.Event()
+        with (
+            housekeeping(backend),
+            repeating(lambda: run_job(backend, job_id, stopping), 0.5, stopping),
+        ):
+            yield
+
+    # Results
+
+    def finding_page(self, job_id: str, **query: object) -> Page[Finding]:
+        return findings.page(self.scope, job_id, validated(FindingQuery, query))
+
+    @contextmanager
+    def _open(
+        self, job_id: str, file: JobFile, **options: object
+    ) -> Iterator[tuple[str, Iterable[bytes]]]:
+        if file == "export":
+            download = exports.export(self.scope, job_id, validated(ExportOptions, options))
+        elif file == "model":
+            download = follow_ups.model(self.scope, job_id)
+        else:
+            from labelsieve.web.report import report
+
+            download = report(self.scope, job_id)
+        yield download.name, download.chunks
+
+    # Review
+
+    def _decide(self, dataset_id: str, row: int, request: dict[str, object]) -> Decision:
+        return decisions.decide(self.scope, dataset_id, row, validated(DecisionRequest, request))
+
+    def _decide_all(
+        self, job_id: str, filters: dict[str, object], request: dict[str, object]
+    ) -> Change:
+        which, asked = validated(FindingFilter, filters), validated(BulkDecision, request)
+        return decisions.decide_all(self.scope, job_id, which, asked)
+
+    def decision_page(self, dataset_id: str, **query: object) -> Page[DecisionRecord]:
+        return decisions.page(self.scope, dataset_id, validated(DecisionQuery, query))
+
+    def withdraw(self, dataset_id: str, row: int, *, column: str | None = None) -> None:
+        decisions.withdraw(self.scope, dataset_id, row, column)
+
+    def undo(self, dataset_id: str, change_id: str) -> None:
+        decisions.undo(self.scope, dataset_id, change_id)
+
+    def carry_over(
+        self, dataset_id: str, source_dataset_id: str, *, column: str | None = None
+    ) -> Change:
+        asked = CarryOver(source_dataset_id=source_dataset_id, column=column)
+        return carry_over.carry_over(self.scope, dataset_id, asked)
+
+    def refine(self, job_id: str) -> Job:
+        return follow_ups.refine(self.scope, job_id)
+
+    def draw_audit(self, job_id: str, size: int = 100) -> Audit:
+        return audits.draw(self.scope, job_id, validated(AuditRequest, {"size": size}))
+
+    def audit(self, job_id: str) -> Audit:
+        return audits.get(self.scope, job_id)
+
+    def request_verdict(self, job_id: str, **request: object) -> Verdict:
+        return verdicts.request(self.scope, job_id, validated(VerdictRequest, request))
+
+    def verdict(self, job_id: str) -> Verdict:
+        return verdicts.get(self.scope, job_id)
