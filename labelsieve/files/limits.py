@@ -46,7 +46,7 @@ def row_too_long(limits: Limits, line: int) -> LimitError:
     )
 
 
-def check_held(size: int, limits: Limits, what: str) -> None:
+def check_memory_size(size: int, limits: Limits, what: str) -> None:
     """What cannot be streamed may take only a part of the limit, since it takes memory."""
     most = limits.max_unpacked_bytes // _PARTS_OF_UNPACKED
     if size > most:

@@ -51,7 +51,7 @@ class Column(Schema):
 class Profile(Schema):
     reading: Reading
     layout: str
-    """A `Layout` as ASCII JSON, since a heading may hold characters that a database refuses."""
+    """A `FileLayout` as ASCII JSON, since a heading may hold characters that a database refuses."""
     row_count: int
     sampled: int
     columns: list[Column]

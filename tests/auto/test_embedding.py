@@ -39,7 +39,7 @@ def encoded(monkeypatch):
 def cosines_with_torch(texts, model, runtime, monkeypatch):
     quick = embed_layers(texts, model, runtime).take(slice(None))
     shutil.rmtree(runtime.cache_dir)
-    monkeypatch.setattr(onnx_backend, "suits", lambda *_: False)
+    monkeypatch.setattr(onnx_backend, "supports", lambda *_: False)
     monkeypatch.setattr(pretrained, "has_native_bf16", lambda: False)
     return (quick * embed_layers(texts, model, runtime).take(slice(None))).sum(axis=2)
 
@@ -58,7 +58,7 @@ def test_the_exact_graph_takes_over_from_int8_and_equals_torch(
     (folder / "1_Pooling/config.json").write_text(
         json.dumps({"pooling_mode_cls_token": first_token})
     )
-    assert onnx_backend.suits(folder, json.loads((folder / "config.json").read_text()))
+    assert onnx_backend.supports(folder, json.loads((folder / "config.json").read_text()))
     monkeypatch.setattr(onnx_backend, "_LEAST_COSINE", 2)
     assert cosines_with_torch(TEXTS, str(folder), runtime, monkeypatch).min() > 0.99999
 
@@ -69,7 +69,7 @@ def test_another_family_runs_on_torch(runtime, tmp_path):
 
 
 def test_torch_halves_a_batch_that_does_not_fit(runtime, tiny_model, monkeypatch):
-    monkeypatch.setattr(onnx_backend, "suits", lambda *_: False)
+    monkeypatch.setattr(onnx_backend, "supports", lambda *_: False)
     roomy, pool = embed(TEXTS, tiny_model, runtime), TorchBackend._pool
     shutil.rmtree(runtime.cache_dir)
 

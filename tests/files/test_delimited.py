@@ -29,6 +29,20 @@ def test_encodings(desk, encoding, pack):
     assert codes(table.warnings) == (["encoding_guessed"] if encoding == "cp1252" else [])
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("What does the €1 fee mean?", "utf-8"),
+        ("Die Größe passt überhaupt nicht", "cp1252"),
+        ("Perché è così caro", "cp1252"),
+        ("Ọmọ Nàìjíríà ń retí ifẹ ẹ̀yẹ", "utf-16-le"),
+    ],
+)
+def test_the_encoding_of_a_file_of_one_row(desk, text, encoding):
+    table = desk.open(f"text,label\n{text},billing\n".encode(encoding))
+    assert list(table.rows()) == [[text, "billing"]]
+
+
 def test_a_named_encoding_is_used(desk):
     table = desk.open((PLAIN + "Привет,login\n").encode("cp1251"), encoding="windows-1251")
     assert list(table.rows())[-1][0] == "Привет"

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 from labelsieve import files
+from labelsieve.files.readers.formats import is_compressed
 from labelsieve.settings import Limits
 from tests.support.files import FORMATS, ROWS, mapping_of, parquet, refusal, workbook
 
@@ -153,3 +154,12 @@ def test_bombs_are_refused_under_a_memory_cap(tmp_path):
     frugal = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-c", UNDER_A_CAP, tmp_path]
     assert json.loads(subprocess.check_output(command, env=os.environ | frugal)) == expected
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_compressed_files_are_told_from_plain_ones(tmp_path, format):
+    content = b"".join(files.table_file(["text", "label"], ROWS, format))
+    (tmp_path / "plain").write_bytes(content)
+    (tmp_path / "gzipped").write_bytes(gzip.compress(content))
+    assert is_compressed(tmp_path / "plain") == (format in ("parquet", "xlsx"))
+    assert is_compressed(tmp_path / "gzipped")

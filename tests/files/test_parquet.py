@@ -9,7 +9,7 @@ import pytest
 
 from labelsieve.errors import InputError
 from labelsieve.files import RowOutcome
-from labelsieve.files.readers import parquet_size
+from labelsieve.files.readers import parquet_limits
 from tests.support.files import (
     ADDED,
     LABELS,
@@ -56,7 +56,7 @@ def test_every_type_survives(desk):
 
 
 def test_edits_cross_batches(desk, monkeypatch):
-    monkeypatch.setattr(parquet_size, "_MOST_BATCH_ROWS", 5)
+    monkeypatch.setattr(parquet_limits, "_MOST_BATCH_ROWS", 5)
     columns = {"text": TEXTS, "label": pa.array(LABELS).dictionary_encode()}
     table = desk.open(parquet(columns, row_group_size=7))
     dropped = [RowOutcome(row, None, None, 0.9, True, "given", 0) for row in range(4, 16)]

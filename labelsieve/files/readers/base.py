@@ -21,7 +21,7 @@ _SAMPLE_BYTES = 16 << 20
 
 
 @dataclass
-class Layout:
+class FileLayout:
     """What it takes, beyond a `Reading`, to read a file and to write another like it."""
 
     headings: list[str] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Layout:
 class Reader(ABC):
     path: Path
     reading: Reading
-    layout: Layout
+    layout: FileLayout
 
     @abstractmethod
     def records(self) -> Iterator[Record]: ...
@@ -73,11 +73,11 @@ class Reader(ABC):
         return [*record[:column], cell, *record[column + 1 :]]
 
 
-class Tally:
+class RowSample:
     """Counts a file's rows, and keeps a seeded random sample of bounded size."""
 
     def __init__(self, limits: Limits) -> None:
-        self.rows = 0
+        self.total_rows = 0
         self._limits = limits
         self._random = random.Random(0).random
         self._chance = 1.0
@@ -85,8 +85,8 @@ class Tally:
         self._bytes = 0
 
     def add(self, record: Record, size: int) -> None:
-        self.rows += 1
-        if self.rows > self._limits.max_rows:
+        self.total_rows += 1
+        if self.total_rows > self._limits.max_rows:
             raise past_limit(self._limits, "max_rows")
         if (draw := self._random()) >= self._chance:
             return
@@ -98,14 +98,14 @@ class Tally:
             self._bytes = sum(kept[1] for kept in self._kept)
 
     @property
-    def sample(self) -> list[Record]:
+    def records(self) -> list[Record]:
         return [kept[2] for kept in self._kept]
 
 
 @dataclass
-class Checked:
+class CheckedFile:
     """A file that was read to its end."""
 
     reader: Reader
-    tally: Tally
+    sample: RowSample
     warnings: list[Notice]

@@ -15,7 +15,7 @@ from labelsieve.settings import Limits
 csv.field_size_limit(2**31 - 1)
 
 
-class Line(list[str]):
+class ParsedRow(list[str]):
     """A row's cells, with the text they were parsed from and the line where it starts."""
 
     __slots__ = ("number", "text")
@@ -30,15 +30,15 @@ class MalformedRowError(InputError):
 class DelimitedReader(Reader):
     def records(self) -> Iterator[list[str]]:
         width = len(self.layout.headings)
-        for row in self.data():
+        for row in self.data_rows():
             yield row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
 
-    def data(self, limits: Limits | None = None) -> Iterator[Line]:
-        rows = islice(self.lines(limits), self.reading.skip_rows, None)
+    def data_rows(self, limits: Limits | None = None) -> Iterator[ParsedRow]:
+        rows = islice(self.parse(limits), self.reading.skip_rows, None)
         filled = (row for row in rows if any(map(str.strip, row)))
         return islice(filled, int(bool(self.reading.header)), None)
 
-    def lines(self, limits: Limits | None, strict: bool = True) -> Iterator[Line]:
+    def parse(self, limits: Limits | None, strict: bool = True) -> Iterator[ParsedRow]:
         taken: list[str] = []
         number = 1
         parser = csv.reader(
@@ -50,7 +50,7 @@ class DelimitedReader(Reader):
         )
         try:
             for cells in parser:
-                row = Line(cells)
+                row = ParsedRow(cells)
                 row.number, row.text = number, "".join(taken)
                 number += len(taken)
                 taken.clear()

@@ -1,38 +1,45 @@
-"""Settles how a CSV or TSV file is written, by reading all of it."""
+"""Settles how a CSV or TSV file is written: the delimiter from its top, quoting from all of it."""
 
+import csv
+import io
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from labelsieve.errors import InputError, LimitError
-from labelsieve.files.cells import rows_have
+from labelsieve.files.cells import quoted, rows_have
 from labelsieve.files.limits import check_cells, longest_row, past_limit
-from labelsieve.files.readers.base import Checked, Reader, Tally
-from labelsieve.files.readers.delimited import DelimitedReader, Line, MalformedRowError
-from labelsieve.files.readers.delimiter import find_delimiter, named_delimiter
+from labelsieve.files.mapping.vocabulary import is_known_name
+from labelsieve.files.readers.base import CheckedFile, Reader, RowSample
+from labelsieve.files.readers.delimited import DelimitedReader, MalformedRowError, ParsedRow
 from labelsieve.files.readers.header import HEAD_ROWS, default_headings, find_header
 from labelsieve.files.readers.text import TextFile
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Reading
 from labelsieve.settings import Limits
 
+# On a tie the first wins: texts and decimals are full of commas, and seldom hold a tab.
+_DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SPELT_OUT = {"\\t": "\t", "tab": "\t"}
+
 
 @dataclass
-class _Attempt(Checked):
+class _Trial(CheckedFile):
     """One way to take a file's quotes, and the signs that it is the wrong way."""
 
-    short: list[int] = field(default_factory=list)
+    short_lines: list[int] = field(default_factory=list)
     short_with_quotes: bool = False
-    swallowing: int | None = None
+    merged_line: int | None = None
     """The first line of a cell that seems to hold whole rows."""
     bare_quotes: bool = False
     quoted_cells: bool = False
 
 
-def check_delimited(file: TextFile, asked: Reading, usual: str, limits: Limits) -> Checked:
+def check_delimited(file: TextFile, asked: Reading, usual: str, limits: Limits) -> CheckedFile:
     if asked.delimiter is None:
-        delimiter, warnings = find_delimiter(file.head, usual)
+        delimiter, warnings = _find_delimiter(file.head, usual)
     else:
-        delimiter, warnings = named_delimiter(asked.delimiter), []
+        delimiter, warnings = _named_delimiter(asked.delimiter), []
     reading = asked.model_copy(
         update={
             "format": "tsv" if delimiter == "\t" else "csv",
@@ -41,34 +48,38 @@ def check_delimited(file: TextFile, asked: Reading, usual: str, limits: Limits) 
             "sheet": None,
         }
     )
-    attempt = _attempt(file, reading, limits) if asked.quoting else _settle(file, reading, limits)
-    if attempt.short:
+    trial = (
+        _read_all(file, reading, limits)
+        if asked.quoting
+        else _choose_quoting(file, reading, limits)
+    )
+    if trial.short_lines:
         message = (
-            f"{rows_have(len(attempt.short))} fewer cells than the others, first at line "
-            f"{attempt.short[0]}. The missing cells were padded as empty."
+            f"{rows_have(len(trial.short_lines))} fewer cells than the others, first at line "
+            f"{trial.short_lines[0]}. The missing cells were padded as empty."
         )
         warnings.append(Notice(code="short_rows", message=message))
-    return Checked(attempt.reader, attempt.tally, attempt.warnings + warnings)
+    return CheckedFile(trial.reader, trial.sample, trial.warnings + warnings)
 
 
-def _settle(file: TextFile, reading: Reading, limits: Limits) -> _Attempt:
+def _choose_quoting(file: TextFile, reading: Reading, limits: Limits) -> _Trial:
     """Tries standard quoting, and then none: a stray quote must never merge two rows."""
-    standard = _try(file, reading.model_copy(update={"quoting": "standard"}), limits)
-    if isinstance(standard, _Attempt) and not (standard.swallowing or standard.bare_quotes):
+    standard = _read_or_error(file, reading.model_copy(update={"quoting": "standard"}), limits)
+    if isinstance(standard, _Trial) and not (standard.merged_line or standard.bare_quotes):
         return standard
-    plain = _try(file, reading.model_copy(update={"quoting": "none"}), limits)
-    if isinstance(plain, InputError) or not _is_believable(plain, standard):
+    plain = _read_or_error(file, reading.model_copy(update={"quoting": "none"}), limits)
+    if isinstance(plain, InputError) or not _is_plausible(plain, standard):
         if isinstance(standard, InputError):
             raise standard
         # Commas are common in quoted prose, so there it takes a short row too.
-        if reading.delimiter == "\t" or standard.swallowing in standard.short:
-            _warn_of_swallowing(standard)
+        if reading.delimiter == "\t" or standard.merged_line in standard.short_lines:
+            _warn_of_merged_rows(standard)
         return standard
-    if isinstance(standard, _Attempt):
-        if not standard.quoted_cells and not standard.swallowing:
+    if isinstance(standard, _Trial):
+        if not standard.quoted_cells and not standard.merged_line:
             return plain  # The same cells either way, and new rows will be written alike.
-        if reading.delimiter != "\t" and plain.tally.rows < standard.tally.rows + 2:
-            _warn_of_swallowing(standard)
+        if reading.delimiter != "\t" and plain.sample.total_rows < standard.sample.total_rows + 2:
+            _warn_of_merged_rows(standard)
             return standard
     message = (
         "The double quotes in this file do not follow the rules of CSV, so they were read as "
@@ -78,48 +89,52 @@ def _settle(file: TextFile, reading: Reading, limits: Limits) -> _Attempt:
     return plain
 
 
-def _warn_of_swallowing(attempt: _Attempt) -> None:
-    if attempt.swallowing:
+def _warn_of_merged_rows(trial: _Trial) -> None:
+    if trial.merged_line:
         message = (
-            f"A quoted cell at line {attempt.swallowing} runs over several lines that look like "
+            f"A quoted cell at line {trial.merged_line} runs over several lines that look like "
             "rows. If its quote is a stray one, remove it or set `quoting` to none."
         )
-        attempt.warnings.append(Notice(code="quoting_guessed", message=message))
+        trial.warnings.append(Notice(code="quoting_guessed", message=message))
 
 
-def _is_believable(plain: _Attempt, standard: _Attempt | InputError) -> bool:
+def _is_plausible(plain: _Trial, standard: _Trial | InputError) -> bool:
     """Read without quoting, a cell that really has several lines falls into short rows."""
     if any(name.startswith('"') for name in plain.reader.layout.headings):
         return False
-    allowed = plain.tally.rows // 50 if isinstance(standard, InputError) else len(standard.short)
-    return len(plain.short) <= allowed and not plain.short_with_quotes
+    allowed = (
+        plain.sample.total_rows // 50
+        if isinstance(standard, InputError)
+        else len(standard.short_lines)
+    )
+    return len(plain.short_lines) <= allowed and not plain.short_with_quotes
 
 
-def _try(file: TextFile, reading: Reading, limits: Limits) -> _Attempt | InputError:
+def _read_or_error(file: TextFile, reading: Reading, limits: Limits) -> _Trial | InputError:
     try:
-        return _attempt(file, reading, limits)
+        return _read_all(file, reading, limits)
     except (MalformedRowError, LimitError) as error:
         if error.code == "too_many_rows" and reading.quoting == "standard":
             raise
         return error
 
 
-def _attempt(file: TextFile, reading: Reading, limits: Limits) -> _Attempt:
+def _read_all(file: TextFile, reading: Reading, limits: Limits) -> _Trial:
     reader, widest, warnings = _read_head(file, reading, limits)
-    attempt = _Attempt(reader, Tally(limits), warnings)
+    trial = _Trial(reader, RowSample(limits), warnings)
     width = len(reader.layout.headings)
-    for row in reader.data(limits):
+    for row in reader.data_rows(limits):
         if len(row) > width and (len(row) > widest or any(map(str.strip, row[width:]))):
             raise _too_many_cells(row, reader)
         if len(row.text) > limits.max_cell_bytes // 4:
             check_cells(row, limits, f"Line {row.number}")
         if len(row) < width:
-            attempt.short.append(row.number)
-            attempt.short_with_quotes |= row.text.count('"') % 2 == 1
+            trial.short_lines.append(row.number)
+            trial.short_with_quotes |= row.text.count('"') % 2 == 1
         if '"' in row.text and reading.quoting == "standard":
-            _note_quotes(row, attempt)
-        attempt.tally.add(row, len(row.text) + 50 * width)
-    return attempt
+            _note_quotes(row, trial)
+        trial.sample.add(row, len(row.text) + 50 * width)
+    return trial
 
 
 def _read_head(
@@ -127,9 +142,9 @@ def _read_head(
 ) -> tuple[DelimitedReader, int, list[Notice]]:
     """Also gives the most cells a row may have: more than the header if rows end in a delimiter."""
     reader = DelimitedReader(file.path, reading, replace(file.layout))
-    head: list[Line] = []
+    head: list[ParsedRow] = []
     size = 0
-    for row in reader.lines(limits, strict=False):
+    for row in reader.parse(limits, strict=False):
         if len(row) > limits.max_columns:
             raise past_limit(limits, "max_columns", f"Line {row.number}")
         head.append(row)
@@ -148,28 +163,28 @@ def _read_head(
     return reader, usual, header.warnings
 
 
-def _is_spaced(first: list[str], head: list[Line], reading: Reading) -> bool:
+def _is_spaced(first: list[str], head: list[ParsedRow], reading: Reading) -> bool:
     """A space after each delimiter is part of the cell, unless it hides opening quotes."""
     spaced = len(first) > 1 and all(cell.startswith(" ") for cell in first[1:])
     return spaced and any(f'{reading.delimiter} "' in row.text for row in head)
 
 
-def _note_quotes(row: Line, attempt: _Attempt) -> None:
-    delimiter = attempt.reader.reading.delimiter or ","
-    gaps = len(attempt.reader.layout.headings) - 1
+def _note_quotes(row: ParsedRow, trial: _Trial) -> None:
+    delimiter = trial.reader.reading.delimiter or ","
+    gaps = len(trial.reader.layout.headings) - 1
     for cell in row:
         if ("\n" in cell or "\r" in cell) and gaps and cell.count(delimiter) >= gaps:
-            attempt.swallowing = attempt.swallowing or row.number
+            trial.merged_line = trial.merged_line or row.number
     if delimiter == "\t":
         # A program that quotes cells never leaves a quote bare inside one.
         for piece in row.text.split("\t"):
             if piece.startswith('"'):
-                attempt.quoted_cells = True
+                trial.quoted_cells = True
             elif '"' in piece and piece.rstrip("\r\n") in row:
-                attempt.bare_quotes = True
+                trial.bare_quotes = True
 
 
-def _too_many_cells(row: Line, reader: Reader) -> MalformedRowError:
+def _too_many_cells(row: ParsedRow, reader: Reader) -> MalformedRowError:
     delimiter = reader.reading.delimiter or ","
     name = {",": "a comma", ";": "a semicolon", "\t": "a tab"}.get(delimiter, delimiter)
     others = "the header has" if reader.reading.header else "the other rows have"
@@ -179,3 +194,64 @@ def _too_many_cells(row: Line, reader: Reader) -> MalformedRowError:
         f"If a text holds {name}, put it in double quotes. If the file is read wrongly, set "
         "`delimiter` or `skip_rows`.",
     )
+
+
+def _named_delimiter(asked: str) -> str:
+    delimiter = _SPELT_OUT.get(asked, asked)
+    if (
+        len(delimiter) != 1
+        or delimiter in '"\r\n'
+        or not (delimiter.isprintable() or delimiter.isascii())
+    ):
+        raise InputError(
+            "invalid_reading",
+            f"{quoted(asked)} cannot be the `delimiter`. Give one character, or the word tab.",
+        )
+    return delimiter
+
+
+def _find_delimiter(head: str, usual: str) -> tuple[str, list[Notice]]:
+    """`usual` is the delimiter that the file's name suggests."""
+    fits = {
+        delimiter: max(_delimiter_fit(head, delimiter, quoting) for quoting in (True, False))
+        for delimiter in _DELIMITER_NAMES
+        if delimiter in head
+    }
+    ranked = sorted(fits, key=lambda delimiter: -fits[delimiter])
+    if not ranked or fits[ranked[0]] < 0.5:
+        return usual, []
+    if len(ranked) == 1 or fits[ranked[1]] < fits[ranked[0]] - 0.01:
+        return ranked[0], []
+    best, other = (_DELIMITER_NAMES[delimiter] for delimiter in ranked[:2])
+    message = (
+        f"Both {best} and {other} could separate the cells, and {best} were chosen. "
+        "If that is wrong, set `delimiter`."
+    )
+    return ranked[0], [Notice(code="delimiter_guessed", message=message)]
+
+
+def _delimiter_fit(head: str, delimiter: str, quoting: bool) -> float:
+    """The share of rows that are equally wide, and more if one at the top splits into names."""
+    parser = csv.reader(
+        io.StringIO(head, newline=""),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        skipinitialspace=True,
+    )
+    rows = [row for row in islice(parser, 300) if "".join(row).strip()]
+    if not rows:
+        return 0
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    even = count / len(rows) if width > 1 else 0
+    if not quoting:
+        # A delimiter found only inside quoted cells leaves their quotes unpaired.
+        even *= sum(all(cell.count('"') % 2 == 0 for cell in row) for row in rows) / len(rows)
+    named = any(_is_header(row) for row in rows[:20] if len(row) == width or row is rows[0])
+    return even + 0.5 * named
+
+
+def _is_header(row: list[str]) -> bool:
+    names = [
+        cell for cell in row if _DELIMITER_NAMES.keys().isdisjoint(cell) and len(cell.split()) <= 3
+    ]
+    return len(names) == len(row) > 1 and any(map(is_known_name, names))

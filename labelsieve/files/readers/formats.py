@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labelsieve.errors import InputError
 from labelsieve.files.limits import past_limit
-from labelsieve.files.readers.base import Checked, Layout, Reader
+from labelsieve.files.readers.base import CheckedFile, FileLayout, Reader
 from labelsieve.files.readers.delimited import DelimitedReader
 from labelsieve.files.readers.dialect import check_delimited
 from labelsieve.files.readers.json_rows import JsonReader, check_json
@@ -24,6 +24,7 @@ EXTENSIONS: dict[str, Format] = {
     ".pq": "parquet",
     ".xlsx": "xlsx",
 }
+_GZIP = b"\x1f\x8b"
 _SAVE_AS = "Save it as CSV, TSV, JSON Lines, JSON, Parquet or XLSX."
 _UNPACK = "Unpack it first: only gzip is read as it is."
 _FOREIGN = {
@@ -40,12 +41,18 @@ _FOREIGN = {
 _CLEARLY_JSON = re.compile(r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*")')
 
 
-def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked:
+def is_compressed(path: Path) -> bool:
+    """Whether a file starts as gzip, XLSX or Parquet do, and so holds more than its size says."""
+    with path.open("rb") as stream:
+        return stream.read(4).startswith((_GZIP, b"PK", b"PAR1"))
+
+
+def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> CheckedFile:
     if path.stat().st_size > limits.max_upload_bytes:
         raise past_limit(limits, "max_upload_bytes")
     with path.open("rb") as stream:
-        packed = stream.read(2) == b"\x1f\x8b"
-    binary = _binary_format(first_bytes(path, packed, limits), packed, asked)
+        gzipped = stream.read(2) == _GZIP
+    binary = _binary_format(first_bytes(path, gzipped, limits), gzipped, asked)
     if binary == "parquet":
         from labelsieve.files.readers.parquet import check_parquet
 
@@ -55,7 +62,7 @@ def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked
 
         return check_xlsx(path, asked, limits)
 
-    file = check_text(path, packed, asked.encoding, limits)
+    file = check_text(path, gzipped, asked.encoding, limits)
     hint = asked.format or EXTENSIONS.get(Path(name.lower().removesuffix(".gz")).suffix)
     if _is_json(file.head, asked, hint):
         checked = check_json(file, asked, hint, limits)
@@ -65,7 +72,7 @@ def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked
     return checked
 
 
-def reader_for(path: Path, reading: Reading, layout: Layout) -> Reader:
+def reader_for(path: Path, reading: Reading, layout: FileLayout) -> Reader:
     if reading.format == "parquet":
         from labelsieve.files.readers.parquet import ParquetReader
 
@@ -79,7 +86,7 @@ def reader_for(path: Path, reading: Reading, layout: Layout) -> Reader:
     return DelimitedReader(path, reading, layout)
 
 
-def _binary_format(start: bytes, packed: bool, asked: Reading) -> Format | None:
+def _binary_format(start: bytes, gzipped: bool, asked: Reading) -> Format | None:
     if not start:
         raise InputError("empty_file", "The file is empty. Check that it was saved and sent whole.")
     for signature, what in _FOREIGN.items():
@@ -90,7 +97,7 @@ def _binary_format(start: bytes, packed: bool, asked: Reading) -> Format | None:
         found = "parquet"
     elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         found = "xlsx"
-    if found and packed:
+    if found and gzipped:
         raise InputError("unsupported_format", "Only text files can be gzipped. Unpack this one.")
     if asked.format and asked.format != found and (found or asked.format in ("parquet", "xlsx")):
         raise InputError(

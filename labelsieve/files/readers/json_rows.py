@@ -7,10 +7,10 @@ from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, json_text, listed, printable, quoted
 from labelsieve.files.limits import check_cells, past_limit
 from labelsieve.files.readers import label_studio
-from labelsieve.files.readers.base import Checked, Record, Tally
-from labelsieve.files.readers.json_scanner import Scanner
+from labelsieve.files.readers.base import CheckedFile, Record, RowSample
+from labelsieve.files.readers.json_scanner import JsonScanner
 from labelsieve.files.readers.json_tables import load_records
-from labelsieve.files.readers.nested import Fields, NestedReader
+from labelsieve.files.readers.nested import FieldPaths, NestedReader
 from labelsieve.files.readers.text import TextFile, open_text
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Format, Reading
@@ -20,9 +20,9 @@ from labelsieve.settings import Limits
 class JsonReader(NestedReader):
     def records(self) -> Iterator[Record]:
         with open_text(self.path, self.reading.encoding, self.layout) as stream:
-            yield from self.scan(Scanner(stream, None))
+            yield from self.scan(JsonScanner(stream, None))
 
-    def scan(self, scanner: Scanner) -> Iterator[Cell]:
+    def scan(self, scanner: JsonScanner) -> Iterator[Cell]:
         if self.layout.reshaped:
             records, header = load_records(scanner, self.reading.header)
             self.reading = self.reading.model_copy(update={"header": header})
@@ -47,11 +47,11 @@ class JsonReader(NestedReader):
         return record
 
 
-def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limits) -> Checked:
+def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limits) -> CheckedFile:
     reader, warnings = _find_rows(file, asked, hint, limits)
-    tally, fields, controls = Tally(limits), Fields(), label_studio.Controls()
+    sample, fields, controls = RowSample(limits), FieldPaths(), label_studio.ControlsInUse()
     with open_text(file.path, file.encoding, file.layout) as stream:
-        scanner = Scanner(stream, limits)
+        scanner = JsonScanner(stream, limits)
         for record in reader.scan(scanner):
             text = json_text(record) if reader.layout.reshaped else scanner.text
             _check_record(record, text, scanner, limits)
@@ -60,7 +60,7 @@ def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limi
                 raise past_limit(limits, "max_columns")
             if "annotations" in record:
                 controls.add(record)
-            tally.add(record, 4 * len(text))
+            sample.add(record, 4 * len(text))
         if len(reader.layout.span) == 1:  # The list is the whole file, and ends here.
             reader.layout.span.append(scanner.offset)
             if scanner.peek():
@@ -69,10 +69,10 @@ def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limi
     layout.paths, layout.controls = fields.paths(), list(controls.found.values())
     layout.headings = [".".join(path) for path in layout.paths]
     layout.headings += [f"annotations.{name}" for name in controls.found]
-    return Checked(reader, tally, warnings + controls.warnings())
+    return CheckedFile(reader, sample, warnings + controls.warnings())
 
 
-def _check_record(record: Cell, text: str, scanner: Scanner, limits: Limits) -> None:
+def _check_record(record: Cell, text: str, scanner: JsonScanner, limits: Limits) -> None:
     if not isinstance(record, dict):
         raise InputError(
             "not_a_table",
@@ -105,7 +105,7 @@ def _find_rows(
     reader = JsonReader(file.path, reading, replace(file.layout))
     lists: dict[str, tuple[int, int, int]] = {}
     with open_text(file.path, file.encoding, file.layout) as stream:
-        scanner = Scanner(stream, limits)
+        scanner = JsonScanner(stream, limits)
         first, start = scanner.peek(), scanner.offset
         if scanner.take("["):
             if scanner.peek() != "[":
@@ -142,7 +142,7 @@ def _find_rows(
 
 
 def _lists_of_objects(
-    scanner: Scanner, limits: Limits
+    scanner: JsonScanner, limits: Limits
 ) -> tuple[dict[str, tuple[int, int, int]], bool]:
     """The length, start and end of each such list in the object that comes next, and whether
     that object has plain values, as a row has."""

@@ -1,4 +1,9 @@
-"""Takes JSON values one by one from a stream, so that a file is never held whole."""
+"""Takes JSON values one by one from a stream, so that a file is never held whole.
+
+The standard library parses each value, and this only feeds it. ijson would change cells: it gives
+`1e3` back as `1E+3` and `-0` as `0`, and its C parser turns half a surrogate pair into `?`. It also
+refuses `NaN`, which Python writes, and a raw tab inside a string.
+"""
 
 import json
 import re
@@ -39,7 +44,7 @@ def _object(pairs: list[tuple[str, Cell]]) -> dict[str, Cell]:
     return members
 
 
-class Scanner:
+class JsonScanner:
     """Without `limits` the file is taken to have been checked before."""
 
     def __init__(self, stream: TextIO, limits: Limits | None) -> None:

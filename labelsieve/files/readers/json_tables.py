@@ -8,7 +8,7 @@ from labelsieve.files.cells import Cell, text_of
 from labelsieve.files.names import unique_names
 from labelsieve.files.readers.base import Record
 from labelsieve.files.readers.header import HEAD_ROWS, default_headings, find_header
-from labelsieve.files.readers.json_scanner import Scanner
+from labelsieve.files.readers.json_scanner import JsonScanner
 from labelsieve.schemas.tables import Reading
 
 _LARGEST = 64 << 20
@@ -18,9 +18,9 @@ _ADVICE = (
 )
 
 
-def load_records(scanner: Scanner, header: bool | None) -> tuple[list[Record], bool | None]:
+def load_records(scanner: JsonScanner, header: bool | None) -> tuple[list[Record], bool | None]:
     """Also says whether a first row named the columns, where that had to be settled."""
-    loader = _Loader(scanner)
+    loader = _BoundedLoader(scanner)
     if scanner.peek() == "{":
         return _from_object({key: loader.member() for key in scanner.members()}), None
     rows = loader.member()
@@ -32,8 +32,8 @@ def load_records(scanner: Scanner, header: bool | None) -> tuple[list[Record], b
     return _from_lists(default_headings(max(map(len, rows))), rows), header
 
 
-class _Loader:
-    def __init__(self, scanner: Scanner) -> None:
+class _BoundedLoader:
+    def __init__(self, scanner: JsonScanner) -> None:
         self._scanner = scanner
         self._values = 0
 

@@ -12,10 +12,10 @@ from labelsieve.schemas.common import Notice
 
 _KINDS = ("choices", "rating", "number")
 
-Result = dict[str, Any]
+ControlResult = dict[str, Any]
 
 
-class Controls:
+class ControlsInUse:
     """Collects the controls that the tasks of an export use."""
 
     def __init__(self) -> None:
@@ -60,7 +60,7 @@ def put_answer(task: Record, control: Sequence[str], cell: Cell) -> None:
     result["value"][kind] = [cell] if kind == "choices" else cell
 
 
-def _result_of(task: Record, control: Sequence[str]) -> Result | None:
+def _result_of(task: Record, control: Sequence[str]) -> ControlResult | None:
     return next((result for result in _results(task) if result["from_name"] == control[0]), None)
 
 
@@ -78,7 +78,7 @@ def _annotations(task: Record) -> list[dict[str, Any]]:
     return sorted(done, key=lambda each: not each.get("ground_truth"))
 
 
-def _results(task: Record) -> Iterator[Result]:
+def _results(task: Record) -> Iterator[ControlResult]:
     for annotation in _annotations(task):
         for result in annotation["result"]:
             if (

@@ -35,7 +35,7 @@ class NestedReader(Reader):
         return record
 
 
-class Fields:
+class FieldPaths:
     """Collects the paths that a file's records use, in the order they are first seen."""
 
     def __init__(self) -> None:

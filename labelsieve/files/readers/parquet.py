@@ -12,10 +12,9 @@ import pyarrow.parquet as pq
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Digits, quoted
 from labelsieve.files.limits import past_limit
-from labelsieve.files.readers.base import Checked, Layout, Record, Tally
+from labelsieve.files.readers.base import CheckedFile, FileLayout, Record, RowSample
 from labelsieve.files.readers.nested import NestedReader
-from labelsieve.files.readers.parquet_pages import check_pages
-from labelsieve.files.readers.parquet_size import rows_per_batch
+from labelsieve.files.readers.parquet_limits import check_pages, rows_per_batch
 from labelsieve.schemas.tables import Reading
 from labelsieve.settings import Limits
 
@@ -33,9 +32,9 @@ class ParquetReader(NestedReader):
         return pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False, **options)
 
 
-def check_parquet(path: Path, limits: Limits) -> Checked:
-    reader = ParquetReader(path, Reading(format="parquet"), Layout())
-    layout, tally = reader.layout, Tally(limits)
+def check_parquet(path: Path, limits: Limits) -> CheckedFile:
+    reader = ParquetReader(path, Reading(format="parquet"), FileLayout())
+    layout, sample = reader.layout, RowSample(limits)
     try:
         with reader.open() as file:
             schema, metadata = file.schema_arrow, file.metadata
@@ -49,7 +48,7 @@ def check_parquet(path: Path, limits: Limits) -> Checked:
             batch.validate(full=True)
             size = batch.nbytes // max(batch.num_rows, 1) + 50 * len(layout.paths)
             for record in _records(batch):
-                tally.add(record, size)
+                sample.add(record, size)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         reason = quoted(str(error).partition("\n")[0])
         raise InputError(
@@ -57,7 +56,7 @@ def check_parquet(path: Path, limits: Limits) -> Checked:
             f"The Parquet file is damaged, cut short or encrypted ({reason}). "
             "Save or copy it again.",
         ) from None
-    return Checked(reader, tally, [])
+    return CheckedFile(reader, sample, [])
 
 
 def _paths(field: Any, parents: list[str], limits: Limits) -> Iterator[list[str]]:
@@ -71,7 +70,7 @@ def _paths(field: Any, parents: list[str], limits: Limits) -> Iterator[list[str]
         yield path
 
 
-def _check_names(layout: Layout) -> None:
+def _check_names(layout: FileLayout) -> None:
     seen = set()
     for path in map(tuple, layout.paths):
         if path in seen:
@@ -81,7 +80,7 @@ def _check_names(layout: Layout) -> None:
         seen.add(path)
 
 
-def _class_names(schema: Any, layout: Layout) -> dict[str, list[str]]:
+def _class_names(schema: Any, layout: FileLayout) -> dict[str, list[str]]:
     found = {}
     for path, heading in zip(layout.paths, layout.headings, strict=True):
         try:

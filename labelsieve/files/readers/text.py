@@ -1,4 +1,9 @@
-"""From bytes to characters: gzip, the encoding and the line ends."""
+"""From bytes to characters: gzip, the encoding and the line ends.
+
+The standard library decodes. Only the choice between UTF-8, UTF-16 and Windows-1252 is made here,
+because charset-normalizer gets it wrong even when held to those: it reads a short UTF-8 file with
+a euro sign as Windows-1252, refuses Yoruba in UTF-16, and garbles UTF-8 that has one stray byte.
+"""
 
 import codecs
 import gzip
@@ -13,7 +18,7 @@ from typing import TextIO
 from labelsieve.errors import InputError
 from labelsieve.files.cells import quoted
 from labelsieve.files.limits import past_limit
-from labelsieve.files.readers.base import Layout
+from labelsieve.files.readers.base import FileLayout
 from labelsieve.schemas.common import Notice
 from labelsieve.settings import Limits
 
@@ -35,26 +40,30 @@ class TextFile:
 
     path: Path
     encoding: str
-    layout: Layout
+    layout: FileLayout
     head: str
     warnings: list[Notice]
 
 
-def open_text(path: Path, encoding: str | None, layout: Layout) -> TextIO:
+def open_text(path: Path, encoding: str | None, layout: FileLayout) -> TextIO:
     stream = io.TextIOWrapper(_open(path, layout.gzip), encoding, newline="")
     if layout.bom:
         stream.read(1)
     return stream
 
 
-def first_bytes(path: Path, packed: bool, limits: Limits) -> bytes:
-    return next(_chunks(path, packed, limits), b"")
+def first_bytes(path: Path, gzipped: bool, limits: Limits) -> bytes:
+    return next(_chunks(path, gzipped, limits), b"")
 
 
-def check_text(path: Path, packed: bool, asked: str | None, limits: Limits) -> TextFile:
-    start = first_bytes(path, packed, limits)
-    marked = next((name for bom, name in _BOMS.items() if start.startswith(bom)), None)
-    encoding = _named(asked, marked) if asked else marked or _unmarked_utf16(start) or "utf-8"
+def check_text(path: Path, gzipped: bool, asked: str | None, limits: Limits) -> TextFile:
+    start = first_bytes(path, gzipped, limits)
+    from_bom = next((name for bom, name in _BOMS.items() if start.startswith(bom)), None)
+    encoding = (
+        _named_encoding(asked, from_bom)
+        if asked
+        else from_bom or _utf16_without_bom(start) or "utf-8"
+    )
     text = start[: _CHUNK // 4].decode(encoding, "replace")
     if not asked and len(_CONTROL.findall(text)) > max(len(text) / 20, 30):
         raise InputError(
@@ -63,15 +72,15 @@ def check_text(path: Path, packed: bool, asked: str | None, limits: Limits) -> T
             "Parquet or XLSX, or set `encoding` if it is text.",
         )
     warnings = []
-    line = _first_bad_line(path, packed, encoding, limits)
-    if line and not asked and not marked and not _mostly_utf8(path, packed, limits):
+    line = _first_bad_line(path, gzipped, encoding, limits)
+    if line and not asked and not from_bom and not _mostly_utf8(path, gzipped, limits):
         encoding = "windows-1252"
         message = (
             f"The file is not UTF-8 (see line {line}), so it was read as Windows-1252. "
             "If letters look wrong, set `encoding`."
         )
         warnings.append(Notice(code="encoding_guessed", message=message))
-        line = _first_bad_line(path, packed, encoding, limits)
+        line = _first_bad_line(path, gzipped, encoding, limits)
     if line:
         raise InputError(
             "invalid_encoding",
@@ -79,19 +88,21 @@ def check_text(path: Path, packed: bool, asked: str | None, limits: Limits) -> T
             "as UTF-8, or set `encoding` to the one it uses.",
         )
     newline = re.search("\r\n|\n|\r", text)
-    layout = Layout(gzip=packed, bom=marked == encoding, newline=newline[0] if newline else "\n")
+    layout = FileLayout(
+        gzip=gzipped, bom=from_bom == encoding, newline=newline[0] if newline else "\n"
+    )
     with open_text(path, encoding, layout) as stream:
         return TextFile(path, encoding, layout, stream.read(_CHUNK // 4), warnings)
 
 
-def _open(path: Path, packed: bool) -> gzip.GzipFile | io.BufferedReader:
-    return gzip.GzipFile(path) if packed else path.open("rb")
+def _open(path: Path, gzipped: bool) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.GzipFile(path) if gzipped else path.open("rb")
 
 
-def _chunks(path: Path, packed: bool, limits: Limits) -> Iterator[bytes]:
+def _chunks(path: Path, gzipped: bool, limits: Limits) -> Iterator[bytes]:
     size = 0
     try:
-        with _open(path, packed) as stream:
+        with _open(path, gzipped) as stream:
             while chunk := stream.read(_CHUNK):
                 size += len(chunk)
                 if size > limits.max_unpacked_bytes:
@@ -103,7 +114,7 @@ def _chunks(path: Path, packed: bool, limits: Limits) -> Iterator[bytes]:
         ) from None
 
 
-def _named(asked: str, marked: str | None) -> str:
+def _named_encoding(asked: str, from_bom: str | None) -> str:
     try:
         name = codecs.lookup(asked).name
         if name in _NOT_FOR_FILES:
@@ -115,11 +126,11 @@ def _named(asked: str, marked: str | None) -> str:
             f"{quoted(asked)} is not a known `encoding`. Try utf-8, utf-16 or windows-1252.",
         ) from None
     if name in ("utf-16", "utf-32"):
-        return marked if marked and marked.startswith(name) else f"{name}-le"
+        return from_bom if from_bom and from_bom.startswith(name) else f"{name}-le"
     return {"utf-8-sig": "utf-8", "cp1252": "windows-1252"}.get(name, name)
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
+def _utf16_without_bom(start: bytes) -> str | None:
     even, odd = start[0:2000:2], start[1:2000:2]
     for name, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
         if high.count(0) > max(len(high) / 8, 10 * low.count(0), 4):
@@ -127,11 +138,11 @@ def _unmarked_utf16(start: bytes) -> str | None:
     return None
 
 
-def _first_bad_line(path: Path, packed: bool, encoding: str, limits: Limits) -> int | None:
+def _first_bad_line(path: Path, gzipped: bool, encoding: str, limits: Limits) -> int | None:
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     try:
-        for chunk in _chunks(path, packed, limits):
+        for chunk in _chunks(path, gzipped, limits):
             line += decoder.decode(chunk).count("\n")
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
@@ -141,11 +152,11 @@ def _first_bad_line(path: Path, packed: bool, encoding: str, limits: Limits) -> 
     return None
 
 
-def _mostly_utf8(path: Path, packed: bool, limits: Limits) -> bool:
+def _mostly_utf8(path: Path, gzipped: bool, limits: Limits) -> bool:
     """Read as Windows-1252, a UTF-8 file with one stray byte would have every accent garbled."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     wide = broken = 0
-    for chunk in _chunks(path, packed, limits):
+    for chunk in _chunks(path, gzipped, limits):
         text = decoder.decode(chunk)
         wide += len(text) - len(text.encode("ascii", "ignore"))
         broken += text.count("\ufffd")

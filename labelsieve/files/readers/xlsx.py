@@ -12,9 +12,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, listed, quoted
 from labelsieve.files.limits import check_cells
-from labelsieve.files.readers.base import Checked, Layout, Reader, Tally
+from labelsieve.files.readers.base import CheckedFile, FileLayout, Reader, RowSample
 from labelsieve.files.readers.header import HEAD_ROWS, default_headings, find_header, is_empty
-from labelsieve.files.readers.xlsx_parts import Sheet, check_archive, scan_sheet
+from labelsieve.files.readers.xlsx_scan import SheetScan, check_archive, scan_sheet
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import MIN_USABLE_ROWS
 from labelsieve.schemas.tables import Reading
@@ -36,16 +36,16 @@ _DAMAGE = (
 
 class XlsxReader(Reader):
     def records(self) -> Iterator[list[Cell]]:
-        return self.data(self.grid())
+        return self.data_rows(self.grid())
 
-    def data(self, grid: Iterator[list[Cell]]) -> Iterator[list[Cell]]:
+    def data_rows(self, grid: Iterator[list[Cell]]) -> Iterator[list[Cell]]:
         filled = (row for row in islice(grid, self.reading.skip_rows, None) if not is_empty(row))
         return islice(filled, int(bool(self.reading.header)), None)
 
     def grid(self) -> Iterator[list[Cell]]:
         """Every row from the first, without the empty columns to the left of the table."""
         name = self.reading.sheet or ""
-        scanned = Sheet([], None)
+        scanned = SheetScan([], None)
         if self.layout.unread_cells:
             with zipfile.ZipFile(self.path) as archive:
                 scan_sheet(archive, name, scanned)
@@ -78,7 +78,7 @@ def _typed(cell: Cell) -> Cell:
     return None if cell == "" else cell
 
 
-def check_xlsx(path: Path, asked: Reading, limits: Limits) -> Checked:
+def check_xlsx(path: Path, asked: Reading, limits: Limits) -> CheckedFile:
     try:
         with zipfile.ZipFile(path) as archive:
             string_sizes = check_archive(archive, limits)
@@ -90,7 +90,7 @@ def check_xlsx(path: Path, asked: Reading, limits: Limits) -> Checked:
             )
             warnings.append(Notice(code="formulas", message=message))
         reading = Reading(format="xlsx", sheet=name)
-        reader = XlsxReader(path, reading, Layout(unread_cells=bool(sheet.unread)))
+        reader = XlsxReader(path, reading, FileLayout(unread_cells=bool(sheet.unread)))
         return _check_rows(reader, asked, limits, warnings)
     except BaseException as error:
         # A panic in calamine arrives as a BaseException whose class cannot be imported.
@@ -104,7 +104,7 @@ def check_xlsx(path: Path, asked: Reading, limits: Limits) -> Checked:
 
 def _choose_sheet(
     path: Path, archive: zipfile.ZipFile, sizes: Sequence[int], asked: Reading, limits: Limits
-) -> tuple[str, Sheet, list[Notice]]:
+) -> tuple[str, SheetScan, list[Notice]]:
     with _open(path) as book:
         found = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in found]
@@ -119,7 +119,7 @@ def _choose_sheet(
             )
     sheets = {}
     for name in candidates:
-        sheets[name] = Sheet(sizes, limits)
+        sheets[name] = SheetScan(sizes, limits)
         scan_sheet(archive, name, sheets[name])
         if sheets[name].filled_rows > MIN_USABLE_ROWS:
             break
@@ -136,7 +136,7 @@ def _choose_sheet(
 
 def _check_rows(
     reader: XlsxReader, asked: Reading, limits: Limits, warnings: list[Notice]
-) -> Checked:
+) -> CheckedFile:
     grid = reader.grid()
     head = list(islice(grid, HEAD_ROWS + (asked.skip_rows or 0)))
     header = find_header(head, asked)
@@ -145,10 +145,10 @@ def _check_rows(
     reader.layout.headings = headings
     found = {"header": header.present, "skip_rows": header.skip_rows}
     reader.reading = reader.reading.model_copy(update=found)
-    tally = Tally(limits)
-    for row in reader.data(chain(head, grid)):
+    sample = RowSample(limits)
+    for row in reader.data_rows(chain(head, grid)):
         size = sum(len(cell) for cell in row if isinstance(cell, str))
         if size > limits.max_cell_bytes // 4:
-            check_cells(row, limits, f"Row {tally.rows} (counting from 0)")
-        tally.add(row, size + 50 * len(row))
-    return Checked(reader, tally, warnings + header.warnings)
+            check_cells(row, limits, f"Row {sample.total_rows} (counting from 0)")
+        sample.add(row, size + 50 * len(row))
+    return CheckedFile(reader, sample, warnings + header.warnings)

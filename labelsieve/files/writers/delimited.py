@@ -10,14 +10,14 @@ from labelsieve.files.cells import Cell, quoted, text_of
 from labelsieve.files.export.edits import Editor
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
-from labelsieve.files.readers.delimited import Line
+from labelsieve.files.readers.delimited import ParsedRow
 from labelsieve.files.writers.streams import encoded, spooled
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 
 @dataclass
-class _Dialect:
+class _RowFormatter:
     """Python's writer is not used: it leaves a lone CR unquoted where lines end in LF."""
 
     delimiter: str
@@ -46,8 +46,8 @@ class _Dialect:
 def standard_delimited(
     headings: Sequence[str], rows: Iterable[Sequence[Cell]], delimiter: str, escape_formulas: bool
 ) -> Iterator[bytes]:
-    dialect = _Dialect(delimiter, escape_formulas)
-    return encoded(dialect.line(row) + "\n" for row in chain([headings], rows))
+    formatter = _RowFormatter(delimiter, escape_formulas)
+    return encoded(formatter.line(row) + "\n" for row in chain([headings], rows))
 
 
 def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
@@ -66,21 +66,21 @@ def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
 def _own_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
     reading, layout = editor.table.reading, editor.table.reader.layout
     quoting = reading.quoting == "standard"
-    dialect = _Dialect(reading.delimiter or ",", escape_formulas, quoting, layout.spaced)
+    formatter = _RowFormatter(reading.delimiter or ",", escape_formulas, quoting, layout.spaced)
     copy_text = len(editor.kept) == len(layout.headings) and not escape_formulas
     comma = reading.decimal == "," and reading.delimiter != ","
     headings = [*(layout.headings[n] for n in editor.kept), *ADDED_COLUMNS]
-    yield "\ufeff" * layout.bom + dialect.line(headings) + layout.newline
+    yield "\ufeff" * layout.bom + formatter.line(headings) + layout.newline
     for edit in editor.edits():
         added = [
             text_of(cell).replace(".", ",") if comma and isinstance(cell, float) else cell
             for cell in edit.added
         ]
-        if copy_text and isinstance(edit.record, Line):
+        if copy_text and isinstance(edit.record, ParsedRow):
             # An untouched row is copied, so that even its needless quotes stay.
-            line = edit.record.text.rstrip("\r\n") + dialect.line(["", *added])
+            line = edit.record.text.rstrip("\r\n") + formatter.line(["", *added])
         else:
-            line = dialect.line([*(edit.record[n] for n in editor.kept), *added])
+            line = formatter.line([*(edit.record[n] for n in editor.kept), *added])
         yield line + layout.newline
 
 

@@ -15,8 +15,8 @@ from labelsieve.files.cells import Cell, Digits, text_of
 from labelsieve.files.export.edits import Editor
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.readers.parquet import ParquetReader
-from labelsieve.files.writers.arrow_types import Shape, arrow_array
-from labelsieve.files.writers.streams import Backlog, spooled
+from labelsieve.files.writers.parquet import TypeInference, arrow_array
+from labelsieve.files.writers.streams import BatchSpool, spooled
 
 Change = tuple[int, Cell, tuple[Cell, ...]]
 """A row's number, its new label or None, and its added cells."""
@@ -31,12 +31,12 @@ def _write(file: IO[bytes], editor: Editor) -> None:
     assert isinstance(reader, ParquetReader)
     path = [] if editor.column is None else reader.layout.paths[editor.column]
     with reader.open() as source, tempfile.TemporaryFile() as scratch:
-        backlog = Backlog(scratch)
-        build = _Builder(path, *_look_ahead(editor, backlog))
+        spool = BatchSpool(scratch)
+        build = _TableBuilder(path, *_spool_changes(editor, spool))
         schema = build.table(source.schema_arrow.empty_table(), []).schema
         with pq.ParquetWriter(file, schema) as writer:
             batches, end = reader.batches(), 0
-            for changes in backlog:
+            for changes in spool:
                 while changes:
                     while changes[0][0] >= end:
                         batch = next(batches)
@@ -53,9 +53,9 @@ def _take(batch: Any, rows: list[int]) -> Any:
     return pa.Table.from_batches([batch.slice(run[0], len(run)) for run in runs]).combine_chunks()
 
 
-def _look_ahead(editor: Editor, backlog: Backlog) -> tuple[list[Any], int]:
+def _spool_changes(editor: Editor, spool: BatchSpool) -> tuple[list[Any], int]:
     """The types of the added columns, and the most decimal places of any new score."""
-    labels, places = Shape(), 0
+    labels, places = TypeInference(), 0
     size = editor.table.reader.layout.batch_rows
     for _, edits in groupby(editor.edits(), key=lambda edit: edit.row // size):
         changes = [(edit.row, edit.label, edit.added) for edit in edits]
@@ -66,12 +66,12 @@ def _look_ahead(editor: Editor, backlog: Backlog) -> tuple[list[Any], int]:
                 places = max(
                     places, len(f"{Decimal(text_of(label)):f}".partition(".")[2].rstrip("0"))
                 )
-        backlog.add(changes)
+        spool.add(changes)
     kind = labels.arrow_type()
     return [kind, kind, pa.float64(), pa.bool_(), pa.string()], places
 
 
-class _Builder:
+class _TableBuilder:
     def __init__(self, label_path: list[str], added_types: list[Any], places: int) -> None:
         self._path = label_path
         self._added_types = added_types

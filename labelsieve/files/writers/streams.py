@@ -50,7 +50,7 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-class Backlog:
+class BatchSpool:
     """Keeps batches on disk, for a writer that must see every row before it writes the first."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -83,7 +83,7 @@ def _write_typed(sheet: Any, row: int, column: int, cell: Cell, formats: dict[ty
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, float) and math.isfinite(cell):
-        sheet.write_number(row, column, _Exact(cell))
+        sheet.write_number(row, column, _ExactFloat(cell))
     elif isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS:
         sheet.write_number(row, column, cell)
     elif type(cell) in formats and _is_excel_time(cell):
@@ -93,7 +93,7 @@ def _write_typed(sheet: Any, row: int, column: int, cell: Cell, formats: dict[ty
     return True
 
 
-class _Exact(float):
+class _ExactFloat(float):
     """XlsxWriter formats a number with 16 digits, and a float needs up to 17."""
 
     def __format__(self, spec: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsieve.arrays import Ints
-from labelsieve.models.embedding.cache import Cache, text_keys
+from labelsieve.models.embedding.cache import EmbeddingCache, text_keys
 from labelsieve.models.runtime import Runtime
 
 _TEXTS_PER_SHARD = 8192
@@ -43,7 +43,7 @@ def embed(texts: Sequence[str], model: str, runtime: Runtime) -> NDArray[np.floa
 def embed_layers(texts: Sequence[str], model: str, runtime: Runtime) -> Embeddings:
     """Encodes each distinct text once, unless the cache has it."""
     keys, first, index = np.unique(text_keys(texts), return_index=True, return_inverse=True)
-    cache = Cache(runtime.cache_dir, model)
+    cache = EmbeddingCache(runtime.cache_dir, model)
     vectors, found = cache.read(keys)
     missing = np.flatnonzero(~found)
     if len(missing) == 0:

@@ -21,7 +21,7 @@ def text_keys(texts: Sequence[str]) -> Keys:
     return np.array([blake2b(text.encode(), digest_size=16).digest() for text in texts], "S16")
 
 
-class Cache:
+class EmbeddingCache:
     """Safe to share: a shard appears whole or not at all, and may vanish at any moment."""
 
     def __init__(self, root: Path, model: str) -> None:

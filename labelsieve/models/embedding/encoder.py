@@ -105,7 +105,7 @@ def _load_backend(
 ) -> EncoderBackend:
     first_token = bool(_read_json(folder / _POOLING_FILE).get("pooling_mode_cls_token"))
     device = resolve_device(runtime)
-    if device == "cpu" and onnx_backend.suits(folder, config):
+    if device == "cpu" and onnx_backend.supports(folder, config):
         return onnx_backend.OnnxBackend(folder, config, tokenizer, first_token, runtime.threads)
 
     from labelsieve.models.embedding.torch_backend import TorchBackend

@@ -25,7 +25,7 @@ _TRIAL = (
 )
 
 
-def suits(folder: Path, config: dict[str, Any]) -> bool:
+def supports(folder: Path, config: dict[str, Any]) -> bool:
     file = folder / _WEIGHTS
     if not (
         config.get("model_type") in ("bert", "roberta", "xlm-roberta")

@@ -1,10 +1,13 @@
-"""Measures a Parquet file without unpacking it.
+"""Holds a Parquet file to the limits without unpacking it.
 
-A value stored once may stand for every row, so a tiny file can hold more than any memory.
+A value stored once may stand for every row, so a tiny file can hold more than any memory. Arrow
+also unpacks a page whole, at a size that it does not tell, so that is read from the page's header.
 """
 
+import os
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +15,22 @@ import pyarrow.compute as pc
 
 from labelsieve.arrays import Ints
 from labelsieve.files.cells import quoted
-from labelsieve.files.limits import past_limit
+from labelsieve.files.limits import check_memory_size, past_limit
 from labelsieve.settings import Limits
 
 _BATCH_BYTES = 32 << 20
 _MOST_BATCH_ROWS = 8_192
 _BYTES_PER_VALUE = 4
 _PAGE_OVERHEAD = 1 << 16
+
+# The footer and the page headers are in Thrift's compact protocol, which numbers fields and types.
+_ROW_GROUPS, _COLUMNS, _CHUNK = 4, 1, 3
+_CHUNK_VALUES, _CHUNK_PACKED, _DATA_OFFSET, _DICTIONARY_OFFSET = 5, 7, 9, 11
+_PAGE_UNPACKED, _PAGE_PACKED, _DATA_PAGES, _PAGE_VALUES = 2, 3, (5, 8), 1
+_TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET = range(1, 11)
+_STRUCT = 12
+_USUAL_RATIO = 20
+"""Real text packs to a third or a tenth of its size."""
 
 
 def rows_per_batch(open_file: Callable[..., Any], metadata: Any, limits: Limits) -> int:
@@ -29,10 +41,10 @@ def rows_per_batch(open_file: Callable[..., Any], metadata: Any, limits: Limits)
         raise past_limit(limits, "max_columns")
     leaves = [metadata.schema.column(n) for n in range(metadata.num_columns)]
     heaviest = _check_footer(open_file, metadata, leaves, limits)
-    packed = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    byte_columns = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     total = 0
     longest: dict[str, int] = {}
-    with open_file(read_dictionary=packed) as file:
+    with open_file(read_dictionary=byte_columns) as file:
         for batch in file.iter_batches(_rows_within_budget(heaviest), use_threads=False):
             for name, array in zip(batch.schema.names, batch.columns, strict=True):
                 sizes = _sizes(array, name, limits)
@@ -109,3 +121,74 @@ def _lengths(array: Any) -> Any:
 
 def _numbers(array: Any) -> Ints:
     return np.asarray(array.fill_null(0), dtype=np.int64)
+
+
+def check_pages(path: Path, limits: Limits) -> None:
+    """One page of each column is held at once, and the different values of one row group."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(-8, os.SEEK_END)
+        file.seek(-8 - int.from_bytes(file.read(4), "little"), os.SEEK_END)
+        try:
+            for group in _thrift_struct(file)[_ROW_GROUPS]:
+                chunks = [_page_sizes(file, column[_CHUNK]) for column in group[_COLUMNS]]
+                largest = sum(max(pages, default=0) for pages in chunks)
+                unusual = sum(map(sum, chunks)) - _USUAL_RATIO * size
+                check_memory_size(max(largest, unusual), limits, "A row group")
+        except (LookupError, TypeError, RecursionError):
+            raise ValueError("A page or the footer cannot be read.") from None
+
+
+def _page_sizes(file: BinaryIO, chunk: dict[int, Any]) -> list[int]:
+    offsets = (chunk.get(_DICTIONARY_OFFSET), chunk[_DATA_OFFSET])
+    at = min(filter(None, offsets), default=0)
+    end, values, sizes = at + chunk[_CHUNK_PACKED], chunk[_CHUNK_VALUES], []
+    while at < end and values > 0:
+        file.seek(at)
+        header = _thrift_struct(file)
+        if min(header[_PAGE_UNPACKED], header[_PAGE_PACKED]) < 0:
+            raise ValueError("A page has a size below zero.")
+        sizes.append(header[_PAGE_UNPACKED])
+        values -= sum(header[kind][_PAGE_VALUES] for kind in _DATA_PAGES if kind in header)
+        at = file.tell() + header[_PAGE_PACKED]
+    return sizes
+
+
+def _thrift_struct(file: BinaryIO) -> dict[int, Any]:
+    fields, number = {}, 0
+    while byte := file.read(1)[0]:
+        step, kind = divmod(byte, 16)
+        number = number + step if step else _thrift_value(file, _I16)
+        if kind not in (_TRUE, _FALSE):  # Such a field has no bytes of its own.
+            fields[number] = _thrift_value(file, kind)
+    return fields
+
+
+def _thrift_value(file: BinaryIO, kind: int) -> Any:
+    """Gives integers, lists and structs, and passes over the rest."""
+    if kind in (_I16, _I32, _I64):
+        zigzag = _thrift_varint(file)
+        return (zigzag >> 1) ^ -(zigzag & 1)
+    if kind == _STRUCT:
+        return _thrift_struct(file)
+    if kind in (_LIST, _SET):
+        length, inner = divmod(file.read(1)[0], 16)
+        return [
+            _thrift_value(file, inner)
+            for _ in range(_thrift_varint(file) if length == 15 else length)
+        ]
+    if kind == _BINARY:
+        file.seek(_thrift_varint(file), os.SEEK_CUR)
+    elif kind not in (_TRUE, _FALSE, _BYTE, _DOUBLE) or not file.read(8 if kind == _DOUBLE else 1):
+        raise ValueError("A field is cut short or of an unknown type.")
+    return None
+
+
+def _thrift_varint(file: BinaryIO) -> int:
+    number = 0
+    for shift in range(0, 70, 7):
+        more, bits = divmod(file.read(1)[0], 128)
+        number |= bits << shift
+        if not more:
+            return number
+    raise ValueError("A number never ends.")

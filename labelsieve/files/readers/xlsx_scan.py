@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from xml.parsers import expat
 
 from labelsieve.errors import InputError
-from labelsieve.files.limits import check_held, past_limit
+from labelsieve.files.limits import check_memory_size, past_limit
 from labelsieve.settings import Limits
 
 _BYTES_PER_CELL = 32
@@ -27,7 +27,7 @@ _REFERENCE = re.compile(r"([A-Za-z]{1,7})(\d{1,10})")
 Start = Callable[[str, dict[str, str]], None]
 
 
-class Sheet:
+class SheetScan:
     """The extent and weight of one sheet, and by row and column the cells that calamine skips."""
 
     def __init__(self, string_sizes: Sequence[int], limits: Limits | None) -> None:
@@ -91,7 +91,7 @@ class Sheet:
             raise past_limit(limits, "max_rows")
         cells = max(self._height * self._width, self._filled)
         size = self._bytes + cells * _BYTES_PER_CELL + self._filled * _BYTES_PER_VALUE
-        check_held(size, limits, "The sheet")
+        check_memory_size(size, limits, "The sheet")
 
     def check_density(self) -> None:
         if self._height * self._width > max(_LARGEST_SPARSE_GRID, 20 * self._filled):
@@ -126,7 +126,7 @@ def check_archive(archive: zipfile.ZipFile, limits: Limits) -> Sequence[int]:
     return sizes
 
 
-def scan_sheet(archive: zipfile.ZipFile, name: str, sheet: Sheet) -> None:
+def scan_sheet(archive: zipfile.ZipFile, name: str, sheet: SheetScan) -> None:
     members = {_normal(member.filename): member for member in archive.infolist()}
     ids: dict[str, str] = {}
     targets: dict[str, str] = {}
@@ -158,7 +158,9 @@ def _string_sizes(
             sizes.append(0)
         # Calamine sets aside room for as many strings as the part announces.
         announced = int(attributes.get("uniqueCount", 0)) if tag == "sst" else 0
-        check_held(total + max(announced, len(sizes)) * _BYTES_PER_VALUE, limits, "The workbook")
+        check_memory_size(
+            total + max(announced, len(sizes)) * _BYTES_PER_VALUE, limits, "The workbook"
+        )
 
     def text(text: str) -> None:
         nonlocal total
