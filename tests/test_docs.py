@@ -71,7 +71,9 @@ def test_the_python_page_runs(checkout, embedded, model_dir):
     script = blocks(DOCS / "python.md", "python").replace("http://127.0.0.1:8000", embedded.url)
     printed = run([sys.executable, "-c"], script, checkout, environment(checkout, model_dir))
     assert "4 bug_report -> billing" in printed
+    assert "accuracy on" in printed
     assert (checkout / "cleaned.parquet").exists()
+    assert (checkout / "report.html").exists()
 
 
 def test_every_setting_is_documented():

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from labelsieve.labels import KINDS
 from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
@@ -62,7 +63,8 @@ def print_summary(job: Job) -> None:
     if summary.noise is None:
         print(f"Ran on {summary.usable:,} rows, and checked no labels.")
         return
-    kind = f"{summary.classes} classes" if summary.task == "class" else "scores"
+    # A newer server may have more kinds.
+    kind = summary.kind.describe(summary.classes) if summary.task in KINDS else summary.task
     text = " and ".join(map(repr, mapping.text or ()))
     print(
         printable(f"Checked {mapping.label!r} ({kind}) against {text} with {job.spec.method.name}.")

@@ -29,8 +29,7 @@ class Model:
     def predict(self, texts: Rows) -> list[Label]:
         """A class name or a score for each text, or for each pair of texts."""
         numbers = saved.best_labels(self.manifest, self.predict_values(texts)).tolist()
-        classes = self.manifest.classes
-        return [classes[int(number)] if classes else number for number in numbers]
+        return list(map(self.manifest.kind.label, numbers))
 
     def predict_values(self, texts: Rows) -> Floats:
         """A probability for each of `manifest.classes`, or one column of scores."""

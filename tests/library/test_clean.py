@@ -1,10 +1,11 @@
 import datasets
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 import labelsieve
-from labelsieve.errors import InputError
+from labelsieve.errors import InputError, NotFoundError
 from tests.support import samples
 from tests.support.samples import WRONG_ROWS
 
@@ -73,3 +74,37 @@ def test_a_dataset_keeps_its_order_and_class_names():
 def test_bad_input_says_what_is_wrong(data, options, words):
     with pytest.raises(InputError, match=words):
         labelsieve.clean(data, **options)
+
+
+def test_a_frame_is_reviewed_with_the_values_that_it_holds(tmp_path):
+    rows = [row for row in samples.topics(210) if "weather" not in (row["label"], row["gold"])]
+    everything = pd.DataFrame(
+        {"text": [row["text"] for row in rows], "label": [r["gold"] == "cooking" for r in rows]}
+    )
+    frame, test = everything[:100].set_axis(range(500, 600)), everything[100:]
+    result = labelsieve.clean(frame, progress=False)
+
+    for row in result.audit(size=np.int64(20)).rows:
+        result.decide(row.row, "keep")
+    assert (result.audit().answered, result.audit().size) == (20, 20)
+    assert result.summary.noise.basis == "audit"
+    other = ~frame["label"].iloc[0]
+    assert result.decide(np.int64(0), "relabel", other).label == str(other).lower()
+    result.decide(1, "drop")
+    with pytest.raises(InputError, match="Rows run from 0 to 99"):
+        result.decide(frame.index[0], "keep")
+
+    refined = result.refine()
+    cleaned = refined.cleaned()
+    assert (refined.job.parent_id, cleaned.loc[500, "label"]) == (result.job.id, other)
+    assert (501 in cleaned.index, cleaned["label"].dtype) == (False, bool)
+    with pytest.raises(InputError, match="Cannot test on a list"):
+        refined.verdict([])
+    assert refined.verdict(test, seeds=2).test_rows == len(test)
+    assert "<html" in refined.report(tmp_path / "report.html").read_text()
+
+    result.delete()
+    assert not list(tmp_path.glob("data/files/datasets/*"))
+    for use in (refined.refine, refined.cleaned, result.audit, lambda: result.decide(0, "keep")):
+        with pytest.raises(NotFoundError, match="This result was deleted"):
+            use()

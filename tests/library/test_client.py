@@ -1,11 +1,19 @@
+import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from pydantic import ValidationError
 
 from labelsieve import Client
+from labelsieve.cli import display
+from labelsieve.client.answers import parse
 from labelsieve.errors import InputError, NotFoundError, UnavailableError
+from labelsieve.schemas.common import Page
+from labelsieve.schemas.datasets import Dataset
+from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.methods import AutoOptions
 from tests.support import samples
 from tests.support.samples import WRONG_ROWS
 from tests.support.servers import HOST
@@ -91,3 +99,27 @@ def test_retries_never_double_a_job_or_a_dataset_or_leave_half_a_file(embedded, 
         with pytest.raises(UnavailableError):
             client.export(job.id, tmp_path / "out.csv")
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_values_that_only_a_newer_server_knows_are_kept(embedded, capsys):
+    dataset = embedded.upload(CONTENT)
+    dataset["reading"]["format"] = "avro"
+    assert parse(Dataset, dataset).reading.format == "avro"
+
+    answer = embedded.wait(embedded.submit(dataset)) | {"kind": "check", "colour": "red"}
+    answer["spec"]["mapping"]["task"] = answer["summary"]["task"] = "multilabel"
+    answer["summary"]["noise"]["basis"] = "crowd"
+    answer["spec"]["strategy"] = "consensus"
+    assert parse(Job, answer).spec.method == AutoOptions(**answer["spec"]["method"])
+    answer["spec"]["method"] = {"name": "vote", "rounds": 3}
+    job = parse(Page[Job], {"data": [answer], "has_more": False, "next": None}).data[0]
+    assert (job.kind, job.spec.method.rounds, job.summary.noise.basis) == ("check", 3, "crowd")
+    assert job.checked().created_at <= job.finished_at
+    display.print_json(job)
+    assert json.loads(capsys.readouterr().out) | {"colour": "red"} == answer
+    display.print_summary(job)
+    assert "(multilabel) against 'text' with vote" in capsys.readouterr().out
+
+    assert parse(Job, answer | {"state": "paused"}).state == "paused"
+    with pytest.raises(ValidationError):
+        parse(Job, answer | {"attempt": "first"})

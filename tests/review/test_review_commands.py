@@ -5,18 +5,21 @@ import pytest
 from typer.testing import CliRunner
 
 from labelsieve.cli import app
-from labelsieve.errors import InputError
+from labelsieve.errors import InputError, NotFoundError
 from tests.support import samples
 
 TOPICS = samples.topics(160)
 
 
-@pytest.fixture(scope="module")
-def labelsieve(tmp_path_factory, model_dir):
+@pytest.fixture(scope="module", params=["local", "server"])
+def labelsieve(request, tmp_path_factory, model_dir):
     """Runs a command in this process, in a folder of its own, and returns what it printed."""
+    on_server = request.param == "server"
+    where = ["--server", request.getfixturevalue("embedded").url] if on_server else []
 
-    def run(*arguments, typed=None):
-        done = CliRunner().invoke(app, list(map(str, arguments)), typed, catch_exceptions=False)
+    def run(*arguments, typed=None, as_printed=False):
+        line = [*map(str, arguments), *([] if as_printed else where)]
+        done = CliRunner().invoke(app, line, typed, catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
@@ -29,6 +32,7 @@ def labelsieve(tmp_path_factory, model_dir):
         patch.setenv("LABELSIEVE_MODEL_DIR", str(model_dir))
         yield run
     signal.signal(signal.SIGTERM, handler)
+    assert (folder / "data").exists() != on_server
 
 
 @pytest.fixture
@@ -52,7 +56,7 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
     assert labelsieve("decide", job, "keep", 7, "--by", "Zoë", "--json")["by"] == "Zoë"
     undo = labelsieve("decide", job, "drop", "--flagged").partition("labelsieve ")[2].split()
     assert standing(labelsieve, job) == dict.fromkeys([7, 31, 62], ("drop", None))
-    labelsieve(*undo)
+    labelsieve(*undo, as_printed=True)
     labelsieve("decide", job, "relabel", "--flagged", "--undecided")
     labelsieve("decisions", "undo", job, 62)
     assert standing(labelsieve, job) == {7: ("keep", None), 31: ("relabel", "football")}
@@ -61,8 +65,11 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
         with pytest.raises(InputError, match="either one row, or filters"):
             labelsieve("decide", job, "drop", *which)
 
-    with pytest.raises(InputError, match="never overwritten"):
-        labelsieve("export", job, "-o", "topics.csv")
+    for command in ("export", "report"):
+        with pytest.raises(InputError, match="never overwritten"):
+            labelsieve(command, job, "-o", "topics.csv")
+    labelsieve("report", job, "-o", tmp_path / "report.html")
+    assert "topics.csv" in (tmp_path / "report.html").read_text()
     labelsieve("export", job, "-o", tmp_path / "out.csv", "--strategy", "discard")
     rows = {int(row["id"]): row for row in samples.read_csv((tmp_path / "out.csv").read_bytes())}
     assert (62 in rows, rows[31]["label"], rows[7]["sieve_source"]) == (False, "football", "person")
@@ -71,6 +78,12 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
     assert labelsieve("decisions", "carry-over", again, "--from", job, "--json")["rows"] == 2
     assert standing(labelsieve, again) == standing(labelsieve, job)
     assert again in labelsieve("jobs")
+
+    labelsieve("delete", again)
+    labelsieve("delete", job, "--dataset")
+    for deleted in (job, again):
+        with pytest.raises(NotFoundError, match="There is no job"):
+            labelsieve("findings", deleted)
 
 
 def test_an_audit_by_keyboard_then_refining_and_a_verdict(labelsieve, job):
