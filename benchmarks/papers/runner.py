@@ -74,8 +74,8 @@ class Runner:
             method = load_method(setup.options.name)
             predictions = method.predict(Path(folder), prepared.test.texts, self.runtime)
         labels = prepared.test.labels
-        test = measure(predictions, labels)
-        if prepared.test.task == "class":
+        test = measure(prepared.test.kind, predictions, labels)
+        if "accuracy" in test:
             predicted = predictions.argmax(axis=1)
             test["balanced_accuracy"] = balanced_accuracy_score(labels, predicted)
             test["roc_auc"] = roc_auc_score(labels == 0, predictions[:, 0])

@@ -15,7 +15,7 @@ SIZE = 100
 
 
 def sample(dataset: Dataset, found: Detection, seed: int) -> Sample:
-    classes = dataset.examples.labels if dataset.examples.task == "class" else None
+    classes = dataset.examples.kind.strata(dataset.examples.labels)
     return draw(Frame(found.p_wrong, found.flagged, classes), SIZE, seed)
 
 

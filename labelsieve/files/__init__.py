@@ -3,9 +3,8 @@
 from labelsieve.files.export.cleaned import cleaned_file, table_file
 from labelsieve.files.export.edits import RowOutcome
 from labelsieve.files.export.output import Output, cleaned_name, media_type, output_for, safe_name
-from labelsieve.files.mapping.examples import LabelledRows, read_examples, read_texts
+from labelsieve.files.mapping.examples import LabelledRows, check_labels, read_examples, read_texts
 from labelsieve.files.mapping.resolve import resolve_mapping, resolve_text
-from labelsieve.files.mapping.validation import check_labels
 from labelsieve.files.profile import Profile
 from labelsieve.files.table import Table, open_table, reopen_table
 from labelsieve.labels.classes import label_key

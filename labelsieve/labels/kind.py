@@ -92,6 +92,10 @@ class LabelKind(ABC):
         """Predicted numbers without the digits that a model cannot know."""
         return numbers
 
+    def nearest(self, predicted: Floats, numbers: Floats) -> Floats:
+        """Moves each predicted number to the nearest that is in use among `numbers`."""
+        return predicted
+
     def scale(self, numbers: Floats) -> Scale | None:
         """Where the labels lie, if they are amounts."""
         return None

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.errors import InputError
+from labelsieve.labels.grid import on_grid
 from labelsieve.labels.kind import Label, LabelKind
 from labelsieve.labels.scale import Scale
 
@@ -73,6 +74,9 @@ class Scores(LabelKind):
 
     def rounded(self, numbers: Floats) -> Floats:
         return np.array([float(f"{score:.6g}") for score in numbers])
+
+    def nearest(self, predicted: Floats, numbers: Floats) -> Floats:
+        return on_grid(predicted, numbers)
 
     def scale(self, numbers: Floats) -> Scale:
         return Scale.of(numbers)

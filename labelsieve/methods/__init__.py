@@ -22,7 +22,7 @@ _MODULES = {
 
 class Method(Protocol):
     def detect(
-        self, problem: MethodInput, options: MethodOptions, runtime: Runtime
+        self, inputs: MethodInput, options: MethodOptions, runtime: Runtime
     ) -> Detection: ...
 
     def predict(self, folder: Path, texts: Texts, runtime: Runtime) -> Floats:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from labelsieve.labels.grid import on_grid
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
@@ -12,19 +11,17 @@ from labelsieve.schemas.methods import BaselineOptions
 __all__ = ["detect", "predict"]
 
 
-def detect(problem: MethodInput, options: BaselineOptions, runtime: Runtime) -> Detection:
-    run = Run(problem, options, runtime)
+def detect(inputs: MethodInput, options: BaselineOptions, runtime: Runtime) -> Detection:
+    run = Run(inputs, options, runtime)
     while run.epoch < options.epochs:
         run.train(run.pool.training, run.pool.labels)
         run.end_epoch()
 
-    examples = problem.examples
+    examples = inputs.examples
     predictions = run.predict_pool()[: len(examples)]
-    if examples.task == "class":
-        suggested, smoothed = predictions.argmax(axis=1).astype(np.float64), None
-    else:
-        suggested = on_grid(predictions[:, 0], examples.labels)
-        smoothed = np.where(examples.labelled, examples.labels, suggested)
+    kind = examples.kind
+    suggested = kind.nearest(kind.best(predictions), examples.labels)
+    unchanged = np.where(examples.labelled, examples.labels, suggested)
     none = np.zeros(len(examples), dtype=bool)
     found = Detection(
         p_wrong=np.zeros(len(examples)),
@@ -32,7 +29,7 @@ def detect(problem: MethodInput, options: BaselineOptions, runtime: Runtime) -> 
         flagged=none,
         repairable=none,
         model=run.model.card.encoder,
-        smoothed=smoothed,
+        smoothed=unchanged if "smooth" in kind.strategies else None,
         details=details(run),
         save=run.model.save,
     )

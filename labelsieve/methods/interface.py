@@ -1,4 +1,4 @@
-"""What every method takes and gives: `detect(problem, options, runtime) -> Detection`."""
+"""What every method takes and gives: `detect(inputs, options, runtime) -> Detection`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

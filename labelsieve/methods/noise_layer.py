@@ -17,9 +17,9 @@ from labelsieve.methods.fine_tuning.results import details, predict, with_verifi
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
-from labelsieve.models.training.noise_layer import NoiseLayer
+from labelsieve.models.training.heads import NoiseLayer
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
-from labelsieve.schemas.methods import ConfidenceLayerOptions, LayerOptions
+from labelsieve.schemas.methods import LayerOptions
 
 __all__ = ["detect", "predict"]
 
@@ -30,15 +30,14 @@ _MOST_CLASSES_SHOWN = 100
 """A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
 
 
-def detect(problem: MethodInput, options: LayerOptions, runtime: Runtime) -> Detection:
-    by_confidence = isinstance(options, ConfidenceLayerOptions)
-    _check(problem.examples, options.name, by_confidence)
+def detect(inputs: MethodInput, options: LayerOptions, runtime: Runtime) -> Detection:
+    _check(inputs.examples, options)
     layer = NoiseLayer(
-        len(problem.examples.classes),
-        by_confidence=by_confidence,
+        len(inputs.examples.classes),
+        by_confidence=options.needs_confidence,
         learning_rate=options.layer_learning_rate,
     )
-    run = Run(problem, options, runtime, layer)
+    run = Run(inputs, options, runtime, layer)
     layer.plain_loss = _plain_loss(run.pool) if options.plain_loss is None else options.plain_loss
     while run.epoch < options.epochs:
         run.train(run.pool.training, run.pool.labels)
@@ -48,15 +47,15 @@ def detect(problem: MethodInput, options: LayerOptions, runtime: Runtime) -> Det
     return _findings(run, layer)
 
 
-def _check(examples: Examples, method: str, by_confidence: bool) -> None:
-    if examples.task != "class":
+def _check(examples: Examples, options: LayerOptions) -> None:
+    if examples.task != options.only_task:
         raise InputError(
             "wrong_task",
-            f"{method} checks classes, but these labels are scores. Use auto or two-step, or set "
-            "the task to class.",
+            f"{options.name} checks classes, but these labels are scores. Use auto or two-step, "
+            "or set the task to class.",
         )
     confidence = np.empty(0) if examples.confidence is None else examples.confidence
-    if by_confidence and len(np.unique(confidence[~np.isnan(confidence)])) < 2:
+    if options.needs_confidence and len(np.unique(confidence[~np.isnan(confidence)])) < 2:
         raise InputError(
             "confidence_needed",
             "confidence-layer needs a column of confidences that are not all the same. Name one "
@@ -76,7 +75,7 @@ def _plain_loss(pool: Pool) -> float:
 
 
 def _known_classes(run: Run) -> Ints:
-    """A class that is tiny, or that the head predicts for no row, is one that it cannot judge."""
+    """A class that is tiny, or that the head predicts for no row, is one that it has not learnt."""
     labels = run.pool.labels
     counts = np.bincount(labels[~np.isnan(labels)].astype(np.int64))
     return np.intersect1d(
@@ -90,20 +89,20 @@ def _disputed(run: Run) -> Bools:
 
 
 def _p_wrong(run: Run) -> Floats:
-    """Rows of a class that the head cannot judge get the others' mean, and a warning."""
+    """Rows of a class that the head has not learnt get the others' mean, and a warning."""
     examples = run.examples
     given = np.nan_to_num(examples.labels).astype(np.int64)
-    doubt = np.clip(1 - run.pseudo_labels[np.arange(len(examples)), given], 0, 1)
-    judged = np.isin(examples.labels, _known_classes(run))
-    unjudged = examples.labelled & ~judged
-    doubt[unjudged] = doubt[judged].mean() if judged.any() else 0
-    if names := [repr(examples.classes[at]) for at in np.unique(given[unjudged])]:
+    p_wrong = np.clip(1 - run.pseudo_labels[np.arange(len(examples)), given], 0, 1)
+    learnt = np.isin(examples.labels, _known_classes(run))
+    unlearnt = examples.labelled & ~learnt
+    p_wrong[unlearnt] = p_wrong[learnt].mean() if learnt.any() else 0
+    if names := [repr(examples.classes[at]) for at in np.unique(given[unlearnt])]:
         run.runtime.report.warn(
             "classes_not_learnt",
             f"No row is flagged in the classes that the model did not learn ({len(names)}: "
             f"{', '.join(names[:10])}). Train for more epochs, or use auto.",
         )
-    return np.where(examples.labelled, doubt, 0.0)
+    return np.where(examples.labelled, p_wrong, 0.0)
 
 
 def _findings(run: Run, layer: NoiseLayer) -> Detection:

@@ -16,20 +16,20 @@ _MOST_BANDS = 11
 def summarise(
     examples: Examples, detection: Detection, *, rows: int, device: str, seconds: float
 ) -> Summary:
-    usable, has_classes = examples.labelled, examples.task == "class"
+    usable = examples.labelled
     # A file of mined pairs is given a second class, which none of its rows has.
-    present = len(np.unique(examples.labels[usable]))
+    present = len(np.unique(examples.labels[usable])) if examples.classes else None
     return Summary(
         rows=rows,
         usable=int(usable.sum()),
         flagged=int(detection.flagged.sum()),
         repairable=int(detection.repairable.sum()),
         task=examples.task,
-        classes=present if has_classes else None,
+        classes=present,
         class_names=list(examples.classes),
         noise=Estimate(value=float(detection.p_wrong[usable].mean()), basis="model"),
-        confusion=_confusion(examples, detection) if has_classes else [],
-        scale=[] if has_classes else _scale(examples, detection),
+        confusion=_confusion(examples, detection) if examples.classes else [],
+        scale=_scale(examples, detection) if examples.kind.scale(examples.labels) else [],
         raters=_raters(examples, detection),
         model=detection.model,
         device=device,
@@ -83,10 +83,10 @@ def _raters(examples: Examples, detection: Detection) -> list[RaterRecord]:
     raters, names = examples.raters[known], examples.rater_names
     rows = np.bincount(raters)
     flagged = np.bincount(raters, detection.flagged[known])
-    doubt = np.bincount(raters, detection.p_wrong[known])
+    p_wrong = np.bincount(raters, detection.p_wrong[known])
     records = [
         RaterRecord(
-            rater=names[i], rows=int(rows[i]), flagged=int(flagged[i]), noise=doubt[i] / rows[i]
+            rater=names[i], rows=int(rows[i]), flagged=int(flagged[i]), noise=p_wrong[i] / rows[i]
         )
         for i in np.flatnonzero(rows)
     ]

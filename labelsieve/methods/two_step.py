@@ -7,11 +7,11 @@ from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.labels.grid import grid_step, on_grid
 from labelsieve.labels.scale import Scale
-from labelsieve.methods.fine_tuning.criteria import pearson_criterion, prediction_criterion
+from labelsieve.labels.scores import WRONG_SHARE_OF_RANGE
+from labelsieve.methods.fine_tuning.metrics import pearson
 from labelsieve.methods.fine_tuning.results import details, predict, with_verified
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
-from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.methods import TwoStepOptions
@@ -21,25 +21,27 @@ __all__ = ["detect", "predict"]
 _TOLERANCE_SHARE = 0.15
 """The paper's 0.75 on a scale of 0 to 5. Z-scores span nearly 7, so it gives their 1.0 too."""
 _SUSPICIOUS_SHARE = 1 / 3
+_FEWEST_FOR_R = 3
+"""Between two points r is always 1 or -1."""
 
 
-def detect(problem: MethodInput, options: TwoStepOptions, runtime: Runtime) -> Detection:
-    if problem.examples.task != "score":
+def detect(inputs: MethodInput, options: TwoStepOptions, runtime: Runtime) -> Detection:
+    if inputs.examples.task != options.only_task:
         raise InputError(
             "wrong_task",
             "two-step checks scores, but these labels are classes. Use auto or noise-layer, or "
             "set the task to score if the labels are numbers on a scale.",
         )
-    tolerance = options.tolerance or default_tolerance(problem.examples.labels)
-    run = Run(problem, options, runtime)
+    tolerance = options.tolerance or default_tolerance(inputs.examples.labels)
+    run = Run(inputs, options, runtime)
     while run.epoch < options.epochs:
-        run.train(*_next_set(run, problem.strategy))  # Lines 4 to 7 and 14 to 17.
+        run.train(*_next_set(run, inputs.strategy))  # Lines 4 to 7 and 14 to 17.
         run.update_pseudo_labels()  # Lines 8 and 9.
         with run.progress.work("detection", len(run.pool.texts)):
             noisy = _find_noisy(run, tolerance, options)  # Lines 10 to 13.
         run.end_epoch(noisy)
     found = _findings(run, tolerance)
-    share = found.flagged[problem.examples.labelled].mean()
+    share = found.flagged[inputs.examples.labelled].mean()
     if share > _SUSPICIOUS_SHARE:
         runtime.report.warn(
             "many_flags",
@@ -61,6 +63,46 @@ def _find_noisy(run: Run, tolerance: float, options: TwoStepOptions) -> Bools:
     if options.criterion == "two-step":
         noisy = pearson_criterion(labels, pseudo, noisy, options, run.random(1))
     return noisy & ~run.pool.verified
+
+
+def prediction_criterion(labels: Floats, pseudo: Floats, tolerance: float) -> Bools:
+    """Section 5.1: marks the candidates. A row without a label is never one."""
+    return np.abs(labels - pseudo) > tolerance
+
+
+def pearson_criterion(
+    labels: Floats,
+    pseudo: Floats,
+    candidates: Bools,
+    options: TwoStepOptions,
+    random: np.random.Generator,
+) -> Bools:
+    """Section 5.2: the candidates that move r by more than ε in each of K draws of m other rows.
+
+    A draw in which r is undefined says nothing, so it cannot clear a candidate. Otherwise, with
+    ratings that are mostly five stars, one draw of equal labels would clear nearly every row.
+    """
+    clean = np.flatnonzero(~candidates & ~np.isnan(labels))
+    size = min(options.sample_size, len(clean))
+    suspects = np.flatnonzero(candidates)
+    for _ in range(options.draws if size >= _FEWEST_FOR_R else 0):
+        without = clean[draw_samples(len(suspects), size, len(clean), random)]
+        joined = np.column_stack([without, suspects])
+        shift = pearson(labels[joined], pseudo[joined]) - pearson(labels[without], pseudo[without])
+        suspects = suspects[np.isnan(shift) | (np.abs(shift) > options.threshold)]
+    noisy = np.zeros(len(labels), dtype=bool)
+    noisy[suspects] = True
+    return noisy
+
+
+def draw_samples(count: int, size: int, population: int, random: np.random.Generator) -> Ints:
+    """`count` samples without replacement, all at once, by Floyd's algorithm."""
+    samples = np.empty((count, size), dtype=np.int64)
+    for column, highest in enumerate(range(population - size, population)):
+        drawn = random.integers(0, highest + 1, count)
+        taken = (samples[:, :column] == drawn[:, None]).any(axis=1)
+        samples[:, column] = np.where(taken, highest, drawn)
+    return samples
 
 
 def _next_set(run: Run, strategy: Strategy) -> tuple[Ints, Floats]:
@@ -107,17 +149,17 @@ def chance_of_noise(gaps: Floats) -> Floats:
     """The paper gives flags but no probability. This one rises with the gap to the pseudo label.
 
     `gaps` are in units of the label range. They are fitted by EM as a mixture: the model's error
-    follows Student's t, and a stray label is uniform over the range. A label is wrong when it is
-    stray, and did not land near the truth by chance.
+    follows Student's t, and an outlier is uniform over the range. A label is wrong when it is
+    an outlier, and did not land near the truth by chance.
     """
     known = ~np.isnan(gaps)
     sizes, freedom = np.abs(gaps[known]), 4
     share, width = 0.1, 0.1
     for _ in range(50):
-        stray = share / (share + (1 - share) * stats.t.pdf(sizes, freedom, scale=width))
-        share = float(np.clip(stray.mean(), 0.001, 0.5))
-        pull = (1 - stray) * (freedom + 1) / (freedom + (sizes / width) ** 2)
-        width = max(np.sqrt(pull @ sizes**2 / (1 - stray).sum()), 0.05)
+        outlier = share / (share + (1 - share) * stats.t.pdf(sizes, freedom, scale=width))
+        share = float(np.clip(outlier.mean(), 0.001, 0.5))
+        weights = (1 - outlier) * (freedom + 1) / (freedom + (sizes / width) ** 2)
+        width = max(np.sqrt(weights @ sizes**2 / (1 - outlier).sum()), 0.05)
     chances = np.zeros(len(gaps))
-    chances[known] = stray * stats.t.cdf(sizes - WRONG_SHARE_OF_RANGE, freedom, scale=width)
+    chances[known] = outlier * stats.t.cdf(sizes - WRONG_SHARE_OF_RANGE, freedom, scale=width)
     return chances

@@ -24,6 +24,10 @@ class MethodTraits(Schema):
     needs_confidence: ClassVar[bool] = False
     """Whether the mapping must name a `confidence` column."""
 
+    def fine_tunes_on(self, device: str) -> bool:
+        """Whether a job with these options fine-tunes on such a device, and so takes long."""
+        return self.fine_tunes
+
 
 class AutoOptions(MethodTraits):
     """The default detector, for classes and scores."""
@@ -33,6 +37,9 @@ class AutoOptions(MethodTraits):
     """`fast` never fine-tunes. The default is `thorough` on a GPU and `fast` elsewhere."""
     model: str | None = None
     """The encoder. By default it is chosen by the language of the texts."""
+
+    def fine_tunes_on(self, device: str) -> bool:
+        return self.effort == "thorough" if self.effort else device != "cpu"
 
 
 class BackTranslation(Schema):

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 from labelsieve.evaluation.audit.estimation import Answers, estimate
-from labelsieve.evaluation.audit.intervals import Tally, share
+from labelsieve.evaluation.audit.intervals import StratumCounts, share
 from labelsieve.evaluation.audit.sampling import Frame, Stratum, draw
 
 
@@ -29,7 +29,7 @@ def held(intervals, truth):
 
 @pytest.mark.parametrize("hits", [0, 1, 17, 50, 100])
 def test_one_stratum_gives_wilsons_interval(hits):
-    found = share(Tally(np.array([1e12]), np.array([100.0]), np.array([float(hits)])))
+    found = share(StratumCounts(np.array([1e12]), np.array([100.0]), np.array([float(hits)])))
     wilson = binomtest(hits, 100).proportion_ci(method="wilson")
     assert found == pytest.approx((hits / 100, wilson.low, wilson.high), abs=1e-4)
 

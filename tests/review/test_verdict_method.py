@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from labelsieve.errors import InputError
-from labelsieve.evaluation.verdict import compare, layout
+from labelsieve.evaluation.verdict import compare, experiment
 from labelsieve.evaluation.verdict.arms import DecidedLabels, cleaned_arms, thinned
 from labelsieve.evaluation.verdict.bootstrap import resample
+from labelsieve.evaluation.verdict.experiment import held_out
 from labelsieve.evaluation.verdict.inputs import VerdictInput
-from labelsieve.evaluation.verdict.splits import held_out
 from labelsieve.methods.interface import Detection
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import AutoOptions, BaselineOptions
@@ -136,8 +136,8 @@ def test_mined_pairs_are_trained_against_shuffled_ones(case, runtime):
 
 
 def test_a_large_dataset_is_cleaned_whole_and_sampled_for_training(case, runtime, monkeypatch):
-    monkeypatch.setattr(layout, "_MOST_TEST_ROWS", 50)
-    monkeypatch.setattr(layout, "_MOST_FROZEN_ROWS", 100)
+    monkeypatch.setattr(experiment, "_MOST_TEST_ROWS", 50)
+    monkeypatch.setattr(experiment, "_MOST_FROZEN_ROWS", 100)
     shown = []
     found = compare(case(NOISY, TRUTH, shown), VerdictRequest(seeds=2), runtime)
     assert ([len(rows) for rows in shown], found.arms[0].rows, found.test_rows) == ([240], 100, 50)

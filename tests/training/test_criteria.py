@@ -4,12 +4,13 @@ from statistics import correlation
 import numpy as np
 import pytest
 
-from labelsieve.methods.fine_tuning.criteria import (
+from labelsieve.methods.two_step import (
+    chance_of_noise,
+    default_tolerance,
     draw_samples,
     pearson_criterion,
     prediction_criterion,
 )
-from labelsieve.methods.two_step import chance_of_noise, default_tolerance
 from labelsieve.schemas.methods import TwoStepOptions
 
 # Exactly m = 8 rows, so every draw is the same and the outcome can be worked out.

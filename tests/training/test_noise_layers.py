@@ -9,7 +9,7 @@ from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.pool import gather
 from labelsieve.methods.interface import MethodInput
 from labelsieve.methods.scoring import precision_and_recall
-from labelsieve.models.training.noise_layer import NoiseLayer
+from labelsieve.models.training.heads import NoiseLayer
 from tests.training.toys import colours, mined_pairs, options_for, reviews, spoil
 
 HEAD = torch.tensor([[0.8, 0.2]]).log()

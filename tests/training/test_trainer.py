@@ -10,8 +10,7 @@ from labelsieve.models.training import pretrained
 from labelsieve.models.training.batches import prediction_batches, training_batches
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
-from labelsieve.models.training.optimiser import rate_factor
-from labelsieve.models.training.trainer import Trainer, TrainingSet
+from labelsieve.models.training.trainer import Trainer, TrainingSet, rate_factor
 from tests.support.tiny_models import tiny_encoder
 from tests.training.toys import colours, options_for, reviews
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
-from labelsieve.evaluation.audit.intervals import Interval, Tally, part_of_sum, share
+from labelsieve.evaluation.audit.intervals import Interval, StratumCounts, part_of_sum, share
 from labelsieve.evaluation.audit.sampling import BLOCK, Stratum
 
 _SKIPPED_SHARE = 0.1
@@ -70,10 +70,10 @@ def _wrong_share(rows: Floats, answers: Answers) -> Interval | None:
     skipped = _count(answers.stratum[np.isnan(answers.wrong)], rows)[own]
     if not (known := drawn - skipped).any():
         return None
-    least = share(Tally(rows[own], drawn, wrong))
+    least = share(StratumCounts(rows[own], drawn, wrong))
     if not skipped.any():
         return least
-    most = share(Tally(rows[own], drawn, wrong + skipped))
+    most = share(StratumCounts(rows[own], drawn, wrong + skipped))
     shares = np.where(known > 0, wrong / np.maximum(known, 1), wrong.sum() / known.sum())
     return Interval(float(np.average(shares, weights=rows[own])), least.low, most.high)
 

@@ -20,7 +20,7 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class StratumCounts:
     """One entry per stratum."""
 
     rows: Floats
@@ -28,7 +28,7 @@ class Tally:
     hits: Floats
 
 
-def share(tally: Tally) -> Interval:
+def share(tally: StratumCounts) -> Interval:
     """The score interval, which is Wilson's when there is one stratum.
 
     A share is inside when the sample is within 1.96 standard errors of it, those errors being
@@ -47,7 +47,7 @@ def part_of_sum(part: Interval, rest: Interval) -> Interval:
     return Interval(value, _least_part(part, rest), 1 - _least_part(rest, part))
 
 
-def _end(tally: Tally, value: float, direction: int) -> float:
+def _end(tally: StratumCounts, value: float, direction: int) -> float:
     """Pulls the strata's shares ever harder one way, for as long as the sample allows them."""
     weights, seen = tally.rows / tally.rows.sum(), tally.hits / tally.drawn
     unseen = (tally.rows - tally.drawn) / np.maximum(tally.rows - 1, 1)
@@ -61,7 +61,7 @@ def _end(tally: Tally, value: float, direction: int) -> float:
     return float(ends[last])
 
 
-def _continuity(tally: Tally, found: Interval) -> float:
+def _continuity(tally: StratumCounts, found: Interval) -> float:
     """Counts are whole, which makes coverage dip below 95%. A row more on each side makes up
     for it, as far as that leaves the interval no wider than Wilson's for a plain sample."""
     drawn, value = float(tally.drawn.sum()), found.value

@@ -30,7 +30,7 @@ class Frame:
     p_wrong: Floats
     flagged: Bools
     classes: Floats | Ints | None
-    """Each row's given class, where the labels are classes."""
+    """What `LabelKind.strata` gives. A stratum's draws are spread evenly over these."""
 
 
 class Stratum(NamedTuple):
@@ -74,8 +74,10 @@ def _stratify(frame: Frame) -> list[Ints]:
 
 def _shares(frame: Frame, members: list[Ints]) -> Floats:
     """Neyman's allocation: more rows to the strata that are large and uncertain."""
-    doubt = _TRUST * np.array([frame.p_wrong[rows].mean() for rows in members]) + (1 - _TRUST) / 2
-    shares = np.array([len(rows) for rows in members]) * np.sqrt(doubt * (1 - doubt))
+    expected = (
+        _TRUST * np.array([frame.p_wrong[rows].mean() for rows in members]) + (1 - _TRUST) / 2
+    )
+    shares = np.array([len(rows) for rows in members]) * np.sqrt(expected * (1 - expected))
     shares /= shares.sum()
     flagged = np.array([frame.flagged[rows[0]] for rows in members])
     if 0 < (share := shares[flagged].sum()) < _FLAGGED_SHARE:

@@ -9,15 +9,15 @@ import numpy as np
 from labelsieve.arrays import Floats, Ints
 from labelsieve.evaluation.verdict import wording
 from labelsieve.evaluation.verdict.arms import ARM_OF_STRATEGY, DecidedLabels, cleaned_arms, thinned
-from labelsieve.evaluation.verdict.bootstrap import Measured, resample
+from labelsieve.evaluation.verdict.bootstrap import Measurement, resample
+from labelsieve.evaluation.verdict.experiment import Experiment, plan_experiment
 from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
-from labelsieve.evaluation.verdict.layout import Layout, lay_out
 from labelsieve.evaluation.verdict.learners import (
     Advance,
     Learner,
     Training,
     fine_tuned,
-    fine_tuned_elsewhere,
+    fine_tuned_remotely,
     frozen,
 )
 from labelsieve.evaluation.verdict.training_tasks import (
@@ -62,55 +62,58 @@ class _Round:
 
 
 def compare(
-    case: VerdictInput, asked: VerdictRequest, runtime: Runtime, spread: RemoteTrainer | None = None
+    inputs: VerdictInput,
+    request: VerdictRequest,
+    runtime: Runtime,
+    train_remotely: RemoteTrainer | None = None,
 ) -> Comparison:
-    """With `spread`, arms that fine-tune are handed to it instead of being trained in turn."""
+    """With `train_remotely`, arms that fine-tune are handed to it, not trained in turn."""
     # The inner runs' curves, warnings and checkpoints are not the verdict's.
     runtime = replace(runtime, report=_ProgressOnly(runtime.report), resume_from=None)
-    layout = lay_out(case, asked, runtime)
-    rounds: Iterable[_Round] = _rounds(case, layout, runtime)
-    if asked.fine_tune and spread:
+    experiment = plan_experiment(inputs, request, runtime)
+    rounds: Iterable[_Round] = _rounds(inputs, experiment, runtime)
+    if request.fine_tune and train_remotely:
         rounds = list(rounds)
-        learn = fine_tuned_elsewhere(layout, case.method, _trainings(rounds), spread)
+        learner = fine_tuned_remotely(experiment, inputs.method, _trainings(rounds), train_remotely)
     else:
-        learn = (fine_tuned if asked.fine_tune else frozen)(layout, case.method, runtime)
+        learner = (fine_tuned if request.fine_tune else frozen)(experiment, inputs.method, runtime)
     predicted: dict[ArmName, list[Floats]] = defaultdict(list)
     counts: dict[ArmName, list[tuple[int, int]]] = defaultdict(list)
     runtime.report.progress(_STAGE, 0, 1)
     for done, round_ in enumerate(rounds):
 
         def advance(fraction: float, done: int = done) -> None:
-            runtime.report.progress(_STAGE, done + fraction, layout.seeds.size)
+            runtime.report.progress(_STAGE, done + fraction, experiment.seeds.size)
 
-        for name, predictions in _train(round_, learn, advance).items():
+        for name, predictions in _train(round_, learner, advance).items():
             predicted[name].append(predictions)
-            counts[name].append(_count(round_.labels[name], case.examples.labels))
+            counts[name].append(_count(round_.labels[name], inputs.examples.labels))
 
     # Seeds that held out different rows make one row of predictions between them.
-    tested = layout.tested
+    tested = experiment.tested
     by_seed = {name: np.hstack(own).reshape(-1, len(tested)) for name, own in predicted.items()}
-    measure: Measure = "accuracy" if case.examples.task == "class" else "pearson"
-    measured = resample(by_seed, layout.pool.labels[tested], layout.family[tested], measure)
+    measure = inputs.examples.kind.measure
+    measured = resample(by_seed, experiment.pool.labels[tested], experiment.family[tested], measure)
     found = Comparison(
-        judged=ARM_OF_STRATEGY[case.strategy],
+        judged=ARM_OF_STRATEGY[inputs.strategy],
         measure=measure,
         test_rows=len(tested),
         arms=[_arm(name, counts[name], measured) for name in measured],
     )
-    return wording.explained(found, [*layout.caveats, *wording.model_caveats(asked)])
+    return wording.explained(found, [*experiment.caveats, *wording.model_caveats(request)])
 
 
-def _rounds(case: VerdictInput, layout: Layout, runtime: Runtime) -> Iterator[_Round]:
+def _rounds(inputs: VerdictInput, experiment: Experiment, runtime: Runtime) -> Iterator[_Round]:
     """Each split's training rows are cleaned by themselves, so no test label has a say."""
     quiet = replace(runtime, report=Reporter())
-    for split, seeds in zip(layout.splits, layout.seeds.tolist(), strict=True):
-        rows, given = split.training, case.examples.labels[split.training]
-        found = case.clean(rows, runtime if len(layout.splits) == 1 else quiet)
-        cleaned = cleaned_arms(given, found, case.decided.take(rows), case.strategy)
+    for split, seeds in zip(experiment.splits, experiment.seeds.tolist(), strict=True):
+        rows, given = split.training, inputs.examples.labels[split.training]
+        found = inputs.clean(rows, runtime if len(experiment.splits) == 1 else quiet)
+        cleaned = cleaned_arms(given, found, inputs.decided.take(rows), inputs.strategy)
         for seed in seeds:
             arms: dict[ArmName, Floats] = {"raw": given, **cleaned}
             arms["thinned"] = thinned(given, cleaned["discarded"], seed)
-            labels = {name: layout.over_pool(rows, own) for name, own in arms.items()}
+            labels = {name: experiment.over_pool(rows, own) for name, own in arms.items()}
             yield _Round(labels, split.test, seed)
 
 
@@ -121,7 +124,7 @@ def _trainings(rounds: Iterable[_Round]) -> Iterator[Training]:
                 yield labels, round_.test, round_.seed
 
 
-def _train(round_: _Round, learn: Learner, advance: Advance) -> dict[ArmName, Floats]:
+def _train(round_: _Round, learner: Learner, advance: Advance) -> dict[ArmName, Floats]:
     """Arms with the same labels, as when nothing is flagged, are trained once."""
     trained: dict[bytes, Floats] = {}
     for done, labels in enumerate(round_.labels.values()):
@@ -133,7 +136,7 @@ def _train(round_: _Round, learn: Learner, advance: Advance) -> dict[ArmName, Fl
         if np.isnan(labels).all():  # With no row left there is no model, and no right answer.
             trained[labels.tobytes()] = np.full(len(round_.test), -1.0)
         elif labels.tobytes() not in trained:
-            trained[labels.tobytes()] = learn(labels, round_.test, round_.seed, within)
+            trained[labels.tobytes()] = learner(labels, round_.test, round_.seed, within)
     return {name: trained[labels.tobytes()] for name, labels in round_.labels.items()}
 
 
@@ -144,7 +147,7 @@ def _count(labels: Floats, given: Floats) -> tuple[int, int]:
     return int(used.sum()), int((used & (own != given)).sum())
 
 
-def _arm(name: ArmName, counts: list[tuple[int, int]], measured: dict[ArmName, Measured]) -> Arm:
+def _arm(name: ArmName, counts: list[tuple[int, int]], measured: dict[ArmName, Measurement]) -> Arm:
     rows, relabelled = np.mean(counts, axis=0)
     value, low, high = measured[name].interval()
     return Arm(
@@ -158,7 +161,7 @@ def _arm(name: ArmName, counts: list[tuple[int, int]], measured: dict[ArmName, M
     )
 
 
-def _difference(gain: Measured) -> Difference:
+def _difference(gain: Measurement) -> Difference:
     value, low, high = gain.interval()
     answer: Answer = "no clear difference"
     if abs(value) >= _SMALLEST_GAIN and (low > 0 or high < 0):

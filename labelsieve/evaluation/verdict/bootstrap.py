@@ -15,15 +15,15 @@ _WEIGHTS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurement:
     """An arm's figure, or the difference of two."""
 
     by_seed: Floats
     by_draw: Floats
     """The mean over the seeds, on each resample of the test rows."""
 
-    def __sub__(self, other: "Measured") -> "Measured":
-        return Measured(self.by_seed - other.by_seed, self.by_draw - other.by_draw)
+    def __sub__(self, other: "Measurement") -> "Measurement":
+        return Measurement(self.by_seed - other.by_seed, self.by_draw - other.by_draw)
 
     def interval(self) -> tuple[float, float, float]:
         """The figure and its 95% interval, which allows for other test rows and other seeds."""
@@ -38,7 +38,7 @@ class Measured:
 
 def resample(
     predicted: Mapping[ArmName, Floats], truth: Floats, family: Ints, measure: Measure
-) -> dict[ArmName, Measured]:
+) -> dict[ArmName, Measurement]:
     """Each arm has a row of predictions per seed. Rows of one family are resampled together."""
     family = np.unique(family, return_inverse=True)[1]
     count, random = int(family.max()) + 1, np.random.default_rng(0)
@@ -53,7 +53,7 @@ def resample(
             draws[name].append(score(predictions, truth, weights).mean(axis=1))
     once = np.ones((1, len(truth)))
     return {
-        name: Measured(score(predictions, truth, once)[0], np.concatenate(draws[name]))
+        name: Measurement(score(predictions, truth, once)[0], np.concatenate(draws[name]))
         for name, predictions in predicted.items()
     }
 

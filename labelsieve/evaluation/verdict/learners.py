@@ -10,15 +10,12 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 from labelsieve.arrays import Floats, Ints
-from labelsieve.evaluation.verdict.layout import Layout
+from labelsieve.evaluation.verdict.experiment import Experiment
 from labelsieve.evaluation.verdict.training_tasks import (
     RemoteTrainer,
     TrainingTask,
-    likeliest,
     train_and_predict,
 )
-from labelsieve.labels.scale import Scale
-from labelsieve.methods.auto.beliefs import one_hot
 from labelsieve.methods.auto.probe import Probe
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
@@ -33,9 +30,9 @@ Learner = Callable[[Floats, Ints, int, Advance], Floats]
 """Takes a label or NaN per row of the pool, the rows to predict, and a seed. Gives their labels."""
 
 
-def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
+def frozen(experiment: Experiment, method: MethodOptions, runtime: Runtime) -> Learner:
     """Ridge regression on the features that `auto` uses."""
-    pool, used = layout.pool, np.flatnonzero(layout.used)
+    pool, used = experiment.pool, np.flatnonzero(experiment.used)
     texts = [pool.texts[row] for row in used.tolist()]
     encoder = method.model or default_model(texts)
 
@@ -45,45 +42,47 @@ def frozen(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
 
     def fit(labels: Floats, test: Ints, seed: int, _: Advance) -> Floats:
         # A seed picks the held-out rows where those rotate, and otherwise the features' landmarks.
-        probe = probe_for(seed if len(layout.splits) == 1 else runtime.seed)
+        probe = probe_for(seed if len(experiment.splits) == 1 else runtime.seed)
         rows = np.flatnonzero(~np.isnan(labels[used]))
-        own, unseen = labels[used[rows]], probe.features(np.searchsorted(used, test))
+        own, test_features = labels[used[rows]], probe.features(np.searchsorted(used, test))
         ridge = Ridge(_PENALTY, copy_X=False)
         with threadpool_limits(runtime.threads):
-            if pool.task == "class":
-                ridge.fit(probe.features(rows), one_hot(own, len(pool.classes)))
-                return likeliest("class", ridge.predict(unseen))
-            scale = Scale.of(own)
-            ridge.fit(probe.features(rows), scale.standardise(own))
-            return scale.restore(ridge.predict(unseen).astype(float))
+            ridge.fit(probe.features(rows), pool.kind.targets(own))
+            fitted = ridge.predict(test_features).reshape(len(test_features), -1)
+        return pool.kind.from_targets(fitted, own)
 
     return fit
 
 
-def fine_tuned(layout: Layout, method: MethodOptions, runtime: Runtime) -> Learner:
-    lesson = _lessons(layout, method)
+def fine_tuned(experiment: Experiment, method: MethodOptions, runtime: Runtime) -> Learner:
+    make_task = _task_maker(experiment, method)
     return lambda labels, test, seed, advance: train_and_predict(
-        lesson(labels, test, seed), runtime, advance
+        make_task(labels, test, seed), runtime, advance
     )
 
 
-def fine_tuned_elsewhere(
-    layout: Layout, method: MethodOptions, wanted: Iterable[Training], spread: RemoteTrainer
+def fine_tuned_remotely(
+    experiment: Experiment,
+    method: MethodOptions,
+    wanted: Iterable[Training],
+    train_remotely: RemoteTrainer,
 ) -> Learner:
     """Has all that is `wanted` trained at once, and answers from the results."""
     distinct = {(labels.tobytes(), seed): (labels, test, seed) for labels, test, seed in wanted}
-    answers = spread(list(starmap(_lessons(layout, method), distinct.values())))
+    answers = train_remotely(list(starmap(_task_maker(experiment, method), distinct.values())))
     known = dict(zip(distinct, answers, strict=True))
     return lambda labels, test, seed, advance: known[labels.tobytes(), seed]
 
 
-def _lessons(layout: Layout, method: MethodOptions) -> Callable[[Floats, Ints, int], TrainingTask]:
+def _task_maker(
+    experiment: Experiment, method: MethodOptions
+) -> Callable[[Floats, Ints, int], TrainingTask]:
     """A job that fine-tunes passes on its options."""
-    pool = layout.pool
+    pool = experiment.pool
     options = TrainingOptions(**method.model_dump(include=set(TrainingOptions.model_fields)))
     encoder = method.model or default_model(pool.texts)
 
-    def lesson(labels: Floats, test: Ints, seed: int) -> TrainingTask:
+    def make_task(labels: Floats, test: Ints, seed: int) -> TrainingTask:
         rows = np.flatnonzero(~np.isnan(labels))
         return TrainingTask(
             encoder=encoder,
@@ -96,4 +95,4 @@ def _lessons(layout: Layout, method: MethodOptions) -> Callable[[Floats, Ints, i
             test=[pool.texts[row] for row in test],
         )
 
-    return lesson
+    return make_task

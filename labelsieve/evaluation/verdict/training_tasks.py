@@ -24,34 +24,30 @@ class TrainingTask(Schema):
 
 
 RemoteTrainer = Callable[[list[TrainingTask]], list[Floats]]
-"""Has the lessons learnt elsewhere, and gives what `train_and_predict` would for each."""
+"""Has other workers do the tasks, and gives what `train_and_predict` would for each."""
 
 
 def train_and_predict(
-    lesson: TrainingTask, runtime: Runtime, advance: Callable[[float], None]
+    training: TrainingTask, runtime: Runtime, advance: Callable[[float], None]
 ) -> Floats:
     """Plain fine-tuning for a fixed number of epochs. Gives a label for each text to test on."""
     from labelsieve.models.training.card import Card
     from labelsieve.models.training.model import TextModel
     from labelsieve.models.training.trainer import Trainer, TrainingSet
 
-    options = lesson.options
-    examples = Examples(lesson.task, lesson.texts, np.array(lesson.labels), lesson.classes)
-    card = Card.of(lesson.encoder, examples, options)
-    model = TextModel.start(card, replace(runtime, seed=lesson.seed))
-    training = TrainingSet(model.tokenise(examples.texts), examples.labels)
-    trainer = Trainer(model, options, lesson.seed)
+    options = training.options
+    examples = Examples(training.task, training.texts, np.array(training.labels), training.classes)
+    card = Card.of(training.encoder, examples, options)
+    model = TextModel.start(card, replace(runtime, seed=training.seed))
+    rows = TrainingSet(model.tokenise(examples.texts), examples.labels)
+    trainer = Trainer(model, options, training.seed)
     for epoch in range(options.epochs):
 
         def within(fraction: float, epoch: int = epoch) -> None:
             advance((epoch + fraction) / options.epochs)
 
-        trainer.train_epoch(epoch + 1, training, within)
-    return likeliest(lesson.task, model.predict(lesson.test, lambda _: advance(1)))
-
-
-def likeliest(task: Task, predictions: Floats) -> Floats:
-    return predictions.argmax(axis=1).astype(float) if task == "class" else predictions[:, 0]
+        trainer.train_epoch(epoch + 1, rows, within)
+    return examples.kind.best(model.predict(training.test, lambda _: advance(1)))
 
 
 learn = train_and_predict

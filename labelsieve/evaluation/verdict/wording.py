@@ -47,30 +47,30 @@ def repeated_test_rows(count: int) -> Notice:
     )
 
 
-def model_caveats(asked: VerdictRequest) -> list[Notice]:
+def model_caveats(request: VerdictRequest) -> list[Notice]:
     message = (
         "The model was a small head with fixed settings on a frozen encoder. One that is "
         "fine-tuned or more strongly regularised often shrugs off random errors, and gains less. "
         "Ask for a verdict with fine-tuning to measure that."
     )
-    return [] if asked.fine_tune else [Notice(code="frozen_encoder", message=message)]
+    return [] if request.fine_tune else [Notice(code="frozen_encoder", message=message)]
 
 
 def explained(found: Comparison, caveats: list[Notice]) -> Comparison:
     """Adds the answer, its sentence and the caveats to a comparison that has its figures."""
     arms = {arm.name: arm for arm in found.arms}
-    raw, judged = arms["raw"], arms[found.judged or "repaired"]
-    gain = _gain(judged)
-    if (judged.rows, judged.relabelled) == (raw.rows, 0) and gain.low == gain.high:
+    raw, chosen = arms["raw"], arms[found.judged or "repaired"]
+    gain = _gain(chosen)
+    if (chosen.rows, chosen.relabelled) == (raw.rows, 0) and gain.low == gain.high:
         sentence = "Cleaning made no difference: it changed none of the training labels."
     else:
-        sentence = f"{_OPENINGS[gain.answer]}: with {_DONE[judged.name]}, "
-        sentence += _change(found, raw, judged)
+        sentence = f"{_OPENINGS[gain.answer]}: with {_DONE[chosen.name]}, "
+        sentence += _change(found, raw, chosen)
         # Against labels that err in a pattern, a true gain shows as a loss.
         doubtful = gain.answer == "hurt" and NOISY_TEST_LABELS in caveats
         sentence += ", but those rows' labels may share the errors removed." if doubtful else "."
     words = {"answer": gain.answer, "sentence": sentence}
-    return found.model_copy(update=words | {"caveats": _about_figures(found, judged) + caveats})
+    return found.model_copy(update=words | {"caveats": _about_figures(found, chosen) + caveats})
 
 
 def _change(found: Comparison, raw: Arm, arm: Arm) -> str:
@@ -86,9 +86,9 @@ def _change(found: Comparison, raw: Arm, arm: Arm) -> str:
     )
 
 
-def _about_figures(found: Comparison, judged: Arm) -> list[Notice]:
+def _about_figures(found: Comparison, chosen: Arm) -> list[Notice]:
     caveats = []
-    if _gain(judged).answer != "helped":
+    if _gain(chosen).answer != "helped":
         for arm in found.arms:
             if arm.name in _DONE and _gain(arm).answer == "helped":
                 message = f"With {_DONE[arm.name]} instead, the model beat the raw one."

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, content_of, listed, quoted
-from labelsieve.files.export.spelling import ClassStyle, ScoreStyle
+from labelsieve.files.mapping.labels import column_type
+from labelsieve.files.mapping.labels.base import CellStyle
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.base import Record
@@ -47,16 +48,12 @@ class Editor:
         self.kept = [n for n, name in enumerate(table.columns) if name not in ADDED_COLUMNS]
         """The columns of the upload that stay: all but those of an earlier cleaning."""
         self._outcomes = outcomes
-        self._style: ClassStyle | ScoreStyle | None = None
+        self._style: CellStyle | None = None
         self._class_ids: dict[str, int] = {}
         self.may_refuse = False
         """Whether there may be no place in a record for a new label."""
         if self.column is not None:
-            self._style = (
-                ScoreStyle(table, self.column, round_scores)
-                if mapping.task == "score"
-                else ClassStyle(table, self.column)
-            )
+            self._style = column_type(mapping.task).style(table, self.column, round_scores)
             layout = table.reader.layout
             names = layout.class_names.get(layout.headings[self.column], [])
             self._class_ids = {label_key(name): number for number, name in enumerate(names)}

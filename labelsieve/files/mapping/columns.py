@@ -1,63 +1,85 @@
 """Collects a column's cells in a compact array, as the rows stream by."""
 
+import math
 from array import array
-from collections.abc import Sequence
 
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, content_of, listed, printable, quoted, rows_have
-from labelsieve.files.mapping.labels import (
-    NumberParser,
-    Spellings,
-    class_indexes,
-    class_names,
-)
+from labelsieve.files.numbers import doubtful_mark, number_in
+from labelsieve.files.profile import Column, means_no_value
 from labelsieve.files.table import Table
-from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Notice
-from labelsieve.settings import Limits
+
+_MOST_INVALID_SHARE = 0.05
+_LARGEST_NUMBER = 1e100
 
 
-class ClassColumn:
-    def __init__(self, table: Table, name: str, limits: Limits) -> None:
-        self.name = name
-        self.index = table.index(name)
-        self._spellings = Spellings(table.profile.columns[self.index], limits)
-        self._numbers = array("q")
+class NumberParser:
+    """Parses one column's numbers, and remembers the cells that deserve a warning."""
 
-    def add(self, cell: Cell, row: int) -> None:
-        self._numbers.append(self._spellings.number(cell))
+    def __init__(self, column: Column) -> None:
+        self._column = column
+        self._parsed = self._invalid = 0
+        self._first_invalid: dict[str, int] = {}
+        self._ambiguous: Notice | None = None
+        self._percent = self._bare = ""
 
-    def names(self, warnings: list[Notice]) -> list[str]:
-        names, notices = class_names(self._spellings.cells, np.array(self._numbers, np.int64))
-        warnings += notices
-        return names
+    def number(self, cell: Cell, row: int) -> float:
+        number = number_in(cell, self._column.decimal)
+        if number is not None and abs(number) < _LARGEST_NUMBER:
+            self._parsed += 1
+            if self._ambiguous is None and isinstance(cell, str):
+                self._ambiguous = self._ambiguity(cell.strip(), number)
+            if isinstance(cell, str) and "%" in cell:
+                self._percent = cell
+            elif number > 1 and not self._bare:
+                self._bare = content_of(cell)
+            return number
+        if (text := content_of(cell)) and not means_no_value(text):
+            self._invalid += 1
+            if len(self._first_invalid) < 3:
+                self._first_invalid.setdefault(text, row)
+        return math.nan
 
-    def unknown(self, classes: Sequence[str]) -> list[str]:
-        known = set(map(label_key, classes))
-        return [name for name in self.names([]) if label_key(name) not in known]
-
-    def indexes(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
-        unknown = self.unknown(classes)
-        numbers = np.array(self._numbers, np.int64)
-        indexes = class_indexes(self._spellings.cells, numbers, [*classes, *unknown])
-        if unknown:
-            strange = indexes >= len(classes)
-            outcome = "Their labels count as wrong." if keep_unknown else "Those count as empty."
-            message = (
-                f"{rows_have(int(strange.sum()))} a class in {quoted(self.name)} that is not among "
-                f"the dataset's labels: {listed(unknown, 5)}. {outcome}"
+    def finish(self, advice: str) -> list[Notice]:
+        """Refuses a column that is not numbers, with `advice`."""
+        name, notices = quoted(self._column.name), []
+        if self._invalid:
+            invalid, first = list(self._first_invalid), min(self._first_invalid.values())
+            found = (
+                f"{rows_have(self._invalid)} no number in {name}, but {listed(invalid)} or the "
+                f"like, first in row {first} (counting from 0)."
             )
-            warnings.append(Notice(code="unknown_classes", message=message))
-            if not keep_unknown:
-                indexes[strange] = np.nan
-        return indexes
+            if self._invalid > _MOST_INVALID_SHARE * (self._parsed + self._invalid):
+                raise InputError("not_numbers", f"{found} {advice}")
+            message = f"{found} Those cells count as empty, and are kept as they are."
+            notices.append(Notice(code="not_numbers", message=message))
+        if self._percent and self._bare:
+            message = (
+                f"{name} holds both {quoted(self._percent)}, which is read as hundredths, and "
+                f"{quoted(self._bare)}, which is not. If all are percentages, write them alike."
+            )
+            notices.append(Notice(code="mixed_percentages", message=message))
+        return [*notices, self._ambiguous] if self._ambiguous else notices
+
+    def _ambiguity(self, text: str, number: float) -> Notice | None:
+        column, mark = self._column, doubtful_mark(text)
+        if mark is None or (mark == column.decimal and not column.decimal_doubtful):
+            return None
+        other = "." if column.decimal == "," else ","
+        reading = "a fraction" if mark == column.decimal else f"the whole number {number:.0f}"
+        message = (
+            f"In {quoted(column.name)}, {text} was read as {reading}. "
+            f'If that is wrong, set `decimal` to "{other}".'
+        )
+        return Notice(code="decimal_guessed", message=message)
 
 
 class NumberColumn:
-    def __init__(self, table: Table, name: str, limits: Limits) -> None:
+    def __init__(self, table: Table, name: str) -> None:
         self.name = name
         self.index = table.index(name)
         self._parser = NumberParser(table.profile.columns[self.index])
@@ -94,50 +116,3 @@ class NameColumn:
         alone = groups < 0
         groups[alone] = len(self._known) + np.arange(alone.sum())
         return groups
-
-
-def order_by_class(columns: list[NumberColumn], classes: Sequence[str], rows: Ints) -> Floats:
-    """The user's predictions: one column of scores, or a column of probabilities per class."""
-    if not classes and len(columns) != 1:
-        raise _bad_predictions("For scores, `predictions` must name one column.")
-    if classes:
-        columns = _by_class(columns, classes)
-    values = np.column_stack([each.values([], "Predictions must be numbers.") for each in columns])
-    bad = np.isnan(values) | ((values < 0) | (values > 1 + 1e-6) if classes else False)
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        wanted = "probability from 0 to 1" if classes else "number"
-        raise _bad_predictions(
-            f"Row {rows[row]} (counting from 0) has no {wanted} in {quoted(columns[column].name)}. "
-            "Every row with text needs a prediction."
-        )
-    if not classes:
-        return values
-    totals = values.sum(axis=1, keepdims=True)
-    if (totals == 0).any():
-        row = rows[totals.argmin()]
-        raise _bad_predictions(f"Every probability in row {row} (counting from 0) is zero.")
-    values /= totals
-    return values
-
-
-def _by_class(columns: list[NumberColumn], classes: Sequence[str]) -> list[NumberColumn]:
-    """A column is named after its class, with or without a prefix, as in `p_billing`."""
-    keys = [label_key(name) for name in classes]
-    found = {}
-    for column in columns:
-        name = column.name
-        endings = [name[n:] for n in range(len(name)) if n == 0 or not name[n - 1].isalnum()]
-        found[next((key for key in map(label_key, endings) if key in keys), None)] = column
-    missing = [name for name, key in zip(classes, keys, strict=True) if key not in found]
-    if missing or len(columns) != len(classes):
-        fault = f"None is named after {listed(missing, 5)}." if missing else "There are more."
-        raise _bad_predictions(
-            f"`predictions` must name one column for each of the {len(classes)} classes, called "
-            f"after it, such as {quoted('p_' + classes[0])}. {fault}"
-        )
-    return [found[key] for key in keys]
-
-
-def _bad_predictions(message: str) -> InputError:
-    return InputError("invalid_predictions", message)

@@ -7,17 +7,17 @@ import numpy as np
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, content_of, printable
-from labelsieve.files.mapping.columns import ClassColumn, NameColumn, NumberColumn, order_by_class
-from labelsieve.files.mapping.validation import check_labels, gap_warnings
+from labelsieve.files.cells import Cell, content_of, listed, printable, quoted, rows_have
+from labelsieve.files.mapping.columns import NameColumn, NumberColumn
+from labelsieve.files.mapping.labels import column_type
+from labelsieve.files.mapping.labels.base import LabelColumn
 from labelsieve.files.table import Table
-from labelsieve.labels.classes import opposite
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.examples import Examples, Texts
+from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples, Texts
 from labelsieve.schemas.tables import Mapping
 from labelsieve.settings import Limits
 
-Collector = ClassColumn | NumberColumn | NameColumn
+Collector = LabelColumn | NumberColumn | NameColumn
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,11 @@ def read_examples(
         raise ValueError("The mapping must be resolved first.")
     if like is not None:
         _check_alike(mapping, like)
-    kind = ClassColumn if mapping.task == "class" else NumberColumn
+    label_column = column_type(mapping.task)
     named = {"label": mapping.label, "verified": mapping.verified, "gold": mapping.gold}
-    labels: dict[str, ClassColumn | NumberColumn] = {
-        role: kind(table, name, limits) for role, name in named.items() if name
-    }
-    confidence = NumberColumn(table, mapping.confidence, limits) if mapping.confidence else None
-    predictions = [NumberColumn(table, name, limits) for name in mapping.predictions or []]
+    labels = {role: label_column(table, name, limits) for role, name in named.items() if name}
+    confidence = NumberColumn(table, mapping.confidence) if mapping.confidence else None
+    predictions = [NumberColumn(table, name) for name in mapping.predictions or []]
     group = NameColumn(table, mapping.group) if mapping.group else None
     rater = NameColumn(table, mapping.rater) if mapping.rater else None
     others: list[Collector | None] = [confidence, group, rater]
@@ -59,11 +57,12 @@ def read_examples(
     rows, texts = _read(table, mapping.text, collectors)
 
     warnings: list[Notice] = []
-    classes = _classes(labels, len(mapping.text) == 2, warnings) if like is None else like.classes
+    if like is None:
+        classes = labels["label"].classes(labels.get("verified"), len(mapping.text) == 2, warnings)
+    else:
+        classes = like.classes
     values = {
-        role: column.indexes(classes, warnings, keep_unknown=role == "gold")
-        if isinstance(column, ClassColumn)
-        else column.values(warnings, "Mend them, or set `task` to class.")
+        role: column.numbers(classes, warnings, keep_unknown=role == "gold")
         for role, column in labels.items()
     }
     examples = Examples(
@@ -78,7 +77,7 @@ def read_examples(
         groups=group.groups() if group else None,
         raters=rater.numbers() if rater else None,
         rater_names=rater.names() if rater else (),
-        predictions=order_by_class(predictions, classes, rows) if predictions else None,
+        predictions=label_column.predictions(predictions, classes, rows) if predictions else None,
     )
     if like is None:
         warnings += check_labels(examples, mapping)
@@ -88,8 +87,34 @@ def read_examples(
             "No row of this file has both a text and a label that the main dataset uses. "
             "Check that the two spell their labels alike.",
         )
-    warnings += gap_warnings(examples, table.row_count, suggests=like is None)
+    warnings += _gap_warnings(examples, table.row_count, suggests=like is None)
     return LabelledRows(examples, rows, values.get("gold"), warnings)
+
+
+def check_labels(examples: Examples, mapping: Mapping) -> list[Notice]:
+    """Refuses labels that cannot be checked at all, and warns of odd ones."""
+    usable = int(examples.labelled.sum())
+    column = quoted(mapping.label or "")
+    if usable < MIN_USABLE_ROWS:
+        raise InputError(
+            "too_few_rows",
+            f"Only {rows_have(usable)} both a text in {listed(mapping.text or [])} and a "
+            f"label in {column}. That is too few: at least {MIN_USABLE_ROWS} are needed.",
+        )
+    return column_type(examples.task).check(examples, mapping)
+
+
+def _gap_warnings(examples: Examples, row_count: int, suggests: bool) -> list[Notice]:
+    warnings = []
+    if count := int((~examples.labelled).sum()):
+        fate = "are kept, never flagged, and get a suggestion" if suggests else "are not used"
+        message = f"{rows_have(count)} an empty label. Such rows {fate}."
+        warnings.append(Notice(code="empty_labels", message=message))
+    if count := row_count - len(examples):
+        fate = "are kept and never flagged" if suggests else "are not used"
+        message = f"{rows_have(count)} an empty text. Such rows {fate}."
+        warnings.append(Notice(code="empty_texts", message=message))
+    return warnings
 
 
 def _read(table: Table, columns: list[str], collectors: list[Collector]) -> tuple[Ints, Texts]:
@@ -113,25 +138,11 @@ def _text(cell: Cell) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
-def _classes(
-    labels: dict[str, ClassColumn | NumberColumn], paired: bool, warnings: list[Notice]
-) -> tuple[str, ...]:
-    given, verified = labels["label"], labels.get("verified")
-    if not isinstance(given, ClassColumn):
-        return ()
-    names = given.names(warnings)
-    if paired and len(names) == 1:
-        # Checked rows may already have a word for pairs that do not match.
-        others = verified.unknown(names) if isinstance(verified, ClassColumn) else []
-        return names[0], others[0] if len(others) == 1 else opposite(names[0])
-    return tuple(names)
-
-
 def _check_alike(mapping: Mapping, like: Examples) -> None:
-    def kind(task: str | None, paired: bool) -> str:
+    def shape(task: str | None, paired: bool) -> str:
         return f"{'pairs' if paired else 'single texts'} with a {task} each"
 
-    own, wanted = kind(mapping.task, len(mapping.text or []) == 2), kind(like.task, like.paired)
+    own, wanted = shape(mapping.task, len(mapping.text or []) == 2), shape(like.task, like.paired)
     if own != wanted:
         raise InputError(
             "datasets_differ",

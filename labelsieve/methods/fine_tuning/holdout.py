@@ -39,9 +39,9 @@ def hold_out(examples: Examples, family: Ints, share: float, random: np.random.G
     sizes = np.bincount(labelled, minlength=family.max() + 1)
     wanted = int(np.clip(round(share * len(labelled)), _FEWEST_ROWS, _MOST_ROWS))
     needed_in_training = np.zeros(len(sizes), dtype=bool)
-    if examples.task == "class":
-        classes = examples.labels[examples.labelled].astype(np.int64)
-        needed_in_training[labelled[np.bincount(classes)[classes] < _SMALLEST_CLASS]] = True
+    strata = examples.kind.strata(examples.labels[examples.labelled])
+    if strata is not None:
+        needed_in_training[labelled[np.bincount(strata)[strata] < _SMALLEST_CLASS]] = True
 
     chosen, count = [], 0
     for each in random.permutation(np.flatnonzero((sizes > 0) & ~needed_in_training)):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from labelsieve.arrays import Floats
+from labelsieve.labels import LabelKind
 from labelsieve.labels.scale import Scale
 
 
@@ -16,22 +17,33 @@ def pearson(first: Floats, second: Floats) -> Floats:
     return np.asarray((first * second).sum(axis=-1) / np.where(defined, spread, np.nan))
 
 
-def measure(predictions: Floats, labels: Floats, scale: Scale | None = None) -> dict[str, float]:
-    """`loss`, with `accuracy` for classes or `pearson` and `spearman` where they are defined."""
-    if predictions.shape[1] > 1:
-        of_label = predictions[np.arange(len(labels)), labels.astype(np.int64)]
-        return {
-            "loss": float(-np.log(np.maximum(of_label, 1e-12)).mean()),
-            "accuracy": float((predictions.argmax(axis=1) == labels).mean()),
-        }
+def measure(
+    kind: LabelKind, predictions: Floats, labels: Floats, scale: Scale | None = None
+) -> dict[str, float]:
+    """`loss`, and the figures that go with the kind's measure. `scale` tames wild scores."""
+    return _MEASURES[kind.measure](predictions, scale.tame(labels) if scale else labels)
+
+
+def _accuracy(predictions: Floats, labels: Floats) -> dict[str, float]:
+    of_label = predictions[np.arange(len(labels)), labels.astype(np.int64)]
+    return {
+        "loss": float(-np.log(np.maximum(of_label, 1e-12)).mean()),
+        "accuracy": float((predictions.argmax(axis=1) == labels).mean()),
+    }
+
+
+def _correlation(predictions: Floats, labels: Floats) -> dict[str, float]:
+    """Leaves out the figures that are undefined."""
     scores = predictions[:, 0]
-    labels = scale.tame(labels) if scale else labels
     values = {
         "loss": float(((scores - labels) ** 2).mean()),
         "pearson": float(pearson(scores, labels)),
         "spearman": float(pearson(rankdata(scores), rankdata(labels))),
     }
     return {name: value for name, value in values.items() if np.isfinite(value)}
+
+
+_MEASURES = {"accuracy": _accuracy, "pearson": _correlation}
 
 
 def merit(values: dict[str, float]) -> tuple[float, float]:

@@ -36,18 +36,18 @@ class Pool:
     negative_class: int = 0
 
 
-def gather(problem: MethodInput, options: TrainingOptions, runtime: Runtime) -> Pool:
-    _check_other_datasets(problem)
+def gather(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> Pool:
+    _check_other_datasets(inputs)
     random = np.random.default_rng(runtime.seed)
-    parts = [each for each in (problem.examples, problem.joint) if each is not None]
+    parts = [each for each in (inputs.examples, inputs.joint) if each is not None]
     texts = [row for each in parts for row in each.texts]
     labels = np.concatenate([_best_labels(each) for each in parts])
     verified = np.concatenate([_verified(each) for each in parts])
-    own = replace(problem.examples, labels=labels[: len(problem.examples)])
+    own = replace(inputs.examples, labels=labels[: len(inputs.examples)])
 
     family = families(texts, own.groups)
     held_out = np.zeros(len(texts), dtype=bool)
-    validation = problem.validation
+    validation = inputs.validation
     if validation is not None:
         validation = validation.take(np.flatnonzero(validation.labelled))
         _warn_of_overlap(texts, validation, runtime.report)
@@ -67,14 +67,14 @@ def gather(problem: MethodInput, options: TrainingOptions, runtime: Runtime) -> 
         copies=copies,
         sources=training[sources],
     )
-    positive = _positive_class(problem.examples, options, runtime.report)
+    positive = _positive_class(inputs.examples, options, runtime.report)
     return pool if positive is None else _with_negatives(pool, positive, family, random)
 
 
-def _check_other_datasets(problem: MethodInput) -> None:
-    own = problem.examples
+def _check_other_datasets(inputs: MethodInput) -> None:
+    own = inputs.examples
     for role in ("validation", "joint", "pretraining"):
-        other: Examples | None = getattr(problem, role)
+        other: Examples | None = getattr(inputs, role)
         if other is None:
             continue
         if other.task != own.task or not other.labelled.any():
@@ -175,6 +175,7 @@ def _with_negatives(pool: Pool, positive: int, family: Ints, random: np.random.G
         more = shuffled_negatives(
             validation.texts, families(validation.texts, validation.groups), random
         )
+        texts = [*validation.texts, *more]
         labels = np.concatenate([validation.labels, np.full(len(more), 1.0 - positive)])
-        validation = Examples("class", [*validation.texts, *more], labels, validation.classes)
+        validation = Examples(validation.task, texts, labels, validation.classes)
     return replace(pool, validation=validation, negatives=negatives, negative_class=1 - positive)

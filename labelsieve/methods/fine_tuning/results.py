@@ -11,8 +11,8 @@ from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.model import TextModel
-from labelsieve.models.training.optimiser import learning_rate
 from labelsieve.models.training.pretrained import prepare_device
+from labelsieve.models.training.trainer import learning_rate
 from labelsieve.schemas.examples import Examples, Texts
 
 
@@ -33,7 +33,7 @@ def details(run: Run) -> dict[str, JsonValue]:
     }
     if validation is not None:
         found["validation"] = {"rows": len(validation), **history.best_metrics}
-    if validation is not None and validation.task == "class":
+    if validation is not None and validation.classes:
         counts = np.bincount(validation.labels.astype(int), minlength=len(validation.classes))
         found["class_shares"] = {
             name: {"predicted": history.predicted_shares[at], "true": counts[at] / len(validation)}

@@ -3,19 +3,24 @@
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
+from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.metrics import measure, merit
 from labelsieve.methods.fine_tuning.pool import gather
-from labelsieve.methods.fine_tuning.progress import TRAINING_COST, Progress
-from labelsieve.methods.fine_tuning.start import pretraining_set, starting_model
-from labelsieve.methods.fine_tuning.state import History, State
+from labelsieve.methods.fine_tuning.state import History, RunState, WorkMeter
 from labelsieve.methods.interface import MethodInput
+from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.batches import Tokens
+from labelsieve.models.training.card import Card
 from labelsieve.models.training.checkpoint import copy_weights, restore_weights
-from labelsieve.models.training.noise_layer import NoiseLayer
+from labelsieve.models.training.heads import NoiseLayer
+from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
-from labelsieve.schemas.examples import Texts
-from labelsieve.schemas.methods import BaselineOptions, TrainingOptions
+from labelsieve.schemas.examples import Examples, Texts
+from labelsieve.schemas.methods import TrainingOptions
+
+_TRAINING_COST = 4
+"""Training on a token takes about as long as predicting this many."""
 
 
 class Run:
@@ -26,23 +31,23 @@ class Run:
 
     def __init__(
         self,
-        problem: MethodInput,
+        inputs: MethodInput,
         options: TrainingOptions,
         runtime: Runtime,
         layer: NoiseLayer | None = None,
     ) -> None:
-        self.examples, self.options, self.runtime = problem.examples, options, runtime
-        self.model = model = starting_model(problem, options, runtime)
-        self.pool = pool = gather(problem, options, runtime)
-        outputs = len(model.card.classes) or 1
-        self.state = State.blank(History.so_far(runtime), len(pool.texts), outputs)
+        self.examples, self.options, self.runtime = inputs.examples, options, runtime
+        self.model = model = _starting_model(inputs, options, runtime)
+        self.pool = pool = gather(inputs, options, runtime)
+        self._kind = self.examples.kind
+        self.state = RunState.blank(History.so_far(runtime), len(pool.texts), self._kind.outputs)
         self._metrics: dict[str, float] = {}
 
         self._tokens = self._tokenise([*pool.texts, *pool.copies, *pool.negatives])
         self._pool_tokens = self._tokens.take(np.arange(len(pool.texts)))
         self._validation_tokens = model.tokenise(pool.validation.texts) if pool.validation else None
         self._epoch_cost = _cost(self._training_set(pool.training, pool.labels).tokens)
-        pretraining = pretraining_set(problem.pretraining, model) if problem.pretraining else None
+        pretraining = _pretraining_set(inputs.pretraining, model) if inputs.pretraining else None
         self.progress = self._plan(pretraining)
 
         if pretraining and not self.epoch:
@@ -68,7 +73,7 @@ class Run:
         chosen = self._training_set(rows, labels)
         with self.progress.work("training", len(chosen.tokens), self._epoch_cost) as advance:
             trained = self._trainer.train_epoch(self.epoch, chosen, advance)
-        fit = measure(trained.predictions, chosen.targets, self.model.card.scale)
+        fit = measure(self._kind, trained.predictions, chosen.targets, self.model.card.scale)
         self._metrics = {f"training_{name}": value for name, value in fit.items() if name != "loss"}
         self._metrics |= {"loss": trained.loss} | self._validate()
 
@@ -103,7 +108,7 @@ class Run:
             history.best_epoch = self.epoch
             return {}
         predictions = self._predict(self._validation_tokens)
-        metrics = measure(predictions, validation.labels, self.model.card.scale)
+        metrics = measure(self._kind, predictions, validation.labels, self.model.card.scale)
         competing = self.options.early_stopping and history.best_epoch
         if not competing or merit(metrics) >= merit(history.best_metrics):
             history.best_epoch, history.best_metrics = self.epoch, metrics
@@ -142,15 +147,13 @@ class Run:
                 trainer.train_epoch(history.pretraining_epochs, rows, advance)
             self.state.save(trainer, runtime)
 
-    def _plan(self, pretraining: TrainingSet | None) -> Progress:
+    def _plan(self, pretraining: TrainingSet | None) -> WorkMeter:
         before = _cost(pretraining.tokens) if pretraining else 0
         validating = self._validation_tokens.lengths.sum() if self._validation_tokens else 0
         predicting = self._pool_tokens.lengths.sum()
-        each, last = (
-            (0, predicting) if isinstance(self.options, BaselineOptions) else (predicting, 0)
-        )
+        each, last = (predicting, 0) if self.options.detects else (0, predicting)
         epoch = self._epoch_cost + validating + each
-        return Progress(
+        return WorkMeter(
             self.runtime.report,
             done=self.state.history.pretraining_epochs * before + self.epoch * epoch,
             total=self.options.pretrain_epochs * before + self.options.epochs * epoch + last,
@@ -173,5 +176,35 @@ class Run:
         return tokens
 
 
+def _starting_model(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> TextModel:
+    """An earlier job's head is kept where it is of the same kind and has the same outputs."""
+    examples = inputs.examples
+    if inputs.pretrained is None:
+        encoder = options.model or default_model(examples.texts)
+        return TextModel.start(Card.of(encoder, examples, options), runtime)
+
+    earlier = Card.read(inputs.pretrained)
+    if options.model not in (None, earlier.encoder):
+        raise InputError(
+            "models_differ",
+            f"The earlier job fine-tuned {earlier.encoder!r}, but this one names "
+            f"{options.model!r}. Leave `model` out to go on from the earlier job.",
+        )
+    card = Card.of(earlier.encoder, examples, options)
+    model = TextModel.start(card, runtime, inputs.pretrained)
+    if (earlier.head, earlier.classes) == (card.head, card.classes):
+        model.load_head(inputs.pretrained)
+    return model
+
+
+def _pretraining_set(examples: Examples, model: TextModel) -> TrainingSet:
+    """Scores are moved onto the model's scale, so the other dataset may use any unit."""
+    examples = examples.take(examples.labelled.nonzero()[0])
+    targets, scale = examples.labels, examples.kind.scale(examples.labels)
+    if scale and model.card.scale:
+        targets = model.card.scale.restore(scale.standardise(targets))
+    return TrainingSet(model.tokenise(examples.texts), targets)
+
+
 def _cost(tokens: Tokens) -> int:
-    return TRAINING_COST * int(tokens.lengths.sum())
+    return _TRAINING_COST * int(tokens.lengths.sum())

@@ -1,5 +1,9 @@
-"""What a run remembers between epochs, and so what its checkpoints hold besides the trainer."""
+"""What a run keeps track of: its state between epochs, which checkpoints hold, and its progress."""
 
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,13 +13,14 @@ import torch
 from pydantic import BaseModel
 
 from labelsieve.arrays import Bools, Floats
-from labelsieve.models.runtime import Runtime
+from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.models.training.checkpoint import (
     Weights,
     read_checkpoint,
     read_note,
     write_checkpoint,
 )
+from labelsieve.models.training.model import Advance
 from labelsieve.models.training.trainer import Trainer
 
 _ARRAYS = ("best_predictions", "prediction_sum", "flagged")
@@ -36,7 +41,7 @@ class History(BaseModel):
 
 
 @dataclass
-class State:
+class RunState:
     """The arrays have one entry for each row of the pool."""
 
     history: History
@@ -63,3 +68,27 @@ class State:
         self.best_weights = extra.get("best", {})
         for name in _ARRAYS:
             setattr(self, name, extra["arrays"][name].numpy())
+
+
+class WorkMeter:
+    """One progress bar over a run, in tokens predicted, and the time each kind of work took."""
+
+    def __init__(self, report: Reporter, done: float, total: float) -> None:
+        self._report, self._done, self._total = report, float(done), float(total)
+        self.seconds: dict[str, float] = defaultdict(float)
+        self.rows: dict[str, int] = defaultdict(int)
+
+    @contextmanager
+    def work(self, kind: str, rows: int, units: float = 0) -> Iterator[Advance]:
+        started = time.perf_counter()
+        yield lambda fraction: self._publish(self._done + fraction * units)
+        self.seconds[kind] += time.perf_counter() - started
+        self.rows[kind] += rows
+        self.skip(units)
+
+    def skip(self, units: float) -> None:
+        self._done += units
+        self._publish(self._done)
+
+    def _publish(self, done: float) -> None:
+        self._report.progress("training", float(done), self._total)

@@ -13,7 +13,7 @@ from labelsieve.schemas.recipes import CorruptRecipe, RatingsRecipe, RecipeSpec
 
 
 @dataclass(frozen=True)
-class Made:
+class RecipeOutput:
     """Either new `labels` for the source's rows, or new `rows` under `columns`."""
 
     task: Task
@@ -23,13 +23,15 @@ class Made:
     rows: Sequence[tuple[Label, ...]] = ()
 
 
-def make(recipe: RecipeSpec, examples: Examples, seed: int) -> Made:
+def make(recipe: RecipeSpec, examples: Examples, seed: int) -> RecipeOutput:
     random = np.random.default_rng(seed)
     if isinstance(recipe, CorruptRecipe):
         labels = corrupt(examples, recipe.rate, random)
-        return Made(examples.task, labels=[examples.label(label) for label in labels])
+        return RecipeOutput(examples.task, labels=[examples.label(label) for label in labels])
     if isinstance(recipe, RatingsRecipe):
         scores = ratings(examples, recipe, random)
-        return Made("score", labels=[None if np.isnan(each) else float(each) for each in scores])
+        return RecipeOutput(
+            "score", labels=[None if np.isnan(each) else float(each) for each in scores]
+        )
     pairs = synthetic_pairs(examples, recipe, random)
-    return Made("score", columns=("text_a", "text_b", "label"), rows=pairs)
+    return RecipeOutput("score", columns=("text_a", "text_b", "label"), rows=pairs)

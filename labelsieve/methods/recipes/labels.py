@@ -1,12 +1,9 @@
 """The recipes that keep a dataset's rows and replace their labels."""
 
-import math
-
 import numpy as np
 
 from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
-from labelsieve.labels.scale import Scale
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.recipes import RatingsRecipe
 
@@ -23,14 +20,7 @@ def corrupt(examples: Examples, rate: float, random: np.random.Generator) -> Flo
         )
     labelled = np.flatnonzero(examples.labelled)
     rows = random.choice(labelled, round(rate * len(labelled)), replace=False)
-    if examples.task == "class":
-        shifted = np.searchsorted(known, labels[rows]) + random.integers(1, len(known), len(rows))
-        labels[rows] = known[shifted % len(known)]
-    else:
-        scale = Scale.of(labels)
-        decimals = 3 - math.floor(math.log10(scale.span))
-        drawn = random.uniform(scale.low, scale.high, len(rows)).round(decimals)
-        labels[rows] = drawn.clip(scale.low, scale.high)
+    labels[rows] = examples.kind.corrupted(examples.labels, rows, random)
     return labels
 
 
@@ -45,7 +35,7 @@ def ratings(examples: Examples, recipe: RatingsRecipe, random: np.random.Generat
 def _positive_class(examples: Examples, name: str | None) -> int:
     classes = examples.classes
     if len(classes) != 2:
-        found = f"{len(classes)} classes" if examples.task == "class" else "scores"
+        found = examples.kind.describe(len(classes))
         raise InputError(
             "two_classes_needed", f"Ratings are made from two classes, but the labels are {found}."
         )

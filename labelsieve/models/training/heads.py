@@ -1,4 +1,8 @@
-"""The two heads of Wang, Baldwin and Verspoor (2022). Each turns token states into features."""
+"""What sits on an encoder: a head, which turns token states into features, and a noise layer.
+
+The heads are those of Wang, Baldwin and Verspoor (2022), and the layer is that of Vahtola et al.
+(2022).
+"""
 
 import torch
 from torch import Tensor, nn
@@ -46,3 +50,21 @@ def _convolve(convolution: nn.Module, states: Tensor, mask: Tensor) -> Tensor:
 
 
 HEADS: dict[str, type[ClsHead | HConvHead]] = {"cls": ClsHead, "hconv": HConvHead}
+
+
+class NoiseLayer(nn.Module):
+    """p(y′|x) = softmax(Q ŷ). With confidences, Q = c Q₁ + (1 − c) Q₂. Each Q starts as I."""
+
+    def __init__(self, classes: int, *, by_confidence: bool, learning_rate: float) -> None:
+        super().__init__()
+        self.learning_rate = learning_rate
+        self.plain_loss = 0.0
+        """The weight at the start of the head's own cross-entropy, which fades as training goes."""
+        self.q = nn.Parameter(torch.eye(classes).repeat(2 if by_confidence else 1, 1, 1))
+
+    def forward(self, logits: Tensor, confidence: Tensor) -> Tensor:
+        """Turns the base head's logits into the logits of the given label."""
+        noisy = logits.softmax(dim=1) @ self.q.transpose(1, 2)
+        if len(self.q) == 1:
+            return noisy[0]
+        return torch.lerp(noisy[1], noisy[0], confidence[:, None])

@@ -38,6 +38,7 @@ class TextModel(nn.Module):
         """The encoder in `folder`, under a head that is not yet trained."""
         super().__init__()
         self.card = card
+        self.objective = card.objective
         self.device = device
         self.dtype = compute_dtype(device)
         self.encoder, self.tokenizer = _load_encoder(folder, card.encoder)
@@ -45,7 +46,7 @@ class TextModel(nn.Module):
             # Past the last attention only the first token matters: an eighth of MiniLM's work.
             self.encoder.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_token)
         features = HEADS[card.head](self.encoder.config.hidden_size)
-        output = nn.Linear(features.width, len(card.classes) or 1)
+        output = nn.Linear(features.width, self.objective.outputs)
         self.head = nn.ModuleDict({"features": features, "output": output})
         self.dropout = nn.Dropout(0.0)
         # RoBERTa and its kin keep the first two positions for padding.
@@ -97,7 +98,7 @@ class TextModel(nn.Module):
     def predict(self, texts: Texts | Tokens, advance: Advance = ignore) -> Floats:
         """A probability for each of `card.classes`, or one column of scores in label units."""
         if not len(texts):
-            return np.empty((0, len(self.card.classes) or 1))
+            return np.empty((0, self.objective.outputs))
         tokens = texts if isinstance(texts, Tokens) else self.tokenise(texts)
         budget = _TOKEN_BUDGETS[self.device.type]
         while True:
@@ -110,10 +111,7 @@ class TextModel(nn.Module):
 
     def interpret(self, outputs: Tensor) -> Floats:
         """Turns what `forward` gives into what `predict` gives."""
-        outputs = outputs.cpu().double()
-        if self.card.scale:
-            return self.card.scale.restore(outputs.numpy())
-        return outputs.softmax(dim=1).numpy()
+        return self.objective.predictions(outputs.cpu().double())
 
     @torch.inference_mode()
     def _outputs(self, tokens: Tokens, budget: int, advance: Advance) -> Tensor:

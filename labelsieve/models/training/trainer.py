@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.models.training.batches import Tokens, to_device, training_batches
+from labelsieve.models.training.heads import NoiseLayer
 from labelsieve.models.training.model import Advance, TextModel, ignore
-from labelsieve.models.training.noise_layer import NoiseLayer
-from labelsieve.models.training.optimiser import freeze, make_optimiser, rate_factor
 
 if TYPE_CHECKING:
     from labelsieve.schemas.methods import TrainingOptions
@@ -37,7 +35,7 @@ class TrainingSet:
 
 
 @dataclass(frozen=True)
-class Trained:
+class EpochResult:
     """How an epoch went."""
 
     loss: float
@@ -59,9 +57,9 @@ class Trainer:
         self.layer = layer.to(model.device) if layer else None
         self.steps = 0
         self.on_step: Callable[[int, Mapping[str, float]], None] = lambda step, values: None
-        freeze(model, options)
+        _freeze(model, options)
         model.dropout.p = options.dropout
-        self.optimiser = make_optimiser(model, layer, options)
+        self.optimiser = _make_optimiser(model, layer, options)
         self.weights: list[nn.Parameter] = [
             weight for group in self.optimiser.param_groups for weight in group["params"]
         ]
@@ -69,7 +67,7 @@ class Trainer:
         self._token_budget = options.batch_size * model.max_tokens
         self._position = 0.0
 
-    def train_epoch(self, epoch: int, rows: TrainingSet, advance: Advance = ignore) -> Trained:
+    def train_epoch(self, epoch: int, rows: TrainingSet, advance: Advance = ignore) -> EpochResult:
         """`epoch` counts from 1."""
         random = np.random.default_rng([self.seed, epoch])
         torch.manual_seed(random.integers(2**63))
@@ -95,7 +93,7 @@ class Trainer:
                 unread.clear()
             advance(done / len(batches))
         predictions = self.model.interpret(torch.cat(outputs))[np.argsort(np.concatenate(batches))]
-        return Trained(float(np.average(losses, weights=list(map(len, batches)))), predictions)
+        return EpochResult(float(np.average(losses, weights=list(map(len, batches)))), predictions)
 
     def _gradients(self, rows: TrainingSet, batch: Ints) -> tuple[Tensor, Tensor]:
         """Out of memory, it lowers the tokens taken at once. The pieces' gradients sum the same."""
@@ -122,23 +120,20 @@ class Trainer:
             return tensor(np.ones(len(piece)) if values is None else values[piece])
 
         outputs = self.model(rows.tokens.padded(piece, self.model.device))
-        if scale := self.model.card.scale:
-            losses = (outputs[:, 0] - tensor(scale.standardise(rows.targets[piece]))) ** 2
-        else:
-            targets = tensor(rows.targets[piece])
-            targets = targets.long() if targets.ndim == 1 else targets
-            losses = functional.cross_entropy(outputs, targets, reduction="none")
-            if self.layer:
-                noisy = self.layer(outputs, per_row(rows.confidence))
-                plain = losses * self.layer.plain_loss * (1 - self._position)
-                losses = functional.cross_entropy(noisy, targets, reduction="none") + plain
+        objective = self.model.objective
+        targets = tensor(objective.targets(rows.targets[piece]))
+        losses = objective.losses(outputs, targets)
+        if self.layer:
+            noisy = self.layer(outputs, per_row(rows.confidence))
+            plain = losses * self.layer.plain_loss * (1 - self._position)
+            losses = objective.losses(noisy, targets) + plain
         loss = (losses * per_row(rows.weights)).sum() / batch_size
         torch.autograd.backward(self._scaler.scale(loss))
         return loss.detach(), outputs.detach()
 
     def _read(self, unread: list[Tensor]) -> list[float]:
         """Reports the losses, a squared error in label units or a cross-entropy."""
-        unit = self.model.card.scale.deviation**2 if self.model.card.scale else 1.0
+        unit = self.model.objective.loss_unit
         losses = [loss * unit for loss in torch.stack(unread).tolist()]
         if not np.isfinite(losses).all():
             raise InputError(
@@ -149,3 +144,54 @@ class Trainer:
             self.steps += 1
             self.on_step(self.steps, {"loss": loss})
         return losses
+
+
+def _freeze(model: TextModel, options: "TrainingOptions") -> None:
+    """`hconv` trains only the top third of the layers: 4 of 12."""
+    model.encoder.requires_grad_(model.card.head != "hconv")
+    if model.card.head == "hconv":
+        layers = _layers(model)
+        layers[len(layers) * 2 // 3 :].requires_grad_(True)
+    elif options.freeze_word_embeddings:
+        model.encoder.get_input_embeddings().requires_grad_(False)
+
+
+def _layers(model: TextModel) -> nn.ModuleList:
+    depth = model.encoder.config.num_hidden_layers
+    for module in model.encoder.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return module
+    raise InputError(
+        "unsupported_model",
+        f"The layers of {model.card.encoder!r} cannot be frozen one by one, which the hconv head "
+        "needs. Use the cls head.",
+    )
+
+
+def learning_rate(model: TextModel, options: "TrainingOptions") -> float:
+    return options.learning_rate or (1e-4 if model.encoder.config.hidden_size <= 512 else 2e-5)
+
+
+def _make_optimiser(
+    model: TextModel, layer: NoiseLayer | None, options: "TrainingOptions"
+) -> torch.optim.AdamW:
+    """Each group's `peak` is its learning rate at the end of the warm-up."""
+    peak = learning_rate(model, options)
+    output = model.head["output"].weight
+    trained = [each for each in model.parameters() if each.requires_grad and each is not output]
+    matrices = [weight for weight in trained if weight.ndim > 1]
+    output_peak = peak * model.objective.output_rate
+    biases_and_norms = [weight for weight in trained if weight.ndim == 1]
+    groups = [
+        {"params": matrices, "peak": peak, "weight_decay": options.weight_decay},
+        {"params": [output], "peak": output_peak, "weight_decay": options.weight_decay},
+        {"params": biases_and_norms, "peak": peak},
+    ]
+    if layer:
+        groups.append({"params": [layer.q], "peak": layer.learning_rate})
+    return torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
+
+
+def rate_factor(position: float, warmup: float) -> float:
+    """Rises from 0 to 1 over the warm-up and falls back to 0, as `position` goes from 0 to 1."""
+    return position / warmup if position < warmup else (1 - position) / (1 - warmup)

@@ -1,49 +1,91 @@
-"""Writes a new label the way the file writes its others."""
+"""A column of scores: its checks, and how a new score is written into it."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from labelsieve.files.cells import Cell, Digits, content_of, text_of
+import numpy as np
+
+from labelsieve.arrays import Floats, Ints
+from labelsieve.errors import InputError
+from labelsieve.files.cells import (
+    Cell,
+    Digits,
+    content_of,
+    listed,
+    quoted,
+)
+from labelsieve.files.mapping.columns import NumberColumn
+from labelsieve.files.mapping.labels.base import (
+    CellStyle,
+    LabelColumn,
+    bad_predictions,
+    filled_cells,
+    prediction_values,
+    refuse_cells,
+)
 from labelsieve.files.numbers import number_in, reads_as_thousands
 from labelsieve.files.table import Table
-from labelsieve.labels.classes import label_key
-from labelsieve.schemas.common import Label
+from labelsieve.labels.scores import Scores
+from labelsieve.schemas.common import Label, Notice
+from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.tables import Mapping
+from labelsieve.settings import Limits
 
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(total|sum|summe|gesamt|average|avg|mean|median) ?:?")
+_SUMMARY_ROWS = 3
 _FRACTION = re.compile(r"[.,](\d*)\s*%?$")
 _SIGNIFICANT_DIGITS = 6
 _ANY_PLACES = 300
 """Stands for the places of a score with an exponent, such as 1e-05."""
 
 
-class ClassStyle:
-    def __init__(self, table: Table, column: int) -> None:
-        counts: Counter[tuple[type, str]] = Counter()
-        cells: dict[tuple[type, str], Cell] = {}
-        for cell in _filled(table, column):
-            spelling = (type(cell), text_of(cell))
-            counts[spelling] += 1
-            cells.setdefault(spelling, cell)
-        self._usual: dict[str, Cell] = {}
-        for spelling, _ in counts.most_common():
-            self._usual.setdefault(label_key(content_of(cells[spelling])), cells[spelling])
-        self._model = next(iter(self._usual.values()), "")
+class ScoreColumn(LabelColumn):
+    kind = Scores
 
-    def cell(self, label: Label, exact: bool) -> Cell:
-        name = text_of(label)
-        return self._usual.get(label_key(name), _typed_like(self._model, name))
+    def __init__(self, table: Table, name: str, limits: Limits) -> None:
+        super().__init__(table, name, limits)
+        self._column = NumberColumn(table, name)
+
+    def add(self, cell: Cell, row: int) -> None:
+        self._column.add(cell, row)
+
+    def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
+        return self._column.values(warnings, "Mend them, or set `task` to class.")
+
+    @staticmethod
+    def predictions(columns: list[NumberColumn], classes: Sequence[str], rows: Ints) -> Floats:
+        if len(columns) != 1:
+            raise bad_predictions("For scores, `predictions` must name one column.")
+        values = prediction_values(columns)
+        refuse_cells(np.isnan(values), "number", columns, rows)
+        return values
+
+    @staticmethod
+    def check(examples: Examples, mapping: Mapping) -> list[Notice]:
+        labels, column = examples.labels[examples.labelled], quoted(mapping.label or "")
+        if labels.min() == labels.max():
+            raise InputError(
+                "constant_scores",
+                f"Every score in {column} is the same ({labels[0]:g}), so none can stand out as "
+                "wrong. If the scores are in another column, set `label`.",
+            )
+        return _summary_rows(examples)
+
+    @staticmethod
+    def style(table: Table, column: int, rounds: bool) -> CellStyle:
+        return ScoreStyle(table, column, rounds)
 
 
-def _typed_like(model: Cell, name: str) -> Cell:
-    """A cell for a class that the file does not have yet."""
-    key = label_key(name)
-    if isinstance(model, list):
-        return [_typed_like(model[0], name)]
-    if isinstance(model, bool):
-        return {"true": True, "false": False}.get(key, name)
-    if isinstance(model, int | float) and re.fullmatch(r"-?[1-9]\d{0,14}|0", key):
-        return type(model)(key)
-    return name
+def _summary_rows(examples: Examples) -> list[Notice]:
+    found = [text[0] for text in examples.texts[-_SUMMARY_ROWS:] if _SUMMARY.fullmatch(text[0])]
+    if not found:
+        return []
+    message = (
+        f"The table ends in {listed(found)}, which is read as a row like any other. If it sums "
+        "up the rows above it, delete it."
+    )
+    return [Notice(code="summary_rows", message=message)]
 
 
 class ScoreStyle:
@@ -54,7 +96,7 @@ class ScoreStyle:
         self._whole = True
         kinds: Counter[type] = Counter()
         percents = 0
-        for cell in _filled(table, column):
+        for cell in filled_cells(table, column):
             if (number := number_in(cell, self._decimal)) is None:
                 continue
             text = content_of(cell)
@@ -99,7 +141,3 @@ class ScoreStyle:
             if float(text) == number:
                 return text
         return repr(number).removesuffix(".0") if 0 in self._places else repr(number)
-
-
-def _filled(table: Table, column: int) -> Iterator[Cell]:
-    return (cells[column] for cells in table.cells() if content_of(cells[column]))

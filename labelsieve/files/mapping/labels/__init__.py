@@ -1,0 +1,14 @@
+"""How each kind of label is read from a column and written back to it."""
+
+from labelsieve.files.mapping.labels.base import LabelColumn
+from labelsieve.files.mapping.labels.classes import ClassColumn
+from labelsieve.files.mapping.labels.scores import ScoreColumn
+from labelsieve.labels import kind_of
+
+COLUMNS: dict[str, type[LabelColumn]] = {
+    column.kind.task: column for column in (ClassColumn, ScoreColumn)
+}
+
+
+def column_type(task: str | None) -> type[LabelColumn]:
+    return COLUMNS[kind_of(task).task]

@@ -1,0 +1,105 @@
+"""What every kind of label promises. A new kind needs only its entry in `LABELS`."""
+
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pytest
+
+import labelsieve
+from labelsieve import files
+from labelsieve.errors import InputError
+from labelsieve.labels import KINDS, kind_of
+from labelsieve.schemas.common import Strategy, Task
+from labelsieve.schemas.tables import Mapping, Reading
+from labelsieve.schemas.verdicts import Measure
+from labelsieve.settings import Limits
+
+LABELS = {"class": ["billing", "login", "shipping"], "score": [1.0, 2.5, 4.0]}
+
+
+@pytest.fixture(params=KINDS)
+def task(request):
+    return request.param
+
+
+@pytest.fixture
+def table(task, tmp_path):
+    """Thirty rows that take turns in the kind's labels, and one with none."""
+    rows = [f"text {n},{label}\n" for n, label in enumerate([*LABELS[task] * 10, ""])]
+    path = tmp_path / "rows.csv"
+    path.write_text("text,label\n" + "".join(rows))
+    return files.open_table(path, path.name, Reading(), Limits())
+
+
+@pytest.fixture
+def mapping(task):
+    return Mapping(text=["text"], label="label", task=task)
+
+
+@pytest.fixture
+def examples(table, mapping):
+    return files.read_examples(table, mapping, Limits()).examples
+
+
+def test_the_api_names_exactly_the_registered_kinds():
+    assert set(get_args(Task)) == set(KINDS)
+
+
+def test_what_a_kind_names_exists(task):
+    kind = kind_of(task)
+    assert kind.task == task
+    assert kind.measure in get_args(Measure)
+    assert set(kind.strategies) <= set(get_args(Strategy))
+    assert (Path(labelsieve.__file__).parent / "web/templates" / kind.template).is_file()
+
+
+def test_a_label_survives_being_typed_stored_and_shown(task, examples):
+    kind = examples.kind
+    assert examples.label(examples.labels[-1]) is None
+    for label, number in zip(LABELS[task], examples.labels, strict=False):
+        assert kind.label(number) == kind.parse(f" {label} ") == label
+        assert kind.number(label) == number
+        assert kind.parse_range(str(label)) == (number, number)
+        assert kind.parse(kind.show(number).strip("“”")) == label
+
+
+def test_what_is_no_label_is_refused_by_name(examples):
+    for parse in (examples.kind.parse, examples.kind.parse_range):
+        with pytest.raises(InputError, match="nonsense"):
+            parse("nonsense")
+
+
+def test_a_label_agrees_only_with_itself(task, examples):
+    kind, labels = examples.kind, LABELS[task]
+    tolerance = kind.tolerance(examples.labels)
+    agreement = [[kind.agree(first, second, tolerance) for second in labels] for first in labels]
+    assert agreement == np.eye(len(labels), dtype=bool).tolist()
+
+
+def test_targets_lead_back_to_the_labels(examples):
+    kind, numbers = examples.kind, examples.labels
+    targets = kind.targets(numbers)
+    assert targets.shape == (len(examples), kind.outputs)
+    assert not targets[-1].any()
+    restored = kind.nearest(kind.from_targets(targets[:-1], numbers), numbers)
+    assert restored.tolist() == numbers[:-1].tolist()
+
+
+def test_strata_keep_empty_labels_apart(examples):
+    strata = examples.kind.strata(examples.labels)
+    assert strata is None or (strata >= 0).tolist() == examples.labelled.tolist()
+
+
+def test_corrupted_labels_differ_and_stay_in_range(examples):
+    given = examples.labels[:-1]
+    drawn = examples.kind.corrupted(examples.labels, np.arange(30), np.random.default_rng(0))
+    assert (drawn != given).all()
+    assert given.min() <= drawn.min() <= drawn.max() <= given.max()
+
+
+def test_a_new_label_is_written_as_the_file_writes_it(task, table, mapping):
+    new = LABELS[task][1]
+    outcome = files.RowOutcome(0, new, new, 0.9, True, "model", 1)
+    written = b"".join(files.cleaned_file(table, mapping, [outcome], files.Output())).decode()
+    assert written.splitlines()[1].startswith(f"text 0,{new},")
