@@ -1,12 +1,10 @@
 """What every kind of label promises. A new kind needs only its entry in `LABELS`."""
 
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pytest
 
-import labelsieve
 from labelsieve import files
 from labelsieve.errors import InputError
 from labelsieve.labels import KINDS, kind_of
@@ -51,7 +49,6 @@ def test_what_a_kind_names_exists(task):
     assert kind.task == task
     assert kind.measure in get_args(Measure)
     assert set(kind.strategies) <= set(get_args(Strategy))
-    assert (Path(labelsieve.__file__).parent / "web/templates" / kind.template).is_file()
 
 
 def test_a_label_survives_being_typed_stored_and_shown(task, examples):

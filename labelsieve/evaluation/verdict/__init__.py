@@ -32,7 +32,6 @@ from labelsieve.schemas.verdicts import (
     ArmName,
     Comparison,
     Difference,
-    Measure,
     VerdictRequest,
 )
 

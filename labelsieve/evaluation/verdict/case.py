@@ -1,3 +1,4 @@
 from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
 
-Case, Clean = VerdictInput, Detector
+Case = VerdictInput
+Clean = Detector
