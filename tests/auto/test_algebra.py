@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from labelsieve.methods import auto
-from labelsieve.methods.auto import evidence, probe
+from labelsieve.methods.auto import context, probe
 from labelsieve.models.algebra.torch_algebra import TorchAlgebra
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
 
@@ -26,7 +26,7 @@ def test_torch_finds_and_saves_what_lapack_does(runtime, examples, monkeypatch):
         return found, auto.predict(runtime.scratch_dir, examples.texts, runtime)
 
     expected, expected_predictions = run()
-    for module in (evidence, probe):
+    for module in (context, probe):
         monkeypatch.setattr(module, "algebra_for", lambda _: TorchAlgebra(2, "cpu"))
     found, predictions = run()
     assert flagged(found) == flagged(expected) != set()

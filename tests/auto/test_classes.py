@@ -114,14 +114,16 @@ def test_groups_and_copies_are_linked_through_each_other():
     examples = extend(topics(), [(topics().texts[0][0], 0)])
     groups = np.arange(148)
     groups[[0, 50]], groups[[147, 100]] = 1000, 2000
-    folds = sampling.plan(replace(examples, groups=groups), seed=0).folds
+    folds = sampling.plan_sampling(replace(examples, groups=groups), seed=0).folds
     assert len(set(folds[[0, 50, 147, 100]])) == 1
     assert len(set(folds)) > 10
 
 
 def test_a_pair_and_its_mirror_image_share_a_fold():
     texts = [*pairs(()).texts, *(pair[::-1] for pair in pairs(()).texts)]
-    folds = sampling.plan(replace(pairs(()), texts=texts, labels=np.zeros(294)), seed=0).folds
+    folds = sampling.plan_sampling(
+        replace(pairs(()), texts=texts, labels=np.zeros(294)), seed=0
+    ).folds
     assert np.array_equal(folds[:147], folds[147:])
 
 
@@ -133,9 +135,9 @@ def test_a_row_of_the_other_class_leaves_pairs_mined(runtime):
 
 
 def test_rows_beyond_the_sample_are_judged_too(runtime, monkeypatch):
-    monkeypatch.setattr(sampling, "_MOST_ROWS", 70)
+    monkeypatch.setattr(sampling, "_TUNED", replace(sampling._TUNED, max_rows=70))
     examples = flip(topics(), range(0, 147, 15))
-    outside = set(range(0, 147, 15)) - set(sampling.plan(examples, 0).sample)
+    outside = set(range(0, 147, 15)) - set(sampling.plan_sampling(examples, 0).sample)
     assert outside
     assert outside <= flagged(detect(examples, runtime))
 

@@ -65,7 +65,7 @@ print(*sorted({{"onnxruntime", "sklearn", "torch", "transformers"}} & set(sys.mo
 def test_thorough_fine_tunes_and_judges_after_each_epoch(
     runtime, tiny_model, examples, monkeypatch
 ):
-    monkeypatch.setattr(sampling, "_MOST_ROWS", 66)
+    monkeypatch.setattr(sampling, "_TUNED", replace(sampling._TUNED, max_rows=66))
     fast = detect(examples, runtime, model=str(tiny_model))
     found = detect(examples, runtime, model=str(tiny_model), effort="thorough")
     assert (fast.details["effort"], found.details["effort"]) == ("fast", "thorough")

@@ -1,24 +1,24 @@
-"""The detector's steps, in order: describe, learn out of fold, judge every row, explain."""
+"""The detector's steps, in order: describe, gather evidence, fit a noise model, decide, explain."""
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from labelsieve.methods.auto.beliefs import Batch, Fitted
-from labelsieve.methods.auto.classes import fit_classes
-from labelsieve.methods.auto.copies import Copies
-from labelsieve.methods.auto.descriptions import Corpus
-from labelsieve.methods.auto.evidence import Evidence
+from labelsieve.methods.auto import probe
+from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.explain import find_neighbours, give_reasons
+from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.mined import fit_mined, is_mined, take_predictions
-from labelsieve.methods.auto.notices import warn
-from labelsieve.methods.auto.sampling import plan
-from labelsieve.methods.auto.saving import save_model
-from labelsieve.methods.auto.scores import fit_scores
-from labelsieve.methods.auto.trust import weigh_sources
-from labelsieve.methods.auto.verified import learn_from_verified
+from labelsieve.methods.auto.job_warnings import warn
+from labelsieve.methods.auto.noise import noise_model_for
+from labelsieve.methods.auto.noise.mined import mined_class
+from labelsieve.methods.auto.noise.model import NoiseModel
+from labelsieve.methods.auto.noise.provenance import weigh_provenance
+from labelsieve.methods.auto.noise.verified import learn_from_verified
+from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
@@ -26,48 +26,40 @@ from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 
 
-def detect(problem: MethodInput, options: AutoOptions, runtime: Runtime) -> Detection:
-    examples = problem.examples
-    corpus = None
+def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detection:
+    examples, corpus = given.examples, None
     if examples.predictions is None:
         corpus = Corpus(examples.texts, options.model or default_model(examples.texts), runtime)
-    mined = corpus if is_mined(examples) else None
-    layout = plan(examples, runtime.seed)
-    copies = Copies(examples, layout.copies)
+    model_type = noise_model_for(examples)
 
     with threadpool_limits(1, "blas"):
-        evidence = Evidence(examples, layout, None if mined else corpus, runtime)
-
-        def review() -> Findings:
-            return _judge(evidence, _fit(evidence, copies, mined), [evidence.sample])
-
+        context = Context(examples, corpus, runtime, kernel=model_type.uses_kernel)
         effort = "fast"
-        if corpus and not mined and _is_thorough(options, runtime):
-            from labelsieve.methods.auto.thorough import fine_tune  # It loads torch.
+        if corpus and model_type.uses_kernel and _is_thorough(options, runtime):
+            from labelsieve.methods.auto.evidence.fine_tuning import fine_tune  # It loads torch.
 
-            fine_tune(evidence, corpus.model, review, runtime)
+            def check_sample() -> Findings:
+                return _Detector(model_type(context)).check([context.sample])
+
+            fine_tune(context, corpus.model, check_sample)
             effort = "thorough"
-        fitted = _fit(evidence, copies, mined)
-        findings = _judge(evidence, fitted, evidence.batches())
-        neighbours = save = None
-        if corpus:
-            neighbours = find_neighbours(
-                findings, corpus, layout.sample, evidence.algebra, runtime.report
-            )
-            save = partial(save_model, corpus.model, evidence, fitted.judge, findings, runtime)
+        detector = _Detector(model_type(context))
+        findings = detector.check(context.batches())
+        neighbours = find_neighbours(findings, corpus, context) if corpus else None
 
-    warn(findings, copies, fitted.learnable, runtime.report)
+    model = detector.model
+    warn(findings, model)
     return Detection(
         p_wrong=findings.p_wrong,
         suggested=findings.suggested,
         flagged=findings.flagged,
         repairable=findings.repairable,
         model=corpus.model if corpus else None,
-        smoothed=findings.smoothed if examples.task == "score" else None,
-        reasons=give_reasons(findings, copies, neighbours),
+        smoothed=findings.smoothed if model.smooths else None,
+        reasons=give_reasons(findings, model, neighbours),
         neighbours=neighbours,
-        details={"effort": effort, "learnable": fitted.learnable},
-        save=save,
+        details={"effort": effort, "learnable": model.learnable},
+        save=partial(detector.save, corpus.model, findings) if corpus else None,
     )
 
 
@@ -75,22 +67,39 @@ def _is_thorough(options: AutoOptions, runtime: Runtime) -> bool:
     return options.effort == "thorough" if options.effort else resolve_device(runtime) == "cuda"
 
 
-def _fit(evidence: Evidence, copies: Copies, mined: Corpus | None) -> Fitted:
-    if mined:
-        unaided = fit_mined(mined, evidence.sample)
-    elif is_mined(evidence.examples):
-        unaided = Fitted(take_predictions, learnable=True)
-    elif evidence.examples.task == "class":
-        unaided = fit_classes(evidence, copies)
-    else:
-        unaided = fit_scores(evidence, copies)
-    judge = weigh_sources(unaided.judge, evidence.sample, measured=not is_mined(evidence.examples))
-    return Fitted(learn_from_verified(judge, evidence), unaided.learnable)
+class _Detector:
+    """A fitted noise model, corrected by raters, confidences and verified rows."""
 
+    def __init__(self, model: NoiseModel) -> None:
+        self.model, self._context = model, model.context
+        self._posterior = learn_from_verified(weigh_provenance(model), model.context)
 
-def _judge(evidence: Evidence, fitted: Fitted, batches: Iterable[Batch]) -> Findings:
-    findings = Findings(evidence.examples)
-    for batch in batches:
-        findings.record(batch.rows, fitted.judge(batch))
-    findings.settle(fitted.learnable)
-    return findings
+    def check(self, batches: Iterable[Batch]) -> Findings:
+        findings = Findings(self._context.examples)
+        for batch in batches:
+            belief = self._posterior(batch)
+            findings.scored[batch.rows] = True
+            findings.p_wrong[batch.rows] = belief.p_wrong
+            findings.reasons[batch.rows] = belief.reasons()
+            self.model.suggest(belief, batch, findings)
+        self.model.decide(findings)
+        findings.follow_verified()
+        return findings
+
+    def save(self, encoder: str, findings: Findings, folder: Path) -> None:
+        """Saves the probe, trained on the labels as they are now believed to be."""
+        context, sample = self._context, self._context.sample
+        with threadpool_limits(1, "blas"):
+            targets = self.model.corrected_targets(self._posterior(sample), findings)
+            if context.ridge and context.feature_map and sample.features is not None:
+                head = probe.fit_head(context.ridge, sample.features, sample.folds, targets)
+                probe.save(folder, encoder, context.feature_map, head)
+                return
+
+        # Mined pairs may hold no mismatch at all, so their model also learns from shuffled ones.
+        pairs = sample.examples.texts[: PARAMETERS.probe.mined_rows]
+        shuffled = [(pair[0], pairs[index - 1][1]) for index, pair in enumerate(pairs)]
+        mismatch = np.full(len(pairs), float(not mined_class(sample.examples)))
+        parts = [targets[: len(pairs)], sample.examples.kind.targets(mismatch)]
+        student = probe.Probe([*pairs, *shuffled], context.runtime, encoder)
+        probe.save(folder, encoder, student.feature_map, student.fit(np.vstack(parts, dtype=np.float32)))

@@ -3,32 +3,27 @@
 import numpy as np
 
 from labelsieve.arrays import Ints
-from labelsieve.methods.auto.copies import Copies
-from labelsieve.methods.auto.descriptions import Corpus
-from labelsieve.methods.auto.features import CHUNK_ROWS
+from labelsieve.methods.auto.context import Context
+from labelsieve.methods.auto.features.corpus import Corpus
+from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.mined import is_mined
-from labelsieve.models.algebra import Algebra
-from labelsieve.models.runtime import Reporter
-from labelsieve.schemas.examples import Examples
+from labelsieve.methods.auto.noise.model import NoiseModel
+from labelsieve.methods.auto.parameters import PARAMETERS
 
-_NEIGHBOURS = 5
-_MOST_SUSPECT = 5000
-"""So many rows get neighbours even if they are not flagged."""
+_TUNED = PARAMETERS.reasons
 _ROWS_AT_ONCE = 256
 
 
-def find_neighbours(
-    findings: Findings, corpus: Corpus, sample: Ints, algebra: Algebra, report: Reporter
-) -> Ints:
+def find_neighbours(findings: Findings, corpus: Corpus, context: Context) -> Ints:
     """Searches the sample alone, so that the cost is linear in rows."""
+    sample, algebra, report = context.plan.sample, context.algebra, context.runtime.report
     wanted = findings.flagged.copy()
-    wanted[np.argsort(-findings.p_wrong, kind="stable")[:_MOST_SUSPECT]] = True
+    wanted[np.argsort(-findings.p_wrong, kind="stable")[: _TUNED.rows_with_neighbours]] = True
     rows, topics = np.flatnonzero(wanted), algebra.put(corpus.topics(sample))
     place_in_sample = np.full(len(wanted), -1)
     place_in_sample[sample] = np.arange(len(sample))
-    count = min(_NEIGHBOURS, len(sample) - 1)
-    neighbours = np.full((len(wanted), _NEIGHBOURS), -1)
+    count = min(_TUNED.neighbours, len(sample) - 1)
+    neighbours = np.full((len(wanted), _TUNED.neighbours), -1)
 
     def search(chunk: Ints) -> None:
         likeness = algebra.put(corpus.topics(chunk)) @ topics.T
@@ -43,24 +38,21 @@ def find_neighbours(
     return neighbours
 
 
-def give_reasons(findings: Findings, copies: Copies, neighbours: Ints | None) -> list[str | None]:
+def give_reasons(
+    findings: Findings, model: NoiseModel, neighbours: Ints | None
+) -> list[str | None]:
     """One for each flagged row."""
-    examples = findings.examples
-    conflicting, mined = copies.conflicting(findings.tolerance), is_mined(examples)
-    notes = _source_notes(findings)
+    examples, show = findings.examples, findings.examples.kind.show
+    conflicting = model.context.votes.conflicting(findings.tolerance)
+    notes = _provenance_notes(findings)
     reasons: list[str | None] = [None] * len(examples)
     for row in np.flatnonzero(findings.flagged).tolist():
-        given = _show(examples, examples.labels[row])
-        suggested = _show(examples, findings.suggested[row])
+        given, suggested = show(examples.labels[row]), show(findings.suggested[row])
         if not np.isnan(findings.verified[row]):
             reasons[row] = f"It was verified as {suggested}."
             continue
-        if neighbours is None:
-            reason = f"Your predictions point to {suggested}, not {given}."
-        elif mined:
-            reason = "The two texts are much less alike than those of most pairs here."
-        else:
-            reason = f"It reads like the rows labelled {suggested}, not {given}."
+        reason = findings.reasons[row].format(given=given, suggested=suggested)
+        if neighbours is not None and model.uses_kernel:
             reason += _neighbour_note(findings, row, neighbours[row])
         if conflicting[row]:
             reason += " The same text has a different label in another row."
@@ -76,23 +68,21 @@ def _neighbour_note(findings: Findings, row: int, neighbours: Ints) -> str:
     return f" {agree} of its {len(labels)} nearest rows point the same way."
 
 
-def _source_notes(findings: Findings) -> list[str]:
+def _provenance_notes(findings: Findings) -> list[str]:
     examples, notes = findings.examples, [""] * len(findings.examples)
     if examples.confidence is not None and not np.isnan(examples.confidence).all():
-        low = examples.confidence <= np.nanquantile(examples.confidence, 0.2)
+        low = examples.confidence <= np.nanquantile(
+            examples.confidence, _TUNED.low_confidence_quantile
+        )
         low &= examples.confidence < np.nanmedian(examples.confidence)
         for row in np.flatnonzero(low & findings.flagged):
             notes[row] += " Its confidence is low."
     if examples.raters is not None:
         raters = examples.raters + 1
         flags = np.bincount(raters, findings.flagged)
-        often = (flags >= 5) & (flags > 1.5 * findings.flagged.mean() * np.bincount(raters))
+        expected = findings.flagged.mean() * np.bincount(raters)
+        often = (flags >= _TUNED.min_rater_flags) & (flags > _TUNED.rater_flag_ratio * expected)
         for row in np.flatnonzero(often[raters] & (raters > 0) & findings.flagged):
             name = examples.rater_names[examples.raters[row]]
             notes[row] += f" Labels from “{name}” are flagged more often than the others."
     return notes
-
-
-def _show(examples: Examples, value: float) -> str:
-    label = examples.label(value)
-    return f"“{label}”" if isinstance(label, str) else f"{label:g}"

@@ -10,18 +10,18 @@ from scipy.optimize import minimize_scalar
 from threadpoolctl import threadpool_limits
 
 from labelsieve.arrays import Floats, Ints, Matrix
-from labelsieve.methods.auto.descriptions import Corpus
-from labelsieve.methods.auto.features import CHUNK_ROWS, FeatureMap
-from labelsieve.methods.auto.linear import Ridge
-from labelsieve.methods.auto.optimise import softmax
+from labelsieve.methods.auto.features.corpus import Corpus
+from labelsieve.methods.auto.features.kernel import CHUNK_ROWS, FeatureMap
+from labelsieve.methods.auto.features.linear import Ridge
+from labelsieve.methods.auto.optimiser import softmax
+from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.algebra import algebra_for
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
 
 _CARD, _TENSORS = "probe.json", "probe.safetensors"
-_FOLDS = 5
-_ROWS_TO_CALIBRATE_ON = 2000
+_TUNED = PARAMETERS.probe
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Probe:
 
     def fit(self, targets: Floats | Matrix) -> Head:
         """`targets` has, for every text, a probability per class or one column of scores."""
-        features, folds = self._features, np.arange(len(targets)) % _FOLDS
+        features, folds = self._features, np.arange(len(targets)) % _TUNED.folds
         with threadpool_limits(1, "blas"):
             ridge = Ridge(features, folds, _standardise(targets), self._algebra)
             return fit_head(ridge, features, folds, targets)
@@ -67,13 +67,14 @@ def fit_head(ridge: Ridge, features: Matrix, folds: Ints, targets: Floats | Matr
         weights *= targets.std()
         weights[-1] += targets.mean()
         return Head(weights)
-    first = slice(_ROWS_TO_CALIBRATE_ON)
+    first = slice(_TUNED.calibration_rows)
     scores = fitted.predict(features[first], folds[first])
 
     def loss(sharpness: float) -> float:
         return -float((targets[first] * np.log(softmax(sharpness * scores))).sum())
 
-    return Head(weights * minimize_scalar(loss, bounds=(1, 50), options={"xatol": 0.1}).x)
+    options = {"xatol": _TUNED.sharpness_tolerance}
+    return Head(weights * minimize_scalar(loss, bounds=_TUNED.sharpness_bounds, options=options).x)
 
 
 def save(folder: Path, model: str, feature_map: FeatureMap, head: Head) -> None:

@@ -6,10 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from labelsieve.arrays import Ints, Matrix
-from labelsieve.methods.auto import lexical
+from labelsieve.methods.auto.features import lexical
+from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.embedding import embed_layers, unit
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
+
+_TUNED = PARAMETERS.features
 
 LIKENESS = 3
 """The first three measures of a pair say how alike its texts are."""
@@ -47,7 +50,8 @@ class Corpus:
         """`partners` are the rows that each pair takes its second text from, if not its own."""
         layers, words = self.layers(rows, 0), self._words(rows, 0)
         if self.sides == 1:
-            counts = hstack([lexical.word_grams(words, 2), lexical.character_grams(words, 4)])
+            characters = lexical.character_grams(words, _TUNED.character_gram)
+            counts = hstack([lexical.word_grams(words, _TUNED.word_gram), characters])
             nothing = np.empty((len(rows), 0), np.float32)
             return Description(layers.reshape(len(rows), 1, -1), counts.tocsr(), nothing)
         partners = rows if partners is None else partners
@@ -76,12 +80,12 @@ def _describe_pairs(
     measures = [
         cosine,
         middle_cosine,
-        _overlap(*(lexical.character_grams(side, 3) for side in words)),
+        _overlap(*(lexical.character_grams(side, _TUNED.pair_character_gram) for side in words)),
         np.log1p([len(a ^ b) for a, b in zip(*numbers, strict=True)]),
         sizes[0] + sizes[1],
         kept,
         owed,
-        _overlap(*(lexical.word_grams(side, 2) for side in words)),
+        _overlap(*(lexical.word_grams(side, _TUNED.word_gram) for side in words)),
         sizes[0] - sizes[1],
         np.abs(sizes[0] - sizes[1]),
         variety[0] - variety[1],  # A text generator that fails tends to repeat itself.

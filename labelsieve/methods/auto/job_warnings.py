@@ -2,28 +2,21 @@
 
 import numpy as np
 
-from labelsieve.methods.auto.copies import Copies
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.mined import is_mined, mined_class
-from labelsieve.models.runtime import Reporter
+from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.schemas.examples import Examples
 
-_NAMED = 5
 
-
-def warn(findings: Findings, copies: Copies, learnable: bool, report: Reporter) -> None:
-    examples = findings.examples
-    if is_mined(examples) and examples.predictions is None:
-        report.warn(
-            "mined_pairs",
-            f"The pairs have one label, “{examples.classes[mined_class(examples)]}”. It is taken "
-            "to mean that the texts match, and pairs are ranked by how little alike they are.",
-        )
-    if not learnable:
+def warn(findings: Findings, model: NoiseModel) -> None:
+    context = model.context
+    examples, votes, report = context.examples, context.votes, context.runtime.report
+    for code, message in model.warnings():
+        report.warn(code, message)
+    if not model.learnable:
         report.warn("unlearnable_labels", _unlearnable(examples))
-    conflicting = np.flatnonzero(copies.conflicting(findings.tolerance))
+    conflicting = np.flatnonzero(votes.conflicting(findings.tolerance))
     if len(conflicting):
-        count = len(np.unique(copies.numbers[conflicting]))
+        count = len(np.unique(votes.item_of_row[conflicting]))
         example = " / ".join(examples.texts[conflicting[0]])
         example = example if len(example) <= 60 else f"{example[:60]}…"
         report.warn(
@@ -31,13 +24,11 @@ def warn(findings: Findings, copies: Copies, learnable: bool, report: Reporter) 
             f"{len(conflicting):,} rows are duplicates with conflicting labels, of {count:,} "
             f"{'text' if count == 1 else 'texts'} in all. One is “{example}”.",
         )
-    if spared := findings.spared_classes:
-        names = ", ".join(f"“{name}”" for name in spared[:_NAMED])
-        more = f" and {len(spared) - _NAMED} more" if len(spared) > _NAMED else ""
+    if unconverged := context.optimiser.unconverged:
         report.warn(
-            "unlearnt_classes",
-            f"The model recognises too few rows of {names}{more} to judge them. Under half of "
-            "such a class is flagged, and none of it is repaired. Look at those rows yourself.",
+            "not_converged",
+            f"The fit of the {' and the '.join(sorted(unconverged))} did not converge, so "
+            "`p_wrong` is less exact than usual. Look at the repairs before you rely on them.",
         )
 
 

@@ -7,15 +7,12 @@ from itertools import chain
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelsieve.arrays import Ints
+from labelsieve.arrays import Ints, Matrix
+from labelsieve.methods.auto.parameters import PARAMETERS
 
-_BUCKETS = 1 << 18
-
-_CHARACTERS = 4000
-"""Of a longer text only the start is counted here. The encoder reads all of it."""
+_BUCKETS = PARAMETERS.features.hash_buckets
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Thai, Lao, Khmer, kana and Han put no spaces between words, so each character counts as one.
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -24,7 +21,7 @@ _MIX = 1_000_003
 
 
 def split_words(texts: Sequence[str]) -> list[list[str]]:
-    return [_WORD.findall(_plain(text[:_CHARACTERS])) for text in texts]
+    return [_WORD.findall(_plain(text[: PARAMETERS.features.max_characters])) for text in texts]
 
 
 def word_grams(words: list[list[str]], longest: int) -> csr_array:
@@ -40,13 +37,13 @@ def character_grams(words: list[list[str]], size: int) -> csr_array:
     return _count(codes, [len(text) for text in texts], range(size, size + 1))
 
 
-def rarity(counts: csr_array) -> NDArray[np.float32]:
+def rarity(counts: csr_array) -> Matrix:
     """The inverse document frequency of each bucket."""
     documents = np.bincount(counts.indices, minlength=counts.shape[1])
     return np.asarray(np.log((counts.shape[0] + 2) / (documents + 1)), np.float32)
 
 
-def weigh(counts: csr_array, weights: NDArray[np.float32]) -> csr_array:
+def weigh(counts: csr_array, weights: Matrix) -> csr_array:
     """TF-IDF rows of unit length."""
     weighted = counts.copy()
     weighted.data = (1 + np.log(counts.data)) * weights[counts.indices]

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from labelsieve.arrays import Ints, Matrix
-from labelsieve.methods.auto import lexical
-from labelsieve.methods.auto.descriptions import Corpus, Description
+from labelsieve.methods.auto.features import lexical
+from labelsieve.methods.auto.features.corpus import Corpus, Description
+from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
 
-_LANDMARKS = 1400
-_ROWS_FOR_STATISTICS = 4000
+_TUNED = PARAMETERS.features
 _ROWS_AT_ONCE = 512
 _BAND = 280
 CHUNK_ROWS = 2048
@@ -35,8 +35,8 @@ class Scaling:
 
     @classmethod
     def of(cls, described: Description, word_rarity: Matrix) -> Self:
-        spread = described.measures.std(axis=0).clip(0.02)
-        spread[:1] /= 2  # The cosine counts double.
+        spread = described.measures.std(axis=0).clip(_TUNED.min_measure_deviation)
+        spread[:1] /= _TUNED.cosine_weight
         return cls(
             word_rarity,
             lexical.rarity(described.counts),
@@ -60,18 +60,17 @@ class FeatureMap:
         self._vectors, self._measures = map(algebra.put, (landmarks.vectors, landmarks.measures))
         among = self._kernel(landmarks)
         self._mean = among.mean(axis=0)
-        # The jitter keeps landmarks that are nearly the same apart.
-        self._whitener = algebra.whitener(among, 2e-3)
+        self._whitener = algebra.whitener(among, _TUNED.jitter)
         self.width = len(landmarks.vectors) + 1
 
     @classmethod
     def of(cls, corpus: Corpus, shuffled_rows: Ints, algebra: Algebra) -> Self:
         """Takes its landmarks from the first rows. It sees no label."""
-        rows = shuffled_rows[:_ROWS_FOR_STATISTICS]
+        rows = shuffled_rows[: _TUNED.statistics_rows]
         rarity = corpus.word_rarity(rows) if corpus.sides == 2 else np.empty(0, np.float32)
         described = corpus.describe(rows, rarity)
         scaling = Scaling.of(described, rarity)
-        first = slice(_LANDMARKS)
+        first = slice(_TUNED.landmarks)
         parts = described.vectors[first], described.counts[first], described.measures[first]
         return cls(scaling, scaling.apply(Description(*parts)), algebra)
 
@@ -98,15 +97,20 @@ class FeatureMap:
         near = [exp(vectors[:, part] @ marks[:, part].T - 1) for part in range(vectors.shape[1])]
         words = put((rows.counts @ self._counts).toarray())
         if len(near) == 1:
-            return near[0] + 0.5 * words
+            return near[0] + _TUNED.word_weight * words
         measures = put(rows.measures)
         linear = measures @ self._measures.T
         squares = (measures**2).sum(axis=1)[:, None] + (self._measures**2).sum(axis=1)
-        alike = exp((2 * linear - squares) / 4)
+        alike = exp((2 * linear - squares) / _TUNED.pair_bandwidth)
         # How much a likeness is worth depends on the topic, hence the product.
         topic, gap, difference = near
-        rest = 0.15 * gap + 0.05 * difference + 0.15 * words + 0.05 * linear
-        return alike * (1 + 0.2 * topic) + rest
+        rest = (
+            _TUNED.pair_gap_weight * gap
+            + _TUNED.pair_difference_weight * difference
+            + _TUNED.pair_word_weight * words
+            + _TUNED.pair_linear_weight * linear
+        )
+        return alike * (1 + _TUNED.pair_topic_weight * topic) + rest
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         marks = self._landmarks

@@ -8,11 +8,11 @@ from functools import reduce
 import numpy as np
 
 from labelsieve.arrays import Ints, Matrix
+from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
 
-_PENALTIES = (0.5, 1.5, 4.5)
-_ROWS_TO_CHOOSE_ON = 1500
+_TUNED = PARAMETERS.ridge
 
 
 @dataclass(frozen=True)
@@ -66,18 +66,17 @@ class Ridge:
         algebra = self._algebra
         centred = algebra.put(targets - targets.mean(axis=0))
         total = self._features.T @ centred
-        errors, seen = np.zeros(len(_PENALTIES)), 0
-        # Few rows per fold mean many folds to try, and a handful shows the trend.
-        for fold, rows in list(self._members.items())[:8]:
+        errors, seen = np.zeros(len(_TUNED.penalties)), 0
+        for fold, rows in list(self._members.items())[: _TUNED.selection_folds]:
             features, wanted = self._features[rows], centred[rows]
-            for index, penalty in enumerate(_PENALTIES):
+            for index, penalty in enumerate(_TUNED.penalties):
                 factor = algebra.factor(whole - grams[fold], penalty)
                 weights = algebra.solve(factor, total - features.T @ wanted)
                 errors[index] += float(((features @ weights - wanted) ** 2).sum())
             seen += len(rows)
-            if seen >= _ROWS_TO_CHOOSE_ON:
+            if seen >= _TUNED.selection_rows:
                 break
-        return _PENALTIES[int(errors.argmin())]
+        return _TUNED.penalties[int(errors.argmin())]
 
 
 def prototypes(vectors: Matrix, folds: Ints, shares: Matrix) -> FoldWeights:

@@ -1,0 +1,83 @@
+"""What sources of evidence and noise models share: the rows, their folds and their features.
+
+Models are fitted on one batch, the sample, and then score every batch. That bounds the memory.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelsieve.arrays import Floats, Ints, Matrix
+from labelsieve.methods.auto.features.corpus import Corpus
+from labelsieve.methods.auto.features.kernel import CHUNK_ROWS, FeatureMap
+from labelsieve.methods.auto.features.linear import Ridge
+from labelsieve.methods.auto.optimiser import Optimiser
+from labelsieve.methods.auto.sampling import plan_sampling
+from labelsieve.methods.auto.votes import Votes
+from labelsieve.models.algebra import algebra_for
+from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.examples import Examples
+
+_PASSES = 2
+"""A row that is learnt from takes this many times as long as one that is only scored."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Ints
+    """Positions in the job's examples."""
+    examples: Examples
+    """Those rows alone."""
+    folds: Ints
+    features: Matrix | None
+    """Kernel features, where the job has them."""
+
+    @property
+    def verified(self) -> Floats:
+        verified = self.examples.verified
+        return np.full(len(self.rows), np.nan) if verified is None else verified
+
+
+class Context:
+    def __init__(
+        self, examples: Examples, corpus: Corpus | None, runtime: Runtime, *, kernel: bool
+    ) -> None:
+        """`corpus` is None in a job without an encoder. `kernel` asks for kernel features."""
+        self.examples, self.corpus, self.runtime = examples, corpus, runtime
+        self.plan = plan = plan_sampling(examples, runtime.seed)
+        self.votes = Votes(examples, plan.items)
+        self.optimiser = Optimiser()
+        self.fine_tuned: Floats | None = None
+        """A fine-tuned model's out-of-fold prediction for every example, once there is one."""
+        self._report(0)
+        self.algebra = algebra = algebra_for(runtime)
+        self.feature_map = (
+            FeatureMap.of(corpus, plan.sample, algebra) if corpus and kernel else None
+        )
+        self.sample = sample = self._batch(plan.sample)
+        self._report(len(plan.sample))
+        self.ridge = None
+        if sample.features is not None:
+            targets = examples.kind.targets(sample.examples.labels)
+            self.ridge = Ridge(sample.features, sample.folds, targets, algebra)
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row once, beginning with the sample."""
+        yield self.sample
+        learnt = _PASSES * len(self.plan.sample)
+        rest = np.setdiff1d(np.arange(len(self.examples)), self.plan.sample, assume_unique=True)
+        for start in range(0, len(rest), CHUNK_ROWS):
+            self._report(learnt + start)
+            yield self._batch(rest[start : start + CHUNK_ROWS])
+        self._report(learnt + len(rest))
+
+    def _report(self, done: int) -> None:
+        total = len(self.examples) + (_PASSES - 1) * len(self.plan.sample)
+        self.runtime.report.progress("checking labels", done, total)
+
+    def _batch(self, rows: Ints) -> Batch:
+        features = None
+        if self.corpus and self.feature_map:
+            features = self.feature_map.features(self.corpus, rows)
+        return Batch(rows, self.examples.take(rows), self.plan.folds[rows], features)

@@ -1,0 +1,13 @@
+"""The sources of evidence about a row's label. A new one is a module, and a line in `SOURCES`."""
+
+from labelsieve.methods.auto.evidence.centres import ClassCentres
+from labelsieve.methods.auto.evidence.kernel_ridge import KernelRidge
+from labelsieve.methods.auto.evidence.predictions import FineTunedModel, UserPredictions
+from labelsieve.methods.auto.evidence.source import EvidenceSource
+
+SOURCES: list[type[EvidenceSource]] = [
+    KernelRidge,
+    ClassCentres,
+    FineTunedModel,
+    UserPredictions,
+]

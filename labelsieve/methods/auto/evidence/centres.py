@@ -1,0 +1,59 @@
+"""How like a text is to the mean text of each class, and to the class's name."""
+
+import re
+
+import numpy as np
+
+from labelsieve.arrays import Matrix
+from labelsieve.methods.auto.context import Batch, Context
+from labelsieve.methods.auto.evidence.source import Evidence, EvidenceSource
+from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
+from labelsieve.methods.auto.features.linear import prototypes
+from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.models.embedding import embed_layers, unit
+
+_WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
+
+
+class ClassCentres(EvidenceSource):
+    @classmethod
+    def applies(cls, context: Context) -> bool:
+        # The class of a pair is not what its texts are about, so it has no centre.
+        examples = context.examples
+        return context.corpus is not None and len(examples.classes) > 0 and not examples.paired
+
+    def __init__(self, context: Context, targets: Matrix) -> None:
+        assert context.corpus is not None
+        self._corpus, sample = context.corpus, context.sample
+        self._origin = self._corpus.layers(sample.rows[:CHUNK_ROWS], 0).mean(axis=0)
+        vectors = self._vectors(sample)
+        self._centres = prototypes(vectors, sample.folds, targets)
+
+        names = [_WORD_BREAK.sub(" ", name) for name in sample.examples.classes]
+        layers = embed_layers(names, self._corpus.model, context.runtime).take(slice(None))
+        layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
+        self._names = unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
+        by_name = vectors @ self._names
+        self._name_means = by_name.mean(axis=0)
+
+        # Names that mean nothing, such as 0 and 1, do not agree with the centres.
+        by_name = by_name - self._name_means
+        by_name = np.asarray(by_name - by_name.mean(axis=1, keepdims=True), np.float32)
+        agreement = (self._centres.predict(vectors, sample.folds) * by_name).sum()
+        self._name_weight = (
+            PARAMETERS.centres.name_weight * max(agreement, 0) / max((by_name**2).sum(), 1e-9)
+        )
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        vectors = self._vectors(batch)
+        centre = self._centres.predict(vectors, batch.folds)
+        name = vectors @ self._names - self._name_means
+        return [
+            Evidence(centre),
+            Evidence(name, prior_weight=0),
+            Evidence(centre + self._name_weight * name, "prototype"),
+        ]
+
+    def _vectors(self, batch: Batch) -> Matrix:
+        layers = self._corpus.layers(batch.rows, 0)
+        return unit((layers - self._origin).reshape(len(layers), -1))

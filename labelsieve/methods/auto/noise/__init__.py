@@ -1,0 +1,14 @@
+"""The noise models, which turn evidence and votes into a belief about each row's true label."""
+
+from labelsieve.methods.auto.noise.classes import ClassNoiseModel
+from labelsieve.methods.auto.noise.mined import MinedPairModel, is_mined
+from labelsieve.methods.auto.noise.model import NoiseModel
+from labelsieve.methods.auto.noise.scores import ScoreNoiseModel
+from labelsieve.schemas.examples import Examples
+
+_MODELS: dict[str, type[NoiseModel]] = {"classes": ClassNoiseModel, "scores": ScoreNoiseModel}
+"""By the names that the kinds of label use."""
+
+
+def noise_model_for(examples: Examples) -> type[NoiseModel]:
+    return MinedPairModel if is_mined(examples) else _MODELS[examples.kind.noise_model]

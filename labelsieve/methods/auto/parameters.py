@@ -1,0 +1,283 @@
+"""Every tuned number of `auto`. One set serves all datasets.
+
+A "spread" is the standard deviation of a Gaussian prior, in log odds unless it says otherwise.
+A "curve" is a pair of x values and a pair of y values, for `np.interp`.
+"""
+
+from dataclasses import dataclass
+
+Curve = tuple[tuple[float, float], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class SamplingParameters:
+    max_rows: int = 30_000
+    """More rows add little to a model of this size. The rest are scored without being learnt."""
+    max_cells: int = 30_000_000
+    """Rows × classes."""
+    max_copies: int = 5
+    """A text that is repeated a thousand times must not outvote a thousand others."""
+    min_class_rows: int = 100
+    """A rare class keeps this many rows in the sample, so that it can be learnt."""
+    folds: int = 9
+    small_folds: int = 21
+    """A small dataset can afford more folds, and misses the rows of one more."""
+    small_rows: int = 2000
+
+
+@dataclass(frozen=True)
+class FeatureParameters:
+    """Saved models depend on all of these but the first two: a change needs a new model format."""
+
+    landmarks: int = 1400
+    statistics_rows: int = 4000
+    hash_buckets: int = 1 << 18
+    max_characters: int = 4000
+    """Of a longer text only the start has its words counted. The encoder reads all of it."""
+    word_gram: int = 2
+    character_gram: int = 4
+    pair_character_gram: int = 3
+    min_measure_deviation: float = 0.02
+    cosine_weight: float = 2
+    jitter: float = 2e-3
+    """Keeps landmarks that are nearly the same apart."""
+    word_weight: float = 0.5
+    pair_bandwidth: float = 4
+    pair_topic_weight: float = 0.2
+    pair_gap_weight: float = 0.15
+    pair_difference_weight: float = 0.05
+    pair_word_weight: float = 0.15
+    pair_linear_weight: float = 0.05
+
+
+@dataclass(frozen=True)
+class RidgeParameters:
+    penalties: tuple[float, ...] = (0.5, 1.5, 4.5)
+    selection_rows: int = 1500
+    selection_folds: int = 8
+    """Few rows per fold mean many folds to try a penalty on, and a handful shows the trend."""
+
+
+@dataclass(frozen=True)
+class ProbeParameters:
+    folds: int = 5
+    calibration_rows: int = 2000
+    sharpness_bounds: tuple[float, float] = (1, 50)
+    sharpness_tolerance: float = 0.1
+    mined_rows: int = 1500
+
+
+@dataclass(frozen=True)
+class CentreParameters:
+    name_weight: float = 0.5
+    """How far a class's name moves its centre, where names and centres fully agree."""
+
+
+@dataclass(frozen=True)
+class FineTuningParameters:
+    models: int = 3
+    epoch_bounds: tuple[int, int] = (2, 8)
+    rows_to_see: int = 8000
+    """A small dataset gets more epochs, so that training takes enough steps."""
+    max_tokens: int = 256
+    min_weight: float = 0.1
+    """A row that is trusted less is not worth its time."""
+
+
+@dataclass(frozen=True)
+class LearnabilityParameters:
+    standard_errors: float = 2.2
+    min_correlation: float = 0.07
+
+
+@dataclass(frozen=True)
+class TransitionPrior:
+    """Prior on the transition matrix T.
+
+    Without it T is not identifiable: a flatter classifier with T = I fits as well.
+    """
+
+    strength: float
+    """Pseudo-counts at the expected noise rate, as a share of the rows."""
+    bias_spread: float
+    """Of a class's bias, times the root of the rows.
+
+    Left free, the bias would take a class that collects wrong labels for one that is common.
+    """
+    attraction_spread: float
+    """How far one class may draw more of the wrong labels than another."""
+    confusion_spread: float
+    """How far two classes may be confused more than the others."""
+
+
+@dataclass(frozen=True)
+class ClassNoiseParameters:
+    uniform_prior: TransitionPrior = TransitionPrior(0.05, 60, 0.1, 0.1)
+    confusion_prior: TransitionPrior = TransitionPrior(0.05, 4.5, 0.5, 0.3)
+    prototype_prior: TransitionPrior = TransitionPrior(0.02, 13, 1.0, 0.3)
+    uniform_share: float = 0.3
+    prototype_share_by_drift: Curve = ((0.07, 0.18), (0.1, 0.8))
+    """Drift is the share of rows that the prototype model alone would move to other classes."""
+    prototype_share_by_rows: Curve = ((300, 1000), (0.35, 0.1))
+    """On few rows, a handful of wrong labels close together can fool the flexible models."""
+    estimate_floor: float = 0.3
+    """Divided by the classes, and added to an estimate before its logarithm is taken."""
+    probability_floor: float = 0.01
+    """The same for a model's probabilities."""
+    expected_noise: float = 0.2
+    min_pseudo_counts: float = 2
+    sharpening: float = 4.0
+    """Where classes lie far apart, a few wrong labels fit a flat model as well as a sharp one.
+    This many nats for each e-fold of sharpness settle that in favour of the sharp one."""
+    sharpness_spread: float = 10.0
+    weight_spread: float = 0.5
+    start_sharpness: float = 2.5
+    start_noise: float = 0.1
+    unseen_class_bias: float = -20.0
+    max_cells: int = 300_000
+    min_rows: int = 2000
+    max_paired_classes: int = 200
+    """With more classes than this, no model has a parameter for each pair of them."""
+    min_accepted_rows: int = 10
+    """A class with fewer unflagged rows, and more flagged ones, may not have been learnt."""
+    verified_margin: float = 0.05
+
+
+@dataclass(frozen=True)
+class ScoreNoiseParameters:
+    """Distances are in shares of the label range."""
+
+    max_levels: int = 21
+    min_rows_per_level: int = 3
+    max_rows: int = 8000
+    degrees_of_freedom: float = 12
+    min_width: float = 0.02
+    expected_outlier_rate: float = 0.2
+    prior_strength: float = 0.03
+    """Pseudo-counts at the expected outlier rate, as a share of the rows."""
+    start_outlier_odds: float = -2.0
+    centre_spread: float = 0.5
+    width_spread: float = 0.5
+    popularity_spread: float = 1.0
+    bend_slope: float = 0.6
+    max_prediction: float = 8
+    """In standard deviations."""
+    steps_to_wrong: float = 3.5
+    """Candidates lie so close that "wrong" begins midway between two of them."""
+    candidates_each_side: int = 18
+    copy_degrees_of_freedom: float = 4
+    min_repeated_texts: int = 20
+    min_repeated_share: float = 0.05
+    min_disagreeing_share: float = 0.3
+    """Copies that agree more often than this allows were not rated independently."""
+    rater_share: float = 0.25
+    """The share of an inlier's distance from its prediction that is the rater's own error."""
+    rater_share_bounds: tuple[float, float] = (0.05, 0.8)
+    rater_spread_factor: float = 0.4
+    """A guess must not be enough to flag rows that are merely hard to predict, so it is narrow."""
+    rater_prior_rows: float = 5
+    exact_label_scale: float = 3.0
+    extremity_scale: float = 3
+    max_pull: float = 3
+    max_distance: float = 4
+    verified_margin: float = 0.3
+
+
+@dataclass(frozen=True)
+class MinedPairParameters:
+    likeness_weights: tuple[float, float, float] = (0.55, 0.35, 0.1)
+    """Of the last layer's cosine, the middle layer's, and shared characters."""
+    good_quantile: float = 0.75
+    midpoint: float = 0.47
+    """A pair this far along the way from random pairs to good ones is as likely wrong as right."""
+    steepness: float = 7.0
+    number_weight: float = 0.7
+    """Encoders overlook a changed number."""
+    length_weight: float = 0.3
+    """Long texts that differ still have much in common."""
+    min_gap: float = 0.05
+    max_rows: int = 4096
+    min_lead: float = 0.2
+    """In standard deviations: how much more alike than random pairs the pairs must be."""
+    lead_standard_errors: float = 3
+
+
+@dataclass(frozen=True)
+class ProvenanceParameters:
+    rater_spread: float = 1.0
+    confidence_slope: float = -0.4
+    """The prior mean, in log odds of a wrong label per standard deviation of confidence."""
+    confidence_spread: float = 0.5
+
+
+@dataclass(frozen=True)
+class VerifiedParameters:
+    unaided_spread: float = 0.8
+    label_spread: float = 2.0
+    evidence_spread: float = 0.3
+    class_spread: float = 0.4
+    rater_spread: float = 0.7
+    rows_for_full_spread: int = 60
+    """The first few rows that a person verifies tend to be the odd ones."""
+    slip_rate: float = 0.01
+    """People slip too, and one verified row must not overturn what a thousand others show."""
+    unaided_floor: float = 1e-3
+    """Lets verified rows overrule a belief that was sure and wrong."""
+    max_cells: int = 500_000
+    rounds: int = 8
+    weight: float = 3
+    """In learning the classes again, a surprise in a verified row counts as that many rows'."""
+    explained_share: float = 0.8
+    """About this much of the targets' deviation comes back in their predictions."""
+
+
+@dataclass(frozen=True)
+class OptimiserParameters:
+    max_iterations: int = 80
+    tolerance: float = 1e-6
+    converged_gain: float = 1e-3
+    """A fit that is stopped has converged all the same if its last steps gained less than this."""
+    last_steps: int = 5
+
+
+@dataclass(frozen=True)
+class FindingParameters:
+    min_flagged: float = 0.28
+    """However few errors there seem to be, a row less suspect than this is not worth a look."""
+    margin_by_noise: Curve = ((0.03, 0.12), (0.7, 0.3))
+    """How much likelier than the label a suggestion must be. Where the model finds few errors,
+    most of them are its own."""
+    many_verified: int = 100
+    """So many verified rows show what the probabilities are worth, and set the margin."""
+
+
+@dataclass(frozen=True)
+class ReasonParameters:
+    neighbours: int = 5
+    rows_with_neighbours: int = 5000
+    """The most suspect rows get neighbours even if they are not flagged."""
+    low_confidence_quantile: float = 0.2
+    min_rater_flags: int = 5
+    rater_flag_ratio: float = 1.5
+
+
+@dataclass(frozen=True)
+class AutoParameters:
+    sampling: SamplingParameters = SamplingParameters()
+    features: FeatureParameters = FeatureParameters()
+    ridge: RidgeParameters = RidgeParameters()
+    probe: ProbeParameters = ProbeParameters()
+    centres: CentreParameters = CentreParameters()
+    fine_tuning: FineTuningParameters = FineTuningParameters()
+    learnability: LearnabilityParameters = LearnabilityParameters()
+    classes: ClassNoiseParameters = ClassNoiseParameters()
+    scores: ScoreNoiseParameters = ScoreNoiseParameters()
+    mined: MinedPairParameters = MinedPairParameters()
+    provenance: ProvenanceParameters = ProvenanceParameters()
+    verified: VerifiedParameters = VerifiedParameters()
+    optimiser: OptimiserParameters = OptimiserParameters()
+    findings: FindingParameters = FindingParameters()
+    reasons: ReasonParameters = ReasonParameters()
+
+
+PARAMETERS = AutoParameters()
