@@ -36,7 +36,7 @@ def grid_of(summary: Summary) -> Grid | None:
     """None where nothing is flagged, or too many classes are involved for a grid to be read."""
     if not summary.flagged:
         return None
-    if summary.task == "score":
+    if summary.scale:
         return Grid([*map(_heading, summary.scale)], [band.suggested for band in summary.scale])
     counts = Counter({(pair.given, pair.suggested): pair.rows for pair in summary.confusion})
     involved = {name for pair in counts for name in pair}

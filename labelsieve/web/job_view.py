@@ -32,8 +32,7 @@ class JobView:
     def label_keys(self) -> dict[str, Label]:
         """The label that each digit gives. Empty where there are more labels than digits."""
         summary = self.summary
-        if summary.task == "class":
-            names = summary.class_names
+        if names := summary.class_names:
             return dict(zip(_KEYS, names, strict=False)) if len(names) <= len(_KEYS) else {}
         scores: dict[str, Label] = {f"{band.low:g}": band.low for band in summary.scale}
         are_digits = all(band.low == band.high for band in summary.scale) and {*scores} <= {*_KEYS}

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
-from labelsieve.schemas.common import Schema
-from labelsieve.schemas.methods import MethodOptions
+from labelsieve.schemas.methods import METHODS
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 
@@ -34,20 +33,17 @@ class MethodForm:
     name: str
     help: str
     options: list[Option]
+    takes_other_datasets: bool
 
 
 def methods(models: Sequence[str]) -> list[MethodForm]:
     """`models` are those that the server allows."""
-    shapes: tuple[type[Schema], ...] = get_args(get_args(MethodOptions)[0])
-    schemas = [shape.model_json_schema() for shape in shapes]
-    return [
-        MethodForm(
-            schema["properties"]["name"]["default"],
-            schema["description"],
-            list(_options(schema, schema.get("$defs", {}), ("method",), models)),
-        )
-        for schema in schemas
-    ]
+    forms = []
+    for name, method in METHODS.items():
+        schema = method.model_json_schema()
+        options = list(_options(schema, schema.get("$defs", {}), ("method",), models))
+        forms.append(MethodForm(name, schema["description"], options, method.takes_other_datasets))
+    return forms
 
 
 def _options(

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labelsieve import __version__
+from labelsieve.labels import KINDS, kind_of
 from labelsieve.schemas.problem import Model, validated
 from labelsieve.web import differences, wording
 
@@ -37,7 +38,12 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters |= wording.FILTERS | {"marked": differences.marked}
-templates.globals |= {"link": link, "version": __version__}
+templates.globals |= {
+    "link": link,
+    "version": __version__,
+    "kind_of": kind_of,
+    "tasks": {task: kind.plural.capitalize() for task, kind in KINDS.items()},
+}
 
 
 def render(template: str, **context: object) -> str:

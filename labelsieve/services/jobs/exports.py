@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from labelsieve import files
+from labelsieve.labels import LabelKind
 from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.decisions import RowDecision
 from labelsieve.schemas.findings import ExportOptions
@@ -32,7 +33,8 @@ def export(scope: Scope, job_id: str, asked: ExportOptions) -> Download:
         decisions = decisions_by_row(connection, dataset.id, spec.mapping.label)
     strategy = asked.strategy or spec.strategy or "mark"
     specs.check_strategy(strategy, spec.mapping.task)
-    plan = _Plan(scope.backend, job.id, Summary.model_validate(job.summary), strategy, decisions)
+    kind = Summary.model_validate(job.summary).kind
+    plan = _Plan(scope.backend, job.id, kind, strategy, decisions)
     outcomes = plan.resampled(spec.seed) if strategy == "resample" else plan.outcomes()
     output = files.Output(asked.format, asked.gzip, asked.escape_formulas)
     with ExitStack() as stack:
@@ -53,7 +55,7 @@ def _then_close(chunks: Iterator[bytes], stack: ExitStack) -> Iterator[bytes]:
 class _Plan:
     backend: Backend
     job_id: str
-    summary: Summary
+    kind: LabelKind
     strategy: Strategy
     decisions: dict[int, RowDecision]
 
@@ -88,7 +90,7 @@ class _Plan:
     def _by_model(self, finding: FindingRecord) -> files.RowOutcome:
         label = suggested = None
         if finding.suggested is not None and (finding.flagged or finding.given is None):
-            suggested = self.summary.label(finding.suggested)
+            suggested = self.kind.label(finding.suggested)
         if self.strategy == "repair" and finding.repairable:
             label = suggested
         elif self.strategy == "smooth" and finding.given is not None:

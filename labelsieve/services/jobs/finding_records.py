@@ -7,6 +7,7 @@ value in `from_detection`. A job's child process imports this, so it must not im
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ import numpy as np
 from labelsieve.arrays import Floats, Ints
 from labelsieve.methods.interface import Detection
 from labelsieve.schemas.examples import Examples
+
+_BATCH = 500
+"""One call of the JSON library for each finding would take several times as long."""
 
 
 class FindingRecord(NamedTuple):
@@ -40,7 +44,7 @@ BRIEF_FIELDS = FindingRecord._fields[: FindingRecord._fields.index("texts")]
 def from_detection(examples: Examples, rows: Ints, detection: Detection) -> Iterator[FindingRecord]:
     """Most suspect first. `rows` has each example's data row."""
     smoothed = detection.suggested if detection.smoothed is None else detection.smoothed
-    smooths = examples.task == "score"
+    smooths = "smooth" in examples.kind.strategies
     for i in np.argsort(-detection.p_wrong, kind="stable").tolist():
         near = () if detection.neighbours is None else detection.neighbours[i]
         yield FindingRecord(
@@ -70,17 +74,19 @@ def to_detection(findings: Sequence[FindingRecord]) -> Detection:
 
 
 def write_findings(path: Path, findings: Iterable[FindingRecord]) -> Path:
-    """Writes a line of JSON for each."""
-    encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+    """Writes a line of JSON for each batch, with a list of values under each field's name."""
+    remaining = iter(findings)
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(encode(finding._asdict()) + "\n" for finding in findings)
+        while batch := list(islice(remaining, _BATCH)):
+            columns = dict(zip(FindingRecord._fields, zip(*batch, strict=True), strict=True))
+            print(json.dumps(columns, allow_nan=False), file=file)
     return path
 
 
 def read_findings(path: Path) -> Iterator[FindingRecord]:
     with path.open(encoding="utf-8") as lines:
-        for line in lines:
-            yield FindingRecord(**json.loads(line))
+        for columns in map(json.loads, lines):
+            yield from map(FindingRecord, *(columns[name] for name in FindingRecord._fields))
 
 
 def _number(values: Floats, position: int) -> float | None:

@@ -1,6 +1,5 @@
 """A job's findings, most suspect first."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import starmap
@@ -13,7 +12,8 @@ from labelsieve.db.bulk import insert_many
 from labelsieve.db.engine import Database
 from labelsieve.db.paging import fetch_page
 from labelsieve.db.tables import decisions, findings
-from labelsieve.errors import InputError, NotFoundError
+from labelsieve.errors import NotFoundError
+from labelsieve.labels import LabelKind
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
 from labelsieve.schemas.summary import Summary
@@ -22,7 +22,6 @@ from labelsieve.services.jobs import lifecycle
 from labelsieve.services.jobs.finding_records import BRIEF_FIELDS, FindingRecord, read_findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review.decision_log import current_on_column, present_decision
-from labelsieve.services.review.labels import class_index
 
 _BATCH = 10_000
 _DECISION_COLUMNS = ("action", "label", "change_id", "in_bulk", "decided_by", "decided_at")
@@ -40,7 +39,7 @@ def store(connection: Connection, job_id: str, file: Path) -> None:
 def page(scope: Scope, job_id: str, asked: FindingQuery) -> Page[Finding]:
     with scope.db.read() as connection:
         job = find_job_with_findings(connection, scope, job_id)
-        present = partial(_present, Summary.model_validate(job.summary))
+        present = partial(_present, _kind_of(job))
         return fetch_page(connection, matching(job, asked), findings.c.rank, asked, present)
 
 
@@ -60,9 +59,9 @@ def count(scope: Scope, job_id: str, asked: FindingFilter) -> int:
 
 def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Finding]:
     """In the order of `rows`, less those that have no finding."""
-    summary = Summary.model_validate(job.summary)
+    kind = _kind_of(job)
     query = matching(job, FindingFilter()).where(findings.c.row.in_(rows))
-    found = {record.row: _present(summary, record) for record in connection.execute(query)}
+    found = {record.row: _present(kind, record) for record in connection.execute(query)}
     return [found[row] for row in rows if row in found]
 
 
@@ -104,7 +103,7 @@ def matching(job: Record, asked: FindingFilter) -> Query:
         query = query.where(findings.c.search.contains(_searchable(asked.q), autoescape=True))
     for column, label in ((findings.c.given, asked.given), (findings.c.suggested, asked.suggested)):
         if label is not None:
-            query = query.where(_has_label(column, label, Summary.model_validate(job.summary)))
+            query = query.where(_has_label(column, label, _kind_of(job)))
     return query
 
 
@@ -124,27 +123,22 @@ def _searchable(text: str) -> str:
     )
 
 
-def _has_label(column: Column[Any], label: str, summary: Summary) -> ColumnElement[bool]:
-    if summary.task == "class":
-        return column == class_index(summary.class_names, label)
-    low, _, high = label.partition("..")
-    try:
-        ends = float(low), float(high or low)
-    except ValueError:
-        ends = math.nan, math.nan
-    if not all(map(math.isfinite, ends)):
-        raise InputError(
-            "invalid_score", f"{label!r} is neither a score nor a range of scores such as 1..2.5."
-        )
-    return column.between(*ends)
+def _has_label(column: Column[Any], label: str, kind: LabelKind) -> ColumnElement[bool]:
+    low, high = kind.parse_range(label)
+    # Only an equality lets the index on the label give the rows in the order of their rank.
+    return column == low if low == high else column.between(low, high)
 
 
-def _present(summary: Summary, record: Record) -> Finding:
+def _kind_of(job: Record) -> LabelKind:
+    return Summary.model_validate(job.summary).kind
+
+
+def _present(kind: LabelKind, record: Record) -> Finding:
     return Finding(
         row=record.row,
         texts=record.texts,
-        given=None if record.given is None else summary.label(record.given),
-        suggested=None if record.suggested is None else summary.label(record.suggested),
+        given=None if record.given is None else kind.label(record.given),
+        suggested=None if record.suggested is None else kind.label(record.suggested),
         p_wrong=record.p_wrong,
         flagged=record.flagged,
         repairable=record.repairable,

@@ -30,11 +30,12 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
             raise ConflictError(
                 "no_decisions", "There is nothing to learn from yet. Decide on some rows first."
             )
-    is_auto = spec.method.name == "auto"
+    # An encoder that was chosen for fine-tuning may be a poor one to embed with.
+    encoder = None if spec.method.fine_tunes else spec.method.model
     refined = JobSpec(
         dataset_id=spec.dataset_id,
         mapping=spec.mapping,
-        method=AutoOptions(effort="fast", model=spec.method.model if is_auto else None),
+        method=AutoOptions(effort="fast", model=encoder),
         strategy=spec.strategy,
         seed=spec.seed,
     )

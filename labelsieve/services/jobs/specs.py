@@ -4,26 +4,20 @@ from sqlalchemy import Connection
 
 from labelsieve import files
 from labelsieve.errors import ForbiddenError, InputError
+from labelsieve.labels import KINDS, kind_of
 from labelsieve.schemas.common import Notice, Strategy, Task
-from labelsieve.schemas.methods import named_models
+from labelsieve.schemas.methods import METHODS, named_models
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.platform.backend import Scope
 
-_ONLY_FOR: dict[str, Task] = {
-    "two-step": "score",
-    "noise-layer": "class",
-    "confidence-layer": "class",
-}
-_PLURAL = {"class": "classes", "score": "scores"}
-
 
 def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpec, list[Notice]]:
     dataset = find_dataset(connection, scope, spec.dataset_id)
     mapping, doubts = _resolve_mapping(dataset, spec)
-    strategy = spec.strategy or ("discard" if spec.method.name == "two-step" else "repair")
+    strategy = spec.strategy or spec.method.default_strategy
     check_strategy(strategy, mapping.task)
     check_models(scope, named_models(spec.method))
     _check_other_sources(connection, scope, spec, mapping)
@@ -32,9 +26,12 @@ def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpe
 
 
 def check_strategy(strategy: Strategy, task: Task | None) -> None:
-    if strategy == "smooth" and task != "score":
+    kind = kind_of(task)
+    if strategy not in kind.strategies:
+        suited = " and ".join(each.plural for each in KINDS.values() if strategy in each.strategies)
         raise InputError(
-            "wrong_task", "`smooth` is for scores, and these labels are classes. Use `repair`."
+            "wrong_task",
+            f"`{strategy}` is for {suited}, and these labels are {kind.plural}. Use `repair`.",
         )
 
 
@@ -74,32 +71,31 @@ def check_same_shape(main: Mapping, text: list[str] | None, other: Record) -> No
 
 
 def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Notice]]:
-    name = spec.method.name
+    name, needed = spec.method.name, spec.method.only_task
     mapping, doubts = files.resolve_mapping(profile_of(dataset), spec.mapping)
-    needed = _ONLY_FOR.get(name, mapping.task)
     if needed is None or needed == mapping.task:
         return mapping, doubts
     raise InputError(
         "wrong_task",
-        f"`{name}` is for {_PLURAL[needed]}, and {mapping.label!r} is read as "
-        f"{_PLURAL[mapping.task or needed]}. Use `auto`, or set the task to `{needed}`.",
+        f"`{name}` is for {kind_of(needed).plural}, and {mapping.label!r} is read as "
+        f"{kind_of(mapping.task).plural}. Use `auto`, or set the task to `{needed}`.",
     )
 
 
 def _check_other_sources(
     connection: Connection, scope: Scope, spec: JobSpec, mapping: Mapping
 ) -> None:
-    if spec.method.name == "auto" and (spec.other_datasets or spec.pretrain_job_id):
+    if not spec.method.takes_other_datasets and (spec.other_datasets or spec.pretrain_job_id):
         raise InputError(
             "unused_option",
-            "`auto` checks one dataset by itself, and takes no validation, joint or pretraining "
-            "data. Leave it out, or choose another method.",
+            f"`{spec.method.name}` checks one dataset by itself, and takes no validation, joint or "
+            "pretraining data. Leave it out, or choose another method.",
         )
     for dataset_id in spec.other_datasets.values():
         mapping_like(mapping, find_dataset(connection, scope, dataset_id))
     if spec.pretrain_job_id is not None:
         earlier = find_succeeded_job(connection, scope, spec.pretrain_job_id)
-        if earlier.kind != "clean" or earlier.spec["method"]["name"] == "auto":
+        if earlier.kind != "clean" or not METHODS[earlier.spec["method"]["name"]].fine_tunes:
             raise InputError(
                 "no_fine_tuned_model",
                 f"Job {earlier.id} has no fine-tuned model to start from. Name a job that ran "

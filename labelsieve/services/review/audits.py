@@ -17,8 +17,7 @@ from labelsieve.evaluation.audit.intervals import Interval
 from labelsieve.evaluation.audit.sampling import Stratum
 from labelsieve.files import label_key
 from labelsieve.files.cells import content_of
-from labelsieve.labels.scale import Scale
-from labelsieve.methods.scoring import WRONG_SHARE_OF_RANGE
+from labelsieve.labels import LabelKind
 from labelsieve.schemas.audits import Audit, AuditRequest, AuditRow
 from labelsieve.schemas.common import Estimate
 from labelsieve.schemas.summary import Summary
@@ -83,12 +82,12 @@ def _audited_job(connection: Connection, job: Record) -> Record | None:
 
 
 def _read(connection: Connection, job: Record) -> tuple[list[AuditRow], Estimates]:
-    summary, answers = Summary.model_validate(job.summary), _answers(connection, job)
+    kind, answers = Summary.model_validate(job.summary).kind, _answers(connection, job)
     same_row = (findings.c.job_id == job.id) & (findings.c.row == audit_rows.c.row)
     query = select(findings, audit_rows.c.stratum, audit_rows.c.verified)
     query = query.join_from(audit_rows, findings, same_row).where(audit_rows.c.job_id == job.id)
     drawn = connection.execute(query.order_by(audit_rows.c.position)).all()
-    rows = [_row(summary, job.design["tolerance"], row, answers.get(row.row)) for row in drawn]
+    rows = [_row(kind, job.design["tolerance"], row, answers.get(row.row)) for row in drawn]
     given = Answers(
         stratum=np.array([row.stratum for row in drawn]),
         wrong=np.array([math.nan if row.wrong is None else row.wrong for row in rows], float),
@@ -108,8 +107,8 @@ def _answers(connection: Connection, job: Record) -> dict[int, Record]:
     return {found.row: found for found in connection.execute(query.order_by(decisions.c.number))}
 
 
-def _row(summary: Summary, tolerance: float, finding: Record, answer: Record | None) -> AuditRow:
-    given = summary.label(finding.given)
+def _row(kind: LabelKind, tolerance: float, finding: Record, answer: Record | None) -> AuditRow:
+    given = kind.label(finding.given)
     shown = {"row": finding.row, "texts": finding.texts, "given": given}
     if answer is None:
         return AuditRow(
@@ -117,15 +116,15 @@ def _row(summary: Summary, tolerance: float, finding: Record, answer: Record | N
         )
     if answer.action != "relabel":
         wrong = answer.action == "drop"
-    elif isinstance(given, float) and isinstance(answer.label, float):
-        wrong = abs(answer.label - given) > tolerance
-    else:
+    elif type(answer.label) is type(given):
+        wrong = not kind.agree(answer.label, given, tolerance)
+    else:  # It was decided under a job that read the column as another kind of label.
         wrong = label_key(str(answer.label)) != label_key(str(given))
     return AuditRow(
         **shown,
         decision=present_decision(answer),
         wrong=wrong,
-        suggested=None if finding.suggested is None else summary.label(finding.suggested),
+        suggested=None if finding.suggested is None else kind.label(finding.suggested),
         p_wrong=finding.p_wrong,
         flagged=finding.flagged,
     )
@@ -145,12 +144,13 @@ def _draw_sample(connection: Connection, scope: Scope, job: Record, size: int) -
     numbers, given, p_wrong, flagged = (
         np.fromiter(chain.from_iterable(found), float).reshape(-1, 4).T
     )
-    frame = sampling.Frame(p_wrong, flagged > 0, given if job.summary["task"] == "class" else None)
+    kind = Summary.model_validate(job.summary).kind
+    frame = sampling.Frame(p_wrong, flagged > 0, kind.strata(given))
     sample = sampling.draw(frame, size, job.spec["seed"])
     rows = numbers[sample.positions].astype(int).tolist()
     verified = _in_file(connection, scope, job, rows) | _decided_before(connection, job, rows)
     return _DrawnSample(
-        {"strata": sample.strata, "tolerance": WRONG_SHARE_OF_RANGE * Scale.of(given).span},
+        {"strata": sample.strata, "tolerance": kind.tolerance(given)},
         [(row, n, row in verified) for row, n in zip(rows, sample.stratum.tolist(), strict=True)],
     )
 

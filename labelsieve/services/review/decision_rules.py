@@ -30,17 +30,15 @@ def apply_decisions(read: files.LabelledRows, decisions: Sequence[RowDecision]) 
         np.full(len(labels), np.nan) if examples.verified is None else examples.verified.copy()
     )
     positions = {row: position for position, row in enumerate(read.rows.tolist())}
-    classes = {files.label_key(name): index for index, name in enumerate(examples.classes)}
+    kind = examples.kind
     for decision in decisions:
         position = positions.get(decision.row)
         if position is None or (decision.in_bulk and decision.action == "keep"):
             continue
         if decision.label is None:
             right = labels[position] if decision.action == "keep" else math.nan
-        elif examples.task == "score":
-            right = float(decision.label)
         else:
-            right = classes.get(files.label_key(str(decision.label)), math.nan)
+            right = kind.number(decision.label)
         if decision.in_bulk or math.isnan(right):
             labels[position], verified[position] = right, math.nan
         else:

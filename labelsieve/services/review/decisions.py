@@ -10,6 +10,7 @@ from labelsieve.db.tables import decisions, jobs
 from labelsieve.db.tables import findings as findings_table
 from labelsieve.db.types import could_be_id, moment
 from labelsieve.errors import InputError, NotFoundError
+from labelsieve.labels import kind_of
 from labelsieve.schemas.common import Label, Page
 from labelsieve.schemas.decisions import (
     Action,
@@ -34,7 +35,6 @@ from labelsieve.services.review.decision_log import (
     on_column,
     present_decision,
 )
-from labelsieve.services.review.labels import as_score, class_index
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,7 @@ class ReviewedColumn:
             return None
         if label is None or not str(label).strip():
             raise InputError("missing_label", "`relabel` needs the right label, as `label`.")
-        if self.mapping.task == "score":
-            return as_score(label)
-        if self.class_names:
-            return self.class_names[class_index(self.class_names, label)]
-        return label.strip() if isinstance(label, str) else f"{label:.15g}"
+        return kind_of(self.mapping.task, self.class_names).parse(label)
 
 
 def reviewed_column(connection: Connection, dataset: Record, column: str | None) -> ReviewedColumn:
@@ -105,7 +101,7 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
     with scope.db.write() as connection:
         job = find_cleaning_job(connection, scope, job_id)
         find_dataset(connection, scope, job.dataset_id, lock=True)
-        reviewed, summary = _column_of_job(job), Summary.model_validate(job.summary)
+        reviewed, kind = _column_of_job(job), Summary.model_validate(job.summary).kind
         query = findings.matching(job, which)
         query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
         if asked.action == "relabel" and asked.label is None:
@@ -113,7 +109,7 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
             doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
             matches = connection.execute(query.where(doubted))
             made = [
-                RowDecision(row, "relabel", summary.label(n)) for row, n in matches if n is not None
+                RowDecision(row, "relabel", kind.label(n)) for row, n in matches if n is not None
             ]
         else:
             label = reviewed.checked(asked.action, asked.label)

@@ -49,7 +49,7 @@ def show_dataset(request: Request, caller: Caller, dataset_id: str) -> Response:
         fine_tuned={
             job.id: f"{wording.job_name(job)} {names.get(job.spec.dataset_id, '')}"
             for job in finished
-            if job.spec.method.name != "auto"
+            if job.spec.method.fine_tunes
         },
         help=options.HELP,
     )

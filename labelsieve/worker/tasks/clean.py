@@ -47,7 +47,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         device=resolve_device(runtime),
         seconds=time.monotonic() - started,
     )
-    if job_input.spec.method.name == "baseline":  # It looks for no wrong labels, so it counts none.
+    if not job_input.spec.method.detects:  # It looks for no wrong labels, so it counts none.
         summary = summary.model_copy(update={"noise": None})
     model = None
     if detection.save:

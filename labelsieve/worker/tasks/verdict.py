@@ -9,9 +9,9 @@ import numpy as np
 
 from labelsieve import files
 from labelsieve.arrays import Floats, Ints
-from labelsieve.evaluation.verdict import judge, wording
-from labelsieve.evaluation.verdict.arms import Decided
-from labelsieve.evaluation.verdict.case import Case, Clean
+from labelsieve.evaluation.verdict import compare, wording
+from labelsieve.evaluation.verdict.arms import DecidedLabels
+from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
 from labelsieve.evaluation.verdict.training_tasks import TrainingTask
 from labelsieve.methods import load_method
 from labelsieve.methods.interface import Detection
@@ -47,23 +47,23 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     )
     caveats = [wording.BULK_DECISIONS] if len(decisions) < len(job_input.decisions) else []
 
-    # `baseline` flags nothing, whichever rows it sees.
-    if test is not None or job_input.spec.method.name == "baseline":
+    # A method that detects nothing flags nothing, whichever rows it sees.
+    if test is not None or not job_input.spec.method.detects:
         clean = _as_found(job_input.parent_findings)
     else:
         learnt = decisions if plan.refined else []
         clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt))
-    case = Case(
+    inputs = VerdictInput(
         examples=examples,
         method=job_input.spec.method,
         strategy=job_input.spec.strategy or "repair",
         clean=clean,
-        decided=Decided(*decision_rules.decided_labels(read, decisions)),
+        decided=DecidedLabels(*decision_rules.decided_labels(read, decisions)),
         test=test,
         gold=read.gold,
     )
     share = partial(_share_training, job_input.scratch, report) if job_input.shares_arms else None
-    found = judge(case, plan, runtime_for(job_input, examples.texts, report), share)
+    found = compare(inputs, plan, runtime_for(job_input, examples.texts, report), share)
     found = found.model_copy(update={"caveats": found.caveats + caveats})
     return Outcome(result=found.model_dump(mode="json"))
 
@@ -78,18 +78,25 @@ def _share_training(scratch: Path, report: JobReporter, tasks: list[TrainingTask
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
-def _as_found(file: Path | None) -> Clean:
+def _as_found(file: Path | None) -> Detector:
     """The job's own findings, of which there is one per example."""
     assert file is not None
-    findings = list(read_findings(file))
+    found = to_detection(list(read_findings(file)))
 
     def clean(rows: Ints, _: Runtime) -> Detection:
-        return to_detection([findings[row] for row in rows.tolist()])
+        return replace(
+            found,
+            p_wrong=found.p_wrong[rows],
+            suggested=found.suggested[rows],
+            smoothed=None if found.smoothed is None else found.smoothed[rows],
+            flagged=found.flagged[rows],
+            repairable=found.repairable[rows],
+        )
 
     return clean
 
 
-def _afresh(job_input: JobInput, examples: Examples) -> Clean:
+def _afresh(job_input: JobInput, examples: Examples) -> Detector:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
     options = job_input.spec.method
     problem = problem_for(job_input, examples)
