@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,9 +26,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def checkout(tmp_path):
-    (tmp_path / "examples").mkdir()
-    name = "examples/support_tickets.csv"
-    (tmp_path / name).write_bytes((ROOT / name).read_bytes())
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     return tmp_path
 
 
