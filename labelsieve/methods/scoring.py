@@ -3,10 +3,7 @@
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats
-from labelsieve.labels import scores
 from labelsieve.schemas.examples import Examples
-
-WRONG_SHARE_OF_RANGE = scores.WRONG_SHARE_OF_RANGE
 
 
 def wrong_labels(examples: Examples, gold: Floats) -> Bools:

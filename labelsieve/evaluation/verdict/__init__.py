@@ -8,10 +8,10 @@ import numpy as np
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.evaluation.verdict import wording
-from labelsieve.evaluation.verdict.arms import ARM_OF_STRATEGY, DecidedLabels, cleaned_arms, thinned
+from labelsieve.evaluation.verdict.arms import ARM_OF_STRATEGY, cleaned_arms, thinned
 from labelsieve.evaluation.verdict.bootstrap import Measurement, resample
 from labelsieve.evaluation.verdict.experiment import Experiment, plan_experiment
-from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
+from labelsieve.evaluation.verdict.inputs import VerdictInput
 from labelsieve.evaluation.verdict.learners import (
     Advance,
     Learner,
@@ -34,17 +34,6 @@ from labelsieve.schemas.verdicts import (
     Difference,
     VerdictRequest,
 )
-
-__all__ = [
-    "DecidedLabels",
-    "Detector",
-    "RemoteTrainer",
-    "TrainingTask",
-    "VerdictInput",
-    "compare",
-    "train_and_predict",
-    "wording",
-]
 
 _STAGE = "comparing"
 _SMALLEST_GAIN = 0.002
@@ -174,6 +163,3 @@ class _ProgressOnly(Reporter):
 
     def progress(self, stage: str, done: float, total: float) -> None:
         self._outer.progress(stage, done, total)
-
-
-judge = compare

@@ -55,6 +55,3 @@ def thinned(given: Floats, like: Floats, seed: int) -> Floats:
     labels = given.copy()
     labels[labelled[np.count_nonzero(~np.isnan(like)) :]] = np.nan
     return labels
-
-
-Decided = DecidedLabels

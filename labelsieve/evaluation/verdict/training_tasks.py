@@ -48,6 +48,3 @@ def train_and_predict(
 
         trainer.train_epoch(epoch + 1, rows, within)
     return examples.kind.best(model.predict(training.test, lambda _: advance(1)))
-
-
-learn = train_and_predict

@@ -1,4 +1,0 @@
-from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
-
-Case = VerdictInput
-Clean = Detector
