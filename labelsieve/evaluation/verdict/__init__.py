@@ -20,11 +20,7 @@ from labelsieve.evaluation.verdict.learners import (
     fine_tuned_remotely,
     frozen,
 )
-from labelsieve.evaluation.verdict.training_tasks import (
-    RemoteTrainer,
-    TrainingTask,
-    train_and_predict,
-)
+from labelsieve.evaluation.verdict.training_tasks import RemoteTrainer
 from labelsieve.models.runtime import Reporter, Runtime
 from labelsieve.schemas.verdicts import (
     Answer,
