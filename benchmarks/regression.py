@@ -23,6 +23,7 @@ import labelsieve
 
 Rows = list[dict[str, Any]]
 TOLERANCE = 1e-6
+_TIMINGS = {"seconds", "rows_per_second"}
 
 
 def _verify(rows: Rows) -> None:
@@ -103,7 +104,7 @@ def run(sample: Sample, shared: Path, scratch: Path) -> dict[str, Any]:
     findings = sorted(result.findings(), key=lambda finding: finding.row)
     return {
         "findings": [finding.model_dump(exclude={"texts"}) for finding in findings],
-        "summary": result.summary.model_dump(exclude={"rows_per_second"}),
+        "summary": result.summary.model_dump(),
         "warnings": [warning.model_dump() for warning in result.warnings],
         "export": hashlib.sha256(result.save(scratch / "cleaned.csv").read_bytes()).hexdigest(),
     }
@@ -111,7 +112,7 @@ def run(sample: Sample, shared: Path, scratch: Path) -> dict[str, Any]:
 
 def differences(before: Any, after: Any, where: str = "") -> Iterator[str]:
     if isinstance(before, dict) and isinstance(after, dict):
-        for key in sorted(before.keys() | after.keys()):
+        for key in sorted((before.keys() | after.keys()) - _TIMINGS):
             yield from differences(before.get(key), after.get(key), f"{where}.{key}")
     elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         for index, pair in enumerate(zip(before, after, strict=True)):

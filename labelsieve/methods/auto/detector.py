@@ -102,4 +102,6 @@ class _Detector:
         mismatch = np.full(len(pairs), float(not mined_class(sample.examples)))
         parts = [targets[: len(pairs)], sample.examples.kind.targets(mismatch)]
         student = probe.Probe([*pairs, *shuffled], context.runtime, encoder)
-        probe.save(folder, encoder, student.feature_map, student.fit(np.vstack(parts, dtype=np.float32)))
+        probe.save(
+            folder, encoder, student.feature_map, student.fit(np.vstack(parts, dtype=np.float32))
+        )
