@@ -35,8 +35,8 @@ class Dataset:
 
 def load(data: Path, name: str, split: str = "train") -> Dataset:
     """Reads one split. Numbers other than 0 and 1 are scores. Classes are numbered as in train."""
-    columns = _read(data / name / f"{split}.csv")
-    train = columns if split == "train" else _read(data / name / "train.csv")
+    columns = read_columns(data / name / f"{split}.csv")
+    train = columns if split == "train" else read_columns(data / name / "train.csv")
     values = sorted({*train["label"], *train.get("gold", ())})
     scored = all(map(_is_number, values)) and not set(values) <= {"0", "1"}
     classes = () if scored else tuple(values)
@@ -80,7 +80,7 @@ def verify(dataset: Dataset, count: int, seed: int = 0) -> Dataset:
     return replace(dataset, examples=replace(dataset.examples, verified=verified))
 
 
-def _read(file: Path) -> dict[str, list[str]]:
+def read_columns(file: Path) -> dict[str, list[str]]:
     with file.open(encoding="utf-8", newline="") as lines:
         header, *rows = csv.reader(lines)
     return {name: [row[index] for row in rows] for index, name in enumerate(header)}
