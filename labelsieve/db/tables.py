@@ -73,6 +73,8 @@ datasets = Table(
     Column("warnings", JsonText, nullable=False),
     # Set while the rows are loading or being erased. Users see only datasets without it.
     Column("hidden_since", Double),
+    # The columns and options that were last chosen for it.
+    Column("remembered", JsonText),
     Column("created_at", Double, nullable=False, default=Now()),
     Index(None, "workspace", "id"),
 )
@@ -145,6 +147,7 @@ findings = Table(
     Column("repairable", Boolean, nullable=False),
     Column("reason", JsonText),
     Column("neighbours", JsonText),
+    Column("patterns", Integer),
     Index(None, "job_id", "row", unique=True),
     Index(None, "job_id", "flagged", "rank"),
     Index(None, "job_id", "repairable", "rank"),

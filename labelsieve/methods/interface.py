@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from pydantic import JsonValue
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.summary import Skill
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,14 @@ class MethodInput:
 
 
 @dataclass(frozen=True)
+class ErrorPattern:
+    kind: Literal["words", "rater", "classes"]
+    description: str
+    members: Ints
+    """The flagged examples that fit it."""
+
+
+@dataclass(frozen=True)
 class Detection:
     """A method's answer. Each array has one entry per example."""
 
@@ -35,7 +45,7 @@ class Detection:
     flagged: Bools
     """Worth a look."""
     repairable: Bools
-    """Flagged, and the suggestion is safe to take without a look."""
+    """Flagged, and `repair` takes the suggestion."""
     model: str | None
     """The pretrained model that was used, if any."""
     smoothed: Floats | None = None
@@ -48,3 +58,6 @@ class Detection:
     """What only this method knows, for the job's summary: a learnt Q, the best epoch."""
     save: Callable[[Path], None] | None = None
     """Writes the trained model into an empty folder."""
+    skill: Skill | None = None
+    """How far the model can be relied on. None if the method checks no labels."""
+    patterns: Sequence[ErrorPattern] = ()

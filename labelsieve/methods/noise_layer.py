@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.pool import Pool
-from labelsieve.methods.fine_tuning.results import details, predict, with_verified
+from labelsieve.methods.fine_tuning.results import details, predict, with_skill, with_verified
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
@@ -123,7 +123,7 @@ def _findings(run: Run, layer: NoiseLayer) -> Detection:
         details=details(run) | _describe(layer, examples.classes),
         save=save,
     )
-    return with_verified(found, examples)
+    return with_verified(with_skill(found, examples), examples)
 
 
 def _describe(layer: NoiseLayer, classes: tuple[str, ...]) -> dict[str, JsonValue]:

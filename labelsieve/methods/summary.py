@@ -7,7 +7,14 @@ import numpy as np
 from labelsieve.methods.interface import Detection
 from labelsieve.schemas.common import Estimate
 from labelsieve.schemas.examples import Examples
-from labelsieve.schemas.summary import Confusion, RaterRecord, ScoreBand, Summary
+from labelsieve.schemas.summary import (
+    Confusion,
+    Pattern,
+    RaterRecord,
+    ScoreBand,
+    Summary,
+    likely_wrong_from,
+)
 
 _MOST_LISTED = 200
 _MOST_BANDS = 11
@@ -19,11 +26,14 @@ def summarise(
     usable = examples.labelled
     # A file of mined pairs is given a second class, which none of its rows has.
     present = len(np.unique(examples.labels[usable])) if examples.classes else None
+    likely = detection.p_wrong >= likely_wrong_from(detection.skill)
     return Summary(
         rows=rows,
         usable=int(usable.sum()),
         flagged=int(detection.flagged.sum()),
         repairable=int(detection.repairable.sum()),
+        likely_wrong=int((detection.flagged & likely).sum()),
+        skill=detection.skill,
         task=examples.task,
         classes=present,
         class_names=list(examples.classes),
@@ -31,6 +41,12 @@ def summarise(
         confusion=_confusion(examples, detection) if examples.classes else [],
         scale=_scale(examples, detection) if examples.kind.scale(examples.labels) else [],
         raters=_raters(examples, detection),
+        patterns=[
+            Pattern(
+                number=number, kind=each.kind, description=each.description, rows=len(each.members)
+            )
+            for number, each in enumerate(detection.patterns)
+        ],
         model=detection.model,
         device=device,
         rows_per_second=round(len(examples) / seconds, 1),

@@ -9,7 +9,13 @@ from labelsieve.labels.grid import grid_step, on_grid
 from labelsieve.labels.scale import Scale
 from labelsieve.labels.scores import WRONG_SHARE_OF_RANGE
 from labelsieve.methods.fine_tuning.metrics import pearson
-from labelsieve.methods.fine_tuning.results import details, predict, with_verified
+from labelsieve.methods.fine_tuning.results import (
+    SUSPICIOUS_SHARE,
+    details,
+    predict,
+    with_skill,
+    with_verified,
+)
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
@@ -20,7 +26,6 @@ __all__ = ["detect", "predict"]
 
 _TOLERANCE_SHARE = 0.15
 """The paper's 0.75 on a scale of 0 to 5. Z-scores span nearly 7, so it gives their 1.0 too."""
-_SUSPICIOUS_SHARE = 1 / 3
 _FEWEST_FOR_R = 3
 """Between two points r is always 1 or -1."""
 
@@ -42,7 +47,7 @@ def detect(inputs: MethodInput, options: TwoStepOptions, runtime: Runtime) -> De
         run.end_epoch(noisy)
     found = _findings(run, tolerance)
     share = found.flagged[inputs.examples.labelled].mean()
-    if share > _SUSPICIOUS_SHARE:
+    if share > SUSPICIOUS_SHARE:
         runtime.report.warn(
             "many_flags",
             f"two-step flagged {share:.0%} of the rows. Unless that many are wrong, its model has "
@@ -142,7 +147,7 @@ def _findings(run: Run, tolerance: float) -> Detection:
         details=details(run) | {"tolerance": tolerance},
         save=run.model.save,
     )
-    return with_verified(found, examples)
+    return with_verified(with_skill(found, examples), examples)
 
 
 def chance_of_noise(gaps: Floats) -> Floats:

@@ -41,7 +41,7 @@ class Page(Schema, Generic[T]):
 
 
 class Estimate(Schema):
-    """A share of rows. Only an audit gives a 95% interval; the model's own figure is a floor."""
+    """A share of rows. Only an audit gives a 95% interval; the model's own is a rough guess."""
 
     value: float
     low: float | None = None

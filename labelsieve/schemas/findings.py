@@ -1,10 +1,15 @@
 """Findings: what a job thinks of each row."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from labelsieve.schemas.common import Label, Paging, Schema, Strategy
 from labelsieve.schemas.decisions import Decision
+from labelsieve.schemas.summary import MAX_PATTERNS
 from labelsieve.schemas.tables import Format
+
+Level = Literal["likely_wrong", "worth_a_look"]
 
 
 class Finding(Schema):
@@ -15,16 +20,23 @@ class Finding(Schema):
     p_wrong: float | None = Field(examples=[0.97])
     """The chance that the given label is wrong. Null only among predictions."""
     flagged: bool
+    level: Level | None = None
+    """How strong the doubt about a flagged row is. Null for the other rows."""
     repairable: bool
     """Whether the `repair` strategy takes the suggestion."""
     reason: str | None
     neighbours: list[int]
     """The rows most like this one, nearest first."""
+    patterns: list[int] = []
+    """The `number` of each of the summary's patterns that the row belongs to."""
     decision: Decision | None
 
 
 class FindingFilter(Schema):
     flagged: bool | None = None
+    level: Level | None = None
+    pattern: int | None = Field(None, ge=0, lt=MAX_PATTERNS)
+    """The `number` of one of the summary's patterns."""
     repairable: bool | None = None
     """`false` keeps the rows that `repair` leaves as they are, where checks count most."""
     given: str | None = None

@@ -1,9 +1,34 @@
 """What a finished job found, in figures."""
 
+from typing import Literal
+
 from pydantic import Field, JsonValue
 
 from labelsieve.labels import LabelKind, kind_of
 from labelsieve.schemas.common import Estimate, Label, Schema, Task
+
+Skill = Literal["good", "weak", "none"]
+
+MAX_PATTERNS = 12
+
+
+def likely_wrong_from(skill: Skill | None) -> float:
+    """The `p_wrong` from which a flagged row is likely wrong, and not only worth a look.
+
+    A model that cannot be relied on calls no row so, unless a verified label contradicts it.
+    """
+    return 1.0 if skill in ("weak", "none") else 0.5
+
+
+class Pattern(Schema):
+    """What many flagged rows have in common."""
+
+    number: int
+    """Pass it as the findings' filter `pattern` to get these rows."""
+    kind: Literal["words", "rater", "classes"]
+    description: str = Field(examples=["Rows with “refund” that are labelled “delivery”"])
+    rows: int
+    """Flagged rows that fit it."""
 
 
 class Confusion(Schema):
@@ -37,8 +62,14 @@ class Summary(Schema):
     usable: int
     """Rows with both a text and a label."""
     flagged: int
+    likely_wrong: int | None = None
+    """Flagged rows that are likely wrong. The others are worth a look. Null in a job of 0.1.0."""
     repairable: int
     """Flagged rows whose suggestion the `repair` strategy takes."""
+    skill: Skill | None = None
+    """How far the job's model can be relied on. `good`: the repairs are safe to take. `weak`: the
+    ranking is of use, but the flags, repairs and `noise` are not to be trusted unseen. `none`:
+    nothing could be checked. Null for a job that checks no labels, and in a job of 0.1.0."""
     task: Task
     classes: int | None
     class_names: list[str] = []
@@ -50,6 +81,7 @@ class Summary(Schema):
     """For scores: where on the scale the flags lie."""
     raters: list[RaterRecord] = []
     """The noisiest first."""
+    patterns: list[Pattern] = []
     model: str | None
     device: str = Field(examples=["cpu"])
     rows_per_second: float

@@ -58,6 +58,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         smoothed=findings.smoothed if model.smooths else None,
         reasons=give_reasons(findings, model, neighbours),
         neighbours=neighbours,
+        skill="good" if model.learnable else "none",
         details={"effort": effort, "learnable": model.learnable},
         save=partial(detector.save, corpus.model, findings) if corpus else None,
     )

@@ -15,6 +15,10 @@ from labelsieve.models.training.pretrained import prepare_device
 from labelsieve.models.training.trainer import learning_rate
 from labelsieve.schemas.examples import Examples, Texts
 
+SUSPICIOUS_SHARE = 1 / 3
+"""More flags than this are likelier to come from an undertrained model than from the labels."""
+_SURE = 0.75
+
 
 def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     model = TextModel.load(folder, prepare_device(runtime))
@@ -40,6 +44,14 @@ def details(run: Run) -> dict[str, JsonValue]:
             for at, name in enumerate(validation.classes)
         }
     return found
+
+
+def with_skill(found: Detection, examples: Examples) -> Detection:
+    """These methods repair every flag, which is safe only if the flags are few and sure."""
+    flagged = found.flagged[examples.labelled]
+    p_wrong = found.p_wrong[found.flagged].mean() if flagged.any() else 0
+    sure = flagged.mean() <= SUSPICIOUS_SHARE and p_wrong >= _SURE
+    return replace(found, skill="good" if sure else "weak")
 
 
 def with_verified(found: Detection, examples: Examples) -> Detection:

@@ -35,6 +35,8 @@ class FindingRecord(NamedTuple):
     texts: Sequence[str] = ()
     reason: str | None = None
     neighbours: list[int] | None = None
+    patterns: int | None = None
+    """Bit n is set if the row is one of the summary's pattern n."""
 
 
 BRIEF_FIELDS = FindingRecord._fields[: FindingRecord._fields.index("texts")]
@@ -45,6 +47,9 @@ def from_detection(examples: Examples, rows: Ints, detection: Detection) -> Iter
     """Most suspect first. `rows` has each example's data row."""
     smoothed = detection.suggested if detection.smoothed is None else detection.smoothed
     smooths = "smooth" in examples.kind.strategies
+    patterns = np.zeros(len(examples), np.int64)
+    for number, pattern in enumerate(detection.patterns):
+        patterns[pattern.members] |= 1 << number
     for i in np.argsort(-detection.p_wrong, kind="stable").tolist():
         near = () if detection.neighbours is None else detection.neighbours[i]
         yield FindingRecord(
@@ -58,6 +63,7 @@ def from_detection(examples: Examples, rows: Ints, detection: Detection) -> Iter
             texts=examples.texts[i],
             reason=None if detection.reasons is None else detection.reasons[i],
             neighbours=[int(rows[j]) for j in near if j >= 0] or None,
+            patterns=int(patterns[i]) or None,
         )
 
 

@@ -6,7 +6,7 @@ from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, func, select
+from sqlalchemy import Column, ColumnElement, Connection, func, select, true
 
 from labelsieve.db.bulk import insert_many
 from labelsieve.db.engine import Database
@@ -15,8 +15,8 @@ from labelsieve.db.tables import decisions, findings
 from labelsieve.errors import NotFoundError
 from labelsieve.labels import LabelKind
 from labelsieve.schemas.common import Page
-from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
-from labelsieve.schemas.summary import Summary
+from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery, Level
+from labelsieve.schemas.summary import Summary, likely_wrong_from
 from labelsieve.services.access.records import Query, Record, find_job_with_findings
 from labelsieve.services.jobs import lifecycle
 from labelsieve.services.jobs.finding_records import BRIEF_FIELDS, FindingRecord, read_findings
@@ -39,7 +39,7 @@ def store(connection: Connection, job_id: str, file: Path) -> None:
 def page(scope: Scope, job_id: str, asked: FindingQuery) -> Page[Finding]:
     with scope.db.read() as connection:
         job = find_job_with_findings(connection, scope, job_id)
-        present = partial(_present, _kind_of(job))
+        present = partial(_present, _summary_of(job))
         return fetch_page(connection, matching(job, asked), findings.c.rank, asked, present)
 
 
@@ -59,9 +59,9 @@ def count(scope: Scope, job_id: str, asked: FindingFilter) -> int:
 
 def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Finding]:
     """In the order of `rows`, less those that have no finding."""
-    kind = _kind_of(job)
+    summary = _summary_of(job)
     query = matching(job, FindingFilter()).where(findings.c.row.in_(rows))
-    found = {record.row: _present(kind, record) for record in connection.execute(query)}
+    found = {record.row: _present(summary, record) for record in connection.execute(query)}
     return [found[row] for row in rows if row in found]
 
 
@@ -95,6 +95,12 @@ def matching(job: Record, asked: FindingFilter) -> Query:
             query = query.where(findings.c[name] == wanted)
         if wanted is False:
             query = query.where(findings.c.rank >= _first_rank_without(name, job.id))
+    is_flagged = findings.c.flagged == true()  # As the partial indexes spell it.
+    if asked.level is not None:
+        likely = findings.c.p_wrong >= likely_wrong_from(_summary_of(job).skill)
+        query = query.where(is_flagged, likely if asked.level == "likely_wrong" else ~likely)
+    if asked.pattern is not None:
+        query = query.where(is_flagged, findings.c.patterns.op("&")(1 << asked.pattern) > 0)
     if asked.undecided is not None:
         # Written so that the planner sees that it may start from the few decisions.
         row = decisions.c.row
@@ -103,7 +109,7 @@ def matching(job: Record, asked: FindingFilter) -> Query:
         query = query.where(findings.c.search.contains(_searchable(asked.q), autoescape=True))
     for column, label in ((findings.c.given, asked.given), (findings.c.suggested, asked.suggested)):
         if label is not None:
-            query = query.where(_has_label(column, label, _kind_of(job)))
+            query = query.where(_has_label(column, label, _summary_of(job).kind))
     return query
 
 
@@ -129,11 +135,16 @@ def _has_label(column: Column[Any], label: str, kind: LabelKind) -> ColumnElemen
     return column == low if low == high else column.between(low, high)
 
 
-def _kind_of(job: Record) -> LabelKind:
-    return Summary.model_validate(job.summary).kind
+def _summary_of(job: Record) -> Summary:
+    return Summary.model_validate(job.summary)
 
 
-def _present(kind: LabelKind, record: Record) -> Finding:
+def _present(summary: Summary, record: Record) -> Finding:
+    kind = summary.kind
+    level: Level | None = None
+    if record.flagged:
+        likely = record.p_wrong >= likely_wrong_from(summary.skill)
+        level = "likely_wrong" if likely else "worth_a_look"
     return Finding(
         row=record.row,
         texts=record.texts,
@@ -141,8 +152,10 @@ def _present(kind: LabelKind, record: Record) -> Finding:
         suggested=None if record.suggested is None else kind.label(record.suggested),
         p_wrong=record.p_wrong,
         flagged=record.flagged,
+        level=level,
         repairable=record.repairable,
         reason=record.reason,
         neighbours=record.neighbours or [],
+        patterns=[p.number for p in summary.patterns if (record.patterns or 0) >> p.number & 1],
         decision=record.action and present_decision(record),
     )
