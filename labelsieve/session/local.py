@@ -23,7 +23,7 @@ from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import Verdict, VerdictRequest
-from labelsieve.services.datasets import datasets
+from labelsieve.services.datasets import datasets, erasure
 from labelsieve.services.jobs import exports, findings, follow_ups, jobs
 from labelsieve.services.platform.backend import Scope, operator_scope
 from labelsieve.services.review import audits, carry_over, decisions, verdicts
@@ -52,7 +52,7 @@ class LocalSession(Session):
         return datasets.get(self.scope, dataset_id)
 
     def delete_dataset(self, dataset_id: str) -> None:
-        datasets.erase(self.scope, dataset_id)
+        erasure.erase(self.scope, dataset_id)
 
     # Jobs
 

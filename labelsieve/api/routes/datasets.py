@@ -12,7 +12,7 @@ from labelsieve.api.upload import receive_upload
 from labelsieve.schemas.common import Page, Paging
 from labelsieve.schemas.datasets import Dataset, DatasetRow, RecipeRequest
 from labelsieve.schemas.tables import Reading
-from labelsieve.services.datasets import datasets, recipes
+from labelsieve.services.datasets import datasets, erasure, recipes
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
@@ -61,7 +61,7 @@ def get_dataset(caller: Caller, dataset_id: str) -> Dataset:
 @router.delete("/{dataset_id}", status_code=204)
 def delete_dataset(caller: Caller, dataset_id: str) -> None:
     """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
-    datasets.erase(caller, dataset_id)
+    erasure.erase(caller, dataset_id)
 
 
 @router.get("/{dataset_id}/rows")

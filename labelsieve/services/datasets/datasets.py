@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from labelsieve import files
 from labelsieve.db.bulk import batches, insert_many
 from labelsieve.db.paging import fetch_page
-from labelsieve.db.tables import dataset_rows, datasets, jobs
+from labelsieve.db.tables import dataset_rows, datasets
 from labelsieve.db.types import Now, moment, new_id
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.common import Page, Paging
@@ -20,16 +20,15 @@ from labelsieve.schemas.tables import Reading
 from labelsieve.services.access.records import (
     Record,
     find_dataset,
-    find_dataset_to_erase,
     visible_datasets,
 )
+from labelsieve.services.datasets.erasure import finish_erasing, set_hidden
 from labelsieve.services.datasets.inspection import PREVIEW_ROWS, guess_mapping, named_row
-from labelsieve.services.platform import caches, storage
+from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
 
 # SQLite has one writer, so a large upload takes turns with the jobs that are running.
 _ROWS_PER_TRANSACTION = 5_000
-_ABANDONED_SECONDS = 3600
 
 
 def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
@@ -59,7 +58,7 @@ def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
         _load_rows(scope, dataset_id, table)
     except BaseException:
         with suppress(UnavailableError):  # Then `erase_abandoned` finishes the work.
-            _erase(scope.backend, dataset_id)
+            finish_erasing(scope.backend, dataset_id)
         raise
     return get(scope, dataset_id)
 
@@ -96,25 +95,6 @@ def original(scope: Scope, dataset_id: str) -> storage.Download:
     return storage.Download(name, "application/octet-stream", chunks)
 
 
-def erase(scope: Scope, dataset_id: str) -> None:
-    """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
-    with scope.db.write() as connection:
-        find_dataset_to_erase(connection, scope, dataset_id)
-        # Jobs go first, which stops their workers, and locks rows in the order that workers do.
-        connection.execute(delete(jobs).where(jobs.c.dataset_id == dataset_id))
-        _set_hidden(connection, dataset_id, Now())
-    _erase(scope.backend, dataset_id)
-
-
-def erase_abandoned(backend: Backend) -> None:
-    """Finishes off the uploads and erasures that a crash cut short."""
-    query = select(datasets.c.id).where(datasets.c.hidden_since < Now() - _ABANDONED_SECONDS)
-    with backend.db.read() as connection:
-        abandoned = connection.scalars(query).all()
-    for dataset_id in abandoned:
-        _erase(backend, dataset_id)
-
-
 def profile_of(dataset: Record) -> files.Profile:
     return files.Profile.model_validate(dataset.profile)
 
@@ -131,23 +111,9 @@ def _load_rows(scope: Scope, dataset_id: str, table: files.Table) -> None:
     for batch in batches(numbered, _ROWS_PER_TRANSACTION):
         with scope.db.write() as connection:
             insert_many(connection, dataset_rows, batch)
-            _set_hidden(connection, dataset_id, Now())
+            set_hidden(connection, dataset_id, Now())
     with scope.db.write() as connection:
-        _set_hidden(connection, dataset_id, None)
-
-
-def _set_hidden(connection: Connection, dataset_id: str, since: Now | None) -> None:
-    statement = update(datasets).where(datasets.c.id == dataset_id).values(hidden_since=since)
-    connection.execute(statement)
-
-
-def _erase(backend: Backend, dataset_id: str) -> None:
-    # The record goes last: while it is there, a failed erasure is tried again.
-    backend.storage.remove(storage.dataset_folder(dataset_id))
-    caches.erase(backend.settings, dataset_id)
-    with backend.db.write() as connection:
-        connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
-    backend.db.forget_erased_rows()
+        set_hidden(connection, dataset_id, None)
 
 
 def _rows(connection: Connection, dataset: Record, paging: Paging) -> Page[DatasetRow]:

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from labelsieve.db.tables import datasets as datasets_table
 from labelsieve.db.tables import jobs
-from labelsieve.services.datasets import datasets
+from labelsieve.services.datasets import erasure
 from labelsieve.services.platform import caches
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.review import arms
@@ -17,7 +17,7 @@ _STALE_SECONDS = 24 * 3600
 
 
 def tidy(backend: Backend) -> None:
-    datasets.erase_abandoned(backend)
+    erasure.erase_abandoned(backend)
     arms.erase_orphans(backend)
     settings = backend.settings
     # Listed before the database is asked, so that nothing made in between looks orphaned.
