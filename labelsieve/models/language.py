@@ -1,42 +1,56 @@
 """Chooses an encoder by the language of the texts."""
 
+import math
+import random
 import re
+import unicodedata
+from collections import defaultdict
 
 from labelsieve.schemas.examples import Texts
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_SAMPLE_ROWS = 2000
-_SAMPLE_CHARACTERS = 500
+_SAMPLE_ROWS = 500
+_SAMPLE_CHARACTERS = 300
 _FOREIGN_SHARE = 0.2
 """The multilingual encoder is slower and weaker on English, so a few stray rows don't earn it."""
+_WEAK_LEAD, _CLEAR_LEAD = 0.75, 3.0
+"""A language's log odds against English, over the square root of the text's length."""
 
-_WORD = re.compile(r"[^\W\d_]+")
-_ENGLISH = re.compile(
-    "a|about|after|all|an|and|are|as|at|be|been|but|by|can|did|do|does|for|from|had|has|have|he|"
-    "her|his|how|i|if|in|into|is|it|its|me|my|new|no|not|of|on|or|our|out|over|she|so|that|the|"
-    "their|there|they|this|to|up|very|was|we|were|what|when|where|which|who|why|will|with|you|your"
-)
-# Common short words of languages that are often written without accents.
-_FOREIGN = re.compile(
-    "al|ang|att|avec|che|con|da|dan|das|de|dei|del|della|dem|den|der|des|det|di|dla|du|een|ein|"
-    "eine|el|em|en|es|est|et|het|ich|ik|il|ini|ist|itu|je|jest|kwa|la|las|le|les|lo|los|mais|mga|"
-    "mi|mit|muito|muy|na|ne|ng|ni|nicht|nie|niet|non|och|og|para|pas|por|pour|que|qui|sa|saya|se|"
-    "sehr|si|sie|sono|su|tidak|um|uma|un|una|und|une|untuk|van|ve|von|voor|wa|ya|yang|zu"
-)
+# Links, addresses, handles, tags and codes such as 4XM-b are in no language.
+_NOT_WORDS = re.compile(r"(?<!\S)(?=\S*[\d@#_/])[!-~]+(?!\S)")
 
 
 def default_model(texts: Texts) -> str:
-    """The English encoder, unless a fair share of the texts is in some other language."""
-    rows = texts[:: max(1, len(texts) // _SAMPLE_ROWS)]
-    votes = [_is_foreign(text[:_SAMPLE_CHARACTERS]) for row in rows for text in row]
-    return MULTILINGUAL_MODEL if sum(votes) > _FOREIGN_SHARE * len(votes) else ENGLISH_MODEL
+    """The English encoder, unless over a fifth of the texts are in other languages."""
+    rows = random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE_ROWS))
+    wordings = [_words(text[:_SAMPLE_CHARACTERS]) for row in rows for text in texts[row]]
+    leads = [_leads(words) for words in wordings if words]
+    # A text of a few words is too short to tell alone. Wrong guesses at names and keywords scatter
+    # over many languages, and right ones agree, so such texts count only for their joint guess.
+    joint: defaultdict[str, float] = defaultdict(float)
+    for lead in leads:
+        if max(lead.values()) > _WEAK_LEAD:
+            for language in lead:
+                joint[language] += lead[language]
+    common = max(joint, key=joint.__getitem__, default="en")
+    foreign = sum(lead[common] > _WEAK_LEAD or max(lead.values()) > _CLEAR_LEAD for lead in leads)
+    return MULTILINGUAL_MODEL if foreign > _FOREIGN_SHARE * len(wordings) else ENGLISH_MODEL
 
 
-def _is_foreign(text: str) -> bool:
-    words = _WORD.findall(text.lower())
-    english = sum(_ENGLISH.fullmatch(word) is not None for word in words)
-    foreign = sum(not word.isascii() or _FOREIGN.fullmatch(word) is not None for word in words)
-    # Headlines and keywords do without English's short words, but a long sentence does not.
-    return foreign > english or (english == 0 and len(words) >= 12)
+def _words(text: str) -> str:
+    """Without emoji, digits and punctuation, whose bytes the identifier takes for some script's."""
+    plain = unicodedata.normalize("NFKC", _NOT_WORDS.sub(" ", text))
+    kept = "".join(each if unicodedata.category(each)[0] in "LM" else " " for each in plain)
+    return " ".join(word for word in kept.lower().split() if word[0].isalpha())
+
+
+def _leads(words: str) -> dict[str, float]:
+    """Each language's lead over English."""
+    import py3langid  # It loads its model on first use.
+
+    scores = dict(py3langid.rank(f" {words} "))
+    del scores["la"]  # In a dataset, Latin is the terms of medicine, biology or law.
+    english, scale = scores["en"], math.sqrt(len(words))
+    return {language: float(score - english) / scale for language, score in scores.items()}

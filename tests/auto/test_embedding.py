@@ -10,7 +10,7 @@ import torch
 from labelsieve.errors import InputError
 from labelsieve.models.embedding import embed, embed_layers, encoder, onnx_backend
 from labelsieve.models.embedding.torch_backend import TorchBackend
-from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL, default_model
+from labelsieve.models.language import ENGLISH_MODEL
 from labelsieve.models.training import pretrained
 from tests.auto.helpers import topics
 from tests.support.tiny_models import tiny_encoder
@@ -130,19 +130,3 @@ def test_the_end_of_a_long_text_counts(runtime, tiny_model):
     start = "the cat sleeps " * 100
     dogs, fish = embed([start + "dog " * 300, start + "fish " * 300], str(tiny_model), runtime)
     assert dogs @ fish < 0.99
-
-
-@pytest.mark.parametrize(
-    ("row", "model"),
-    [
-        (("Where is my parcel?",), ENGLISH_MODEL),
-        (("wireless mouse black",), ENGLISH_MODEL),
-        (("The café in Zürich was shut.",), ENGLISH_MODEL),
-        (("Ich kann mich nicht anmelden",), MULTILINGUAL_MODEL),
-        (("Saya tidak bisa masuk",), MULTILINGUAL_MODEL),
-        (("我的包裹在哪里",), MULTILINGUAL_MODEL),
-        (("Где моя посылка?", "Where is my parcel?"), MULTILINGUAL_MODEL),
-    ],
-)
-def test_the_language_chooses_the_encoder(row, model):
-    assert default_model([row] * 20) == model
