@@ -35,6 +35,8 @@ class Job(Schema):
     state: State
     spec: JobSpec
     progress: Progress
+    waiting: Notice | None = None
+    """Why a queued job has not started: `no_worker` or `workers_busy`."""
     warnings: list[Notice]
     error: Failure | None
     summary: Summary | None

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
+from labelsieve.schemas.common import Notice
 from labelsieve.schemas.jobs import Progress
 
 _LINE_SECONDS = 10
 
-Show = Callable[[Progress], None]
+Show = Callable[[Progress | Notice], None]
+"""Takes a job's progress, or the reason why it has not started."""
 
 
 @contextmanager
@@ -29,11 +31,29 @@ def progress_bar(*, shown: bool = True) -> Iterator[Show]:
         )
         with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task("starting", total=1, note="")
-            yield lambda now: bar.update(
-                task, description=now.stage, completed=min(now.fraction, 0.999), note=_note(now)
-            )
+
+            def move(now: Progress) -> None:
+                done = min(now.fraction, 0.999)
+                bar.update(task, description=now.stage, completed=done, note=_note(now))
+
+            yield _with_reasons(move, lambda text: console.print(text, markup=False))
     else:
-        yield _Lines()
+        yield _with_reasons(_Lines(), lambda text: print(text, file=sys.stderr, flush=True))
+
+
+def _with_reasons(move: Callable[[Progress], None], say: Callable[[str], None]) -> Show:
+    """Each reason for waiting is said once, on a line of its own."""
+    said: set[str] = set()
+
+    def show(now: Progress | Notice) -> None:
+        if isinstance(now, Notice):
+            if now.code not in said:
+                said.add(now.code)
+                say(now.message)
+            now = Progress(stage="queued")
+        move(now)
+
+    return show
 
 
 class _Lines:

@@ -35,6 +35,7 @@ def test_a_job_needs_only_its_dataset(cleaned):
             "pretrain_job_id": None,
         },
         "progress": {"stage": "succeeded", "fraction": 1, "seconds_left": None},
+        "waiting": None,
         "warnings": [],
         "error": None,
         "summary": {

@@ -12,8 +12,9 @@ from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.services.datasets import datasets
-from labelsieve.services.jobs import findings, jobs, lifecycle, metrics
+from labelsieve.services.jobs import findings, jobs, lifecycle, metrics, workers
 from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
+from labelsieve.terminal.progress import progress_bar
 from tests.support import samples
 from tests.support.deployment import eventually
 
@@ -43,6 +44,19 @@ def test_only_one_of_many_claims_wins(scope, job):
     with ThreadPoolExecutor(8) as pool:
         attempts = list(pool.map(lambda _: claim(scope, job), range(8)))
     assert [attempt for attempt in attempts if attempt] == [Attempt(job.id, 1)]
+
+
+def test_a_queued_job_says_why_it_waits(scope, job, capsys):
+    assert job.waiting.code == "no_worker"
+    with progress_bar() as show:
+        show(job.waiting)
+        show(job.waiting)
+    assert capsys.readouterr().err.count(job.waiting.message) == 1
+    workers.report(scope.backend, "wrk_a", host="here", device="cpu", threads=1)
+    assert jobs.get(scope, job.id).waiting is None
+    claim(scope, job)
+    assert jobs.submit(scope, job.spec).waiting.code == "workers_busy"
+    assert jobs.get(scope, job.id).waiting is None
 
 
 def test_a_live_lease_is_left_alone(scope, job):

@@ -16,7 +16,7 @@ from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.jobs import Job, JobQuery, Kind, Progress
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.services.access.records import Record, find_dataset, find_job, visible_jobs
-from labelsieve.services.jobs import dispatch, lifecycle, specs
+from labelsieve.services.jobs import dispatch, lifecycle, specs, workers
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import audits
@@ -51,7 +51,7 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
             lock = func.pg_advisory_xact_lock(_POSTGRES_LOCK, func.hashtext(scope.workspace))
             connection.execute(select(lock))
         if idempotency_key and (first := _repeated(connection, scope, idempotency_key, digest)):
-            return present(first)
+            return _in_full(connection, scope, first)
         find_dataset(connection, scope, new.spec.dataset_id, lock=True)
         _check_room(connection, scope)
         statement = insert(jobs).values(
@@ -67,13 +67,14 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
             request_digest=digest,
         )
         job = connection.execute(statement.returning(jobs)).one()
+        shown = _in_full(connection, scope, job)
     dispatch.publish(scope.backend, job)
-    return present(job)
+    return shown
 
 
 def get(scope: Scope, job_id: str) -> Job:
     with scope.db.read() as connection:
-        return _audited(connection, find_job(connection, scope, job_id))
+        return _in_full(connection, scope, find_job(connection, scope, job_id))
 
 
 def page(scope: Scope, asked: JobQuery) -> Page[Job]:
@@ -82,7 +83,7 @@ def page(scope: Scope, asked: JobQuery) -> Page[Job]:
             find_dataset(connection, scope, asked.dataset_id)
         wanted = asked.model_dump(include={"dataset_id", "state", "kind"}, exclude_none=True)
         query = visible_jobs(scope).filter_by(**wanted)
-        shown = partial(_audited, connection)
+        shown = partial(_in_full, connection, scope)
         return fetch_page(connection, query, jobs.c.id, asked, shown, newest_first=True)
 
 
@@ -133,9 +134,16 @@ def present(job: Record) -> Job:
     )
 
 
-def _audited(connection: Connection, record: Record) -> Job:
-    """The job, with its audit's share of wrong labels in place of the model's."""
-    job = present(record)
+def waiting(connection: Connection, scope: Scope, job: Record) -> Notice | None:
+    """Why the job has not started. An operator runs their own jobs, and waits for no worker."""
+    if job.state != "queued" or scope.operator:
+        return None
+    return workers.why_jobs_wait(connection, scope.settings)
+
+
+def _in_full(connection: Connection, scope: Scope, record: Record) -> Job:
+    """The job with why it waits, or its audit's share of wrong labels in place of the model's."""
+    job = present(record).model_copy(update={"waiting": waiting(connection, scope, record)})
     if job.summary is None or (noise := audits.noise(connection, record)) is None:
         return job
     return job.model_copy(update={"summary": job.summary.model_copy(update={"noise": noise})})
