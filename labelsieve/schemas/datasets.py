@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from labelsieve.schemas.common import Notice, Schema
 from labelsieve.schemas.recipes import RecipeSpec
+from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping, Reading
 
 
@@ -27,11 +28,44 @@ class Inspection(Schema):
     warnings: list[Notice]
 
 
+class ChosenSpec(JobSpec):
+    """A job spec that is kept with its dataset, and so need not name it."""
+
+    dataset_id: str = ""
+
+
+class Choices(Schema):
+    """What people have chosen for a dataset. The pages start from it; a job's spec does not."""
+
+    reading: Reading = Reading()
+    """The parts of the reading that were asked for, and not guessed."""
+    spec: ChosenSpec | None = None
+    """The columns and options of its newest job, or those that were saved since."""
+
+
+class Work(Schema):
+    """What would be erased with a dataset."""
+
+    decisions: int = 0
+    """Those that stand, on any label column."""
+    jobs: int = 0
+    """Verdicts aside."""
+    audits: int = 0
+    verdicts: int = 0
+    needed_by: list[str] = []
+    """Unfinished jobs on other datasets that read this one, and would fail without it."""
+
+
 class Dataset(Inspection):
     id: str = Field(examples=["ds_0k3x9c7t2m5q8w1z"])
     bytes: int
     sha256: str
     created_at: datetime
+    sheets: list[str] = []
+    """The sheets of a workbook."""
+    choices: Choices = Choices()
+    work: Work | None = None
+    """Null from a server of 0.1.0."""
 
 
 class RecipeRequest(Schema):

@@ -1,5 +1,6 @@
 """The verdict: whether a model learns more from the cleaned rows than from the raw ones."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -15,10 +16,24 @@ Measure = Literal["accuracy", "pearson"]
 class VerdictRequest(Schema):
     test_dataset_id: str | None = None
     """Rows to compare the models on. Without them, rows of the job's own dataset are held out."""
+    test_text: list[str] | None = Field(None, min_length=1, max_length=2)
+    """The test set's text columns. By default those named as the job's are, or else a guess."""
+    test_label: str | None = None
+    """The test set's label column. By default the one named as the job's is, or else a guess."""
     fine_tune: bool = False
     """Fine-tune the encoder in every arm. By default it stays frozen, which is far quicker."""
     seeds: int | None = Field(None, ge=2, le=20)
     """How often each arm is trained. By default 5, or 3 when fine-tuning."""
+
+
+class VerdictTestSet(Schema):
+    """The rows that a verdict was asked to test on, and how it reads them."""
+
+    name: str = Field(examples=["test.csv"])
+    rows: int
+    """All of its rows. The verdict's `test_rows` counts those that could be used."""
+    text: list[str]
+    label: str
 
 
 class VerdictPlan(VerdictRequest):
@@ -26,6 +41,7 @@ class VerdictPlan(VerdictRequest):
 
     refined: bool
     """Whether the job's detector learnt from the decisions."""
+    test_set: VerdictTestSet | None = None
 
 
 class Difference(Schema):
@@ -59,6 +75,8 @@ class Comparison(Schema):
     """The arm that the answer is about: the one of the job's strategy."""
     measure: Measure | None = None
     test_rows: int | None = None
+    decisions: int | None = None
+    """How many decisions the cleaned rows took in. Null in a verdict of 0.1.0."""
     arms: list[Arm] = []
     caveats: list[Notice] = []
 
@@ -73,4 +91,11 @@ class Verdict(Comparison):
     request: VerdictRequest
     state: State
     progress: Progress
+    waiting: Notice | None = None
+    """Why it has not started, as for a job."""
     error: Failure | None
+    test_set: VerdictTestSet | None = None
+    """Null where rows were held out, and in a verdict of 0.1.0."""
+    warnings: list[Notice] = []
+    created_at: datetime | None = None
+    finished_at: datetime | None = None

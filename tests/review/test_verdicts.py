@@ -42,9 +42,15 @@ def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(embedded):
         assert on_test_set == {
             "id": first,
             "job_id": job["id"],
-            "request": request,
+            "request": request | {"test_text": None, "test_label": None},
+            "test_set": {"name": "data.csv", "rows": 60, "text": ["text"], "label": "label"},
+            "decisions": 2,
+            "warnings": [],
+            "created_at": ANY,
+            "finished_at": ANY,
             "state": "succeeded",
             "progress": {"stage": "succeeded", "fraction": 1, "seconds_left": None},
+            "waiting": None,
             "error": None,
             "answer": "no clear difference",
             "sentence": "Cleaning made no clear difference: with the labels repaired, accuracy on "
@@ -68,6 +74,8 @@ def test_a_verdict_on_a_test_set_and_one_on_held_out_rows(embedded):
         assert [each.rows for each in held_out.arms] == [96, 94, 96, 94]
         assert held_out.caveats[-1].code == "bulk_decisions_left_out"
         assert embedded.http.get(asked.headers["Location"]).json() == on_test_set
+        listed = embedded.http.get(f"{route}s").json()["data"]
+        assert ([each["id"] for each in listed], listed[1]) == ([held_out.id, first], on_test_set)
 
 
 def test_a_small_dataset_needs_a_test_set(embedded):

@@ -1,12 +1,17 @@
 import gzip
 import hashlib
 import json
+import os
+import signal
+import socket
 from unittest.mock import ANY
 
+import httpx
 import pytest
 
 from tests.support import samples
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, eventually
+from tests.support.servers import HOST
 
 ROWS = samples.topics()
 CONTENT = samples.as_csv(ROWS)
@@ -43,6 +48,9 @@ def test_an_upload_is_described_whole(deployment):
         | dict.fromkeys(["verified", "confidence", "group", "rater", "predictions", "gold"]),
         "preview": [{"row": i, "cells": r} for i, r in enumerate(samples.read_csv(CONTENT)[:10])],
         "warnings": [],
+        "sheets": [],
+        "choices": {"reading": dict.fromkeys(dataset["reading"]), "spec": None},
+        "work": {"decisions": 0, "jobs": 0, "audits": 0, "verdicts": 0, "needed_by": []},
     }
     assert deployment.http.get(response.headers["location"]).json() == dataset
     assert deployment.http.get("/v1/datasets?limit=1").json()["data"] == [dataset]
@@ -71,6 +79,75 @@ def test_a_guess_can_be_overridden_at_upload_or_later(deployment):
     ).json()
     assert (second["rows"], second["columns"]) == (121, ["column_1", "column_2", "column_3"])
     assert second["id"] != first["id"]
+
+
+def test_reading_again_replaces_only_a_dataset_that_nothing_has_used(deployment, tiny_model):
+    http = deployment.http
+    unused, decided, own, validation = (deployment.upload(CONTENT) for _ in range(4))
+    http.put(f"/v1/datasets/{decided['id']}/decisions/0", json={"action": "keep"})
+    method = {"name": "baseline", "model": tiny_model, "epochs": 1000}
+    job = deployment.submit(own, method=method, validation_dataset_id=validation["id"])
+    try:
+        for dataset in (unused, decided, own, validation):
+            assert http.post(
+                f"/v1/datasets/{dataset['id']}/reread?replace=true", json={}
+            ).is_success
+        assert http.get(f"/v1/datasets/{unused['id']}").status_code == 404
+        work = [
+            http.get(f"/v1/datasets/{d['id']}").json()["work"] for d in (decided, own, validation)
+        ]
+    finally:
+        http.post(f"/v1/jobs/{job['id']}/cancel")
+    assert [(each["decisions"], each["jobs"], each["needed_by"]) for each in work] == [
+        (1, 0, []),
+        (0, 1, []),
+        (0, 0, [job["id"]]),
+    ]
+
+
+def test_the_newer_of_a_job_and_saved_choices_is_remembered(deployment):
+    dataset = deployment.upload(samples.as_csv(ROWS, without=()), delimiter=",")
+    http, url = deployment.http, f"/v1/datasets/{dataset['id']}"
+
+    def chosen(found=None):
+        spec = (found or http.get(url)).json()["choices"]["spec"]
+        return spec and (spec["mapping"]["label"], spec["seed"])
+
+    assert dataset["choices"]["reading"]["delimiter"] == ","
+    http.put(f"{url}/choices", json={"mapping": {"label": "id"}, "seed": 1})
+    assert chosen() == ("id", 1)
+    job = deployment.submit(dataset, mapping={"label": "gold"}, seed=2)
+    http.post(f"/v1/jobs/{job['id']}/cancel")
+    assert chosen() == chosen(http.post(f"{url}/reread", json={})) == ("gold", 2)
+    label, seed = chosen(http.post(f"{url}/reread", json={"header": False}))
+    assert (label.startswith("column_"), seed) == (True, 2)
+    assert http.put(f"{url}/choices").status_code == 204
+    assert chosen() is None
+
+
+@pytest.mark.parametrize(
+    ("label", "task", "code"), [("a", "class", "one_class"), ("3", "score", "constant_scores")]
+)
+def test_a_column_with_one_label_is_refused_before_it_queues(deployment, label, task, code):
+    dataset = deployment.upload(samples.as_csv([row | {"label": label} for row in ROWS]))
+    spec = {"dataset_id": dataset["id"], "mapping": {"label": "label", "task": task}}
+    refused = deployment.http.post("/v1/jobs", json=spec)
+    assert (refused.status_code, refused.json()["code"]) == (422, code)
+
+
+def test_an_upload_that_is_cancelled_while_it_is_read_is_not_kept(embedded):
+    content = b"text,label\n" + b"a few words of text to make the file large,a\n" * 30_000
+    request = httpx.Request("POST", embedded.url, files={"file": ("left.csv", content)})
+    body, readers = request.read(), len(embedded.logged("reader process started"))
+    left = len(embedded.logged("request", status=499))
+    head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+    with socket.create_connection((HOST, embedded.port)) as connection:
+        connection.sendall(f"POST /v1/datasets HTTP/1.1\r\n{head}\r\n".encode() + body)
+        started = eventually(lambda: embedded.logged("reader process started")[readers:])
+        os.kill(started[0]["child_pid"], signal.SIGSTOP)
+    os.kill(started[0]["child_pid"], signal.SIGCONT)
+    eventually(lambda: embedded.logged("request", status=499)[left:])
+    assert "left.csv" not in embedded.http.get("/v1/datasets?limit=3").text
 
 
 def test_cells_and_names_that_postgres_refuses_come_back(deployment):

@@ -1,18 +1,21 @@
 """Datasets: upload, read, derive and erase."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from labelsieve.api.dependencies import Caller, ForLargeFiles
 from labelsieve.api.reader_process import is_large_dataset, is_large_file
 from labelsieve.api.responses import FILE_RESPONSE, attachment
 from labelsieve.api.upload import receive_upload
+from labelsieve.errors import NotFoundError
 from labelsieve.schemas.common import Page, Paging
-from labelsieve.schemas.datasets import Dataset, DatasetRow, RecipeRequest
+from labelsieve.schemas.datasets import ChosenSpec, Dataset, DatasetRow, RecipeRequest
 from labelsieve.schemas.tables import Reading
-from labelsieve.services.datasets import datasets, erasure, recipes
+from labelsieve.services.datasets import choices, datasets, erasure, recipes, work
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
@@ -44,6 +47,9 @@ async def upload_dataset(
         dataset = await readers.call(
             is_large_file(path), datasets.create, caller, path, name, reading
         )
+    if await request.is_disconnected():  # Cancelled while it was read: nobody will get its id.
+        await run_in_threadpool(work.erase_if_unused, caller, dataset.id)
+        raise ClientDisconnect
     return _created(response, dataset)
 
 
@@ -79,13 +85,28 @@ def download_dataset(caller: Caller, dataset_id: str) -> Response:
 
 @router.post("/{dataset_id}/reread", status_code=201)
 async def reread_dataset(
-    caller: Caller, readers: ForLargeFiles, dataset_id: str, reading: Reading, response: Response
+    caller: Caller,
+    readers: ForLargeFiles,
+    dataset_id: str,
+    reading: Reading,
+    response: Response,
+    replace: Annotated[
+        bool, Query(description="Then erase this dataset, unless a job or a decision has used it.")
+    ] = False,
 ) -> Dataset:
     """Makes a new dataset by reading the same bytes another way."""
     large = is_large_dataset(await run_in_threadpool(datasets.get, caller, dataset_id))
-    return _created(
-        response, await readers.call(large, datasets.reread, caller, dataset_id, reading)
-    )
+    made = await readers.call(large, datasets.reread, caller, dataset_id, reading)
+    if replace:
+        with suppress(NotFoundError):  # Someone else has erased it meanwhile.
+            await run_in_threadpool(work.erase_if_unused, caller, dataset_id)
+    return _created(response, made)
+
+
+@router.put("/{dataset_id}/choices", status_code=204)
+def save_choices(caller: Caller, dataset_id: str, spec: ChosenSpec | None = None) -> None:
+    """Keeps a job spec as the dataset's `choices.spec`, without running it. No body clears it."""
+    choices.save(caller, dataset_id, spec)
 
 
 @router.post("/{dataset_id}/make", status_code=201)

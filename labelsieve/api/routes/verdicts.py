@@ -1,8 +1,11 @@
 """The verdict: whether cleaning helped a model."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from labelsieve.api.dependencies import Caller, IdempotencyKey
+from labelsieve.schemas.common import Page, Paging
 from labelsieve.schemas.verdicts import Verdict, VerdictRequest
 from labelsieve.services.review import verdicts
 
@@ -27,3 +30,9 @@ def request_verdict(
 def get_verdict(caller: Caller, job_id: str) -> Verdict:
     """The job's newest verdict. For an earlier one, put the verdict's own `id` in the path."""
     return verdicts.get(caller, job_id)
+
+
+@router.get("/jobs/{job_id}/verdicts")
+def list_verdicts(caller: Caller, job_id: str, paging: Annotated[Paging, Query()]) -> Page[Verdict]:
+    """Every verdict that was asked for on the job, newest first."""
+    return verdicts.page(caller, job_id, paging)

@@ -47,6 +47,15 @@ def repeated_test_rows(count: int) -> Notice:
     )
 
 
+def unusable_test_rows(count: int, rows: int) -> Notice:
+    return Notice(
+        code="unusable_test_rows",
+        message=f"{count:,} of the test set's {rows:,} rows were not used, because they have no "
+        "text, no label, or a class that the job's dataset lacks. The figures say nothing about "
+        "those rows. Check the test set's label column, and that both files spell labels alike.",
+    )
+
+
 def model_caveats(request: VerdictRequest) -> list[Notice]:
     message = (
         "The model was a small head with fixed settings on a frozen encoder. One that is "

@@ -61,12 +61,16 @@ def authenticate(backend: Backend, secret: str) -> Scope:
         return _scope(backend, _find(connection, secret))
 
 
-def sign_in(backend: Backend, secret: str) -> str:
-    """Returns a token for a cookie, so that the browser never keeps the key itself."""
+def sign_in(backend: Backend, secret: str, replacing: str = "") -> str:
+    """Returns a token for a cookie, so that the browser never keeps the key itself.
+
+    `replacing` is the browser's token so far, which nobody could sign out once it is overwritten.
+    """
     token = secrets.token_urlsafe(32)
     with backend.db.write() as connection:
         key = _find(connection, secret)
-        connection.execute(delete(sign_ins).where(sign_ins.c.expires_at < Now()))
+        ended = (sign_ins.c.expires_at < Now()) | (sign_ins.c.digest == _hash(replacing))
+        connection.execute(delete(sign_ins).where(ended))
         connection.execute(
             insert(sign_ins).values(
                 digest=_hash(token), key_id=key.id, expires_at=Now() + SIGN_IN_SECONDS

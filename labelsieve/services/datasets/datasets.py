@@ -15,15 +15,21 @@ from labelsieve.db.tables import dataset_rows, datasets
 from labelsieve.db.types import Now, moment, new_id
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.common import Page, Paging
-from labelsieve.schemas.datasets import Dataset, DatasetRow
+from labelsieve.schemas.datasets import ChosenSpec, Dataset, DatasetRow
 from labelsieve.schemas.tables import Reading
 from labelsieve.services.access.records import (
     Record,
     find_dataset,
     visible_datasets,
 )
+from labelsieve.services.datasets import choices, work
 from labelsieve.services.datasets.erasure import finish_erasing, set_hidden
-from labelsieve.services.datasets.inspection import PREVIEW_ROWS, guess_mapping, named_row
+from labelsieve.services.datasets.inspection import (
+    PREVIEW_ROWS,
+    guess_mapping,
+    named_row,
+    sheet_names,
+)
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
 
@@ -31,9 +37,16 @@ from labelsieve.services.platform.backend import Backend, Scope
 _ROWS_PER_TRANSACTION = 5_000
 
 
-def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
-    """Checks the whole file before it keeps any of it."""
+def create(
+    scope: Scope, path: Path, name: str, reading: Reading, chosen: ChosenSpec | None = None
+) -> Dataset:
+    """Checks the whole file before it keeps any of it. `chosen` comes from an earlier reading."""
     table = files.open_table(path, name, reading, scope.settings)
+    remembered = choices.Remembered(
+        reading=reading,
+        sheets=sheet_names(table),
+        spec=chosen and choices.for_new_reading(chosen, table),
+    )
     dataset_id = new_id("ds")
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
@@ -50,6 +63,7 @@ def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
                 reading=table.reading,
                 profile=table.profile,
                 warnings=table.warnings,
+                remembered=remembered,
                 hidden_since=Now(),
             )
         )
@@ -66,10 +80,11 @@ def create(scope: Scope, path: Path, name: str, reading: Reading) -> Dataset:
 def reread(scope: Scope, dataset_id: str, reading: Reading) -> Dataset:
     """Reads the same bytes another way. Row numbers may move, so this makes a new dataset."""
     with scope.db.read() as connection:
-        name = find_dataset(connection, scope, dataset_id).name
+        dataset = find_dataset(connection, scope, dataset_id)
+        chosen = choices.of(connection, dataset).spec
     with scope.backend.scratch() as scratch:
         path = scope.backend.storage.fetch(storage.original_file(dataset_id), scratch)
-        return create(scope, path, name, reading)
+        return create(scope, path, dataset.name, reading, chosen)
 
 
 def get(scope: Scope, dataset_id: str) -> Dataset:
@@ -140,4 +155,7 @@ def _present(connection: Connection, dataset: Record) -> Dataset:
         preview=_rows(connection, dataset, Paging(limit=PREVIEW_ROWS)).data,
         warnings=[*dataset.warnings, *doubts],
         created_at=moment(dataset.created_at),
+        sheets=choices.remembered(dataset).sheets,
+        choices=choices.of(connection, dataset),
+        work=work.on(connection, dataset),
     )

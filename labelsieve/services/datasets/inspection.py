@@ -38,5 +38,14 @@ def guess_mapping(profile: files.Profile) -> tuple[Mapping, list[Notice]]:
         return Mapping(), [Notice(code=error.code, message=error.message)]
 
 
+def sheet_names(table: files.Table) -> list[str]:
+    if table.reading.format != "xlsx":
+        return []
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    with table.reader.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        return [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+
+
 def named_row(columns: list[str], row: int, cells: list[JsonValue]) -> DatasetRow:
     return DatasetRow(row=row, cells=dict(zip(columns, cells, strict=True)))

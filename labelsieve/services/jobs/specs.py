@@ -1,11 +1,15 @@
 """Checks a job spec against its datasets, and fills in what it leaves out."""
 
-from sqlalchemy import Connection
+import numpy as np
+from sqlalchemy import Connection, select
 
 from labelsieve import files
+from labelsieve.db.tables import dataset_rows
 from labelsieve.errors import ForbiddenError, InputError
+from labelsieve.files.cells import content_of
 from labelsieve.labels import KINDS, kind_of
 from labelsieve.schemas.common import Notice, Strategy, Task
+from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples
 from labelsieve.schemas.methods import METHODS, named_models
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
@@ -17,6 +21,7 @@ from labelsieve.services.platform.backend import Scope
 def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpec, list[Notice]]:
     dataset = find_dataset(connection, scope, spec.dataset_id)
     mapping, doubts = _resolve_mapping(dataset, spec)
+    _check_labels_differ(connection, dataset, mapping)
     strategy = spec.strategy or spec.method.default_strategy
     check_strategy(strategy, mapping.task)
     check_models(scope, named_models(spec.method))
@@ -46,11 +51,14 @@ def check_models(scope: Scope, names: list[str]) -> None:
             )
 
 
-def mapping_like(main: Mapping, other: Record) -> Mapping:
-    """Reads another dataset by the same column names where it has them, and guesses the rest."""
+def mapping_like(
+    main: Mapping, other: Record, text: list[str] | None = None, label: str | None = None
+) -> Mapping:
+    """Reads another dataset by `text` and `label`, else by the same column names where it has
+    them, and guesses the rest."""
     asked = Mapping(
-        text=main.text if set(main.text or ()) <= set(other.columns) else None,
-        label=main.label if main.label in other.columns else None,
+        text=text or (main.text if set(main.text or ()) <= set(other.columns) else None),
+        label=label or (main.label if main.label in other.columns else None),
         task=main.task,
     )
     try:
@@ -80,6 +88,27 @@ def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Noti
         f"`{name}` is for {kind_of(needed).plural}, and {mapping.label!r} is read as "
         f"{kind_of(mapping.task).plural}. Use `auto`, or set the task to `{needed}`.",
     )
+
+
+def _check_labels_differ(connection: Connection, dataset: Record, mapping: Mapping) -> None:
+    """Refuses a column with one label in it now, as the job would once its turn came."""
+    position = dataset.columns.index(mapping.label)
+    sample = profile_of(dataset).columns[position]
+    # Mined pairs all have one class, and can be checked.
+    if sample.distinct > 1 or sample.filled < MIN_USABLE_ROWS or len(mapping.text or ()) != 1:
+        return
+    query = select(dataset_rows.c.cells).where(dataset_rows.c.dataset_id == dataset.id)
+    names: dict[str, str] = {}
+    with connection.execute(query, execution_options={"yield_per": 5000}) as rows:
+        for (cells,) in rows:
+            if name := content_of(cells[position]):
+                names.setdefault(files.label_key(name), name)
+            if len(names) > 1:
+                return
+    assert mapping.task is not None
+    labels = np.full(MIN_USABLE_ROWS, sample.numbers.low if sample.numbers else 0.0)
+    alike = Examples(mapping.task, [("",)] * len(labels), labels, tuple(names.values()))
+    files.check_labels(alike, mapping)
 
 
 def _check_other_sources(

@@ -1,11 +1,18 @@
 """Asking for a verdict on a job, and reading it. A job of its own works it out."""
 
+from functools import partial
+
+from sqlalchemy import Connection
+
+from labelsieve.db.paging import fetch_page
 from labelsieve.db.tables import jobs as jobs_table
 from labelsieve.errors import InputError, NotFoundError
+from labelsieve.schemas.common import Page, Paging
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
-from labelsieve.schemas.verdicts import Verdict, VerdictPlan, VerdictRequest
+from labelsieve.schemas.verdicts import Verdict, VerdictPlan, VerdictRequest, VerdictTestSet
 from labelsieve.services.access.records import (
+    Query,
     Record,
     find_cleaning_job,
     find_dataset,
@@ -16,11 +23,13 @@ from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform.backend import Scope
 
 _FEWEST_ROWS = 50
+_NEWEST = jobs_table.c.id.desc()
 
 
 def request(
     scope: Scope, job_id: str, asked: VerdictRequest, idempotency_key: str | None = None
 ) -> Verdict:
+    test_set = None
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
@@ -32,25 +41,50 @@ def request(
                     f"{test.name} is the job's own file. Name a test set with other rows, or "
                     "none, and rows are held out.",
                 )
-            specs.mapping_like(spec.mapping, test)
+            read = specs.mapping_like(spec.mapping, test, asked.test_text, asked.test_label)
+            test_set = VerdictTestSet(
+                name=test.name, rows=test.rows, text=read.text, label=read.label
+            )
+        elif asked.test_text or asked.test_label:
+            raise InputError(
+                "unused_option", "A test set's columns were named, but no test set. Name one too."
+            )
         else:
             _check_can_hold_out(Summary.model_validate(parent.summary), spec)
-    plan = VerdictPlan(**dict(asked), refined=parent.kind == "refine")
+    plan = VerdictPlan(**dict(asked), refined=parent.kind == "refine", test_set=test_set)
     job = jobs.enqueue(scope, jobs.NewJob(spec, "verdict", job_id, plan), idempotency_key)
     with scope.db.read() as connection:
-        return _present(find_job(connection, scope, job.id))
+        return _present(connection, scope, find_job(connection, scope, job.id))
 
 
 def get(scope: Scope, job_id: str) -> Verdict:
     """The newest verdict on a job. Given the id of a verdict's own job, that verdict."""
     with scope.db.read() as connection:
         if (job := find_job(connection, scope, job_id)).kind == "verdict":
-            return _present(job)
-        query = visible_jobs(scope).filter_by(parent_id=job_id, kind="verdict")
-        newest = connection.execute(query.order_by(jobs_table.c.id.desc()).limit(1)).first()
-    if newest is None:
-        raise NotFoundError("verdict_not_found", f"Job {job_id} has no verdict. Ask for one first.")
-    return _present(newest)
+            return _present(connection, scope, job)
+        newest = connection.execute(_on_job(scope, job_id).order_by(_NEWEST).limit(1)).first()
+        if newest is not None:
+            return _present(connection, scope, newest)
+    raise NotFoundError("verdict_not_found", f"Job {job_id} has no verdict. Ask for one first.")
+
+
+def page(scope: Scope, job_id: str, paging: Paging) -> Page[Verdict]:
+    with scope.db.read() as connection:
+        find_job(connection, scope, job_id)
+        query, present = _on_job(scope, job_id), partial(_present, connection, scope)
+        return fetch_page(connection, query, jobs_table.c.id, paging, present, newest_first=True)
+
+
+def newest_answered(scope: Scope, job_id: str) -> Verdict | None:
+    """The one to show as the job's verdict, whatever became of later tries."""
+    query = _on_job(scope, job_id).filter_by(state="succeeded").order_by(_NEWEST).limit(1)
+    with scope.db.read() as connection:
+        found = connection.execute(query).first()
+        return None if found is None else _present(connection, scope, found)
+
+
+def _on_job(scope: Scope, job_id: str) -> Query:
+    return visible_jobs(scope).filter_by(parent_id=job_id, kind="verdict")
 
 
 def _check_can_hold_out(summary: Summary, spec: JobSpec) -> None:
@@ -63,7 +97,7 @@ def _check_can_hold_out(summary: Summary, spec: JobSpec) -> None:
     raise InputError("needs_test_set", f"{reason} Give the verdict a test set.")
 
 
-def _present(record: Record) -> Verdict:
+def _present(connection: Connection, scope: Scope, record: Record) -> Verdict:
     job = jobs.present(record)
     return Verdict(
         **record.result or {},
@@ -72,5 +106,10 @@ def _present(record: Record) -> Verdict:
         request=VerdictRequest.model_validate(record.request, extra="ignore"),
         state=job.state,
         progress=job.progress,
+        waiting=jobs.waiting(connection, scope, record),
         error=job.error,
+        test_set=record.request.get("test_set"),
+        warnings=job.warnings,
+        created_at=job.created_at,
+        finished_at=job.finished_at,
     )

@@ -34,18 +34,20 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     read = files.read_examples(
         job_input.source.open(), job_input.source.mapping, job_input.settings
     )
-    examples, test = read.examples, None
+    examples, test, caveats = read.examples, None, []
     if source := job_input.others.get("test"):
-        other = files.read_examples(
-            source.open(), source.mapping, job_input.settings, like=examples
-        )
+        columns = plan.test_set.model_dump(include={"text", "label"}) if plan.test_set else {}
+        table, mapping = source.open(), source.mapping.model_copy(update=columns)
+        other = files.read_examples(table, mapping, job_input.settings, like=examples)
         test = other.examples
-        for warning in other.warnings:
+        for warning in (*table.warnings, *other.warnings):
             report.warn(warning.code, f"In the test set: {warning.message}")
+        if unused := table.row_count - int(test.labelled.sum()):
+            caveats.append(wording.unusable_test_rows(unused, table.row_count))
     decisions = decision_rules.decisions_for_verdict(
         job_input.decisions, has_test_set=test is not None
     )
-    caveats = [wording.BULK_DECISIONS] if len(decisions) < len(job_input.decisions) else []
+    bulk = [wording.BULK_DECISIONS] if len(decisions) < len(job_input.decisions) else []
 
     # A method that detects nothing flags nothing, whichever rows it sees.
     if test is not None or not job_input.spec.method.detects:
@@ -64,7 +66,8 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     )
     share = partial(_share_training, job_input.scratch, report) if job_input.shares_arms else None
     found = compare(inputs, plan, runtime_for(job_input, examples.texts, report), share)
-    found = found.model_copy(update={"caveats": found.caveats + caveats})
+    caveats += found.caveats + bulk
+    found = found.model_copy(update={"caveats": caveats, "decisions": len(decisions)})
     return Outcome(result=found.model_dump(mode="json"))
 
 
