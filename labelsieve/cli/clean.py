@@ -68,7 +68,12 @@ def clean(
     server: Server = None,
     fail_above: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", min=0, max=1, help="Exit 1 if a larger share is flagged."),
+        typer.Option(
+            metavar="SHARE",
+            min=0,
+            max=1,
+            help="Exit 1 if a larger share is flagged, or nothing could be checked.",
+        ),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -84,6 +89,7 @@ def clean(
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.spec import JobSpec
     from labelsieve.schemas.tables import Reading
+    from labelsieve.sentences import results
     from labelsieve.session import workflows
     from labelsieve.terminal.progress import progress_bar
 
@@ -122,14 +128,22 @@ def clean(
         if job.state == "succeeded":
             output = session.export(job.id, output or file.parent, inputs=inputs)
         display.print_warnings(job.warnings)
+        display.print_risk(job.summary, job.spec.strategy)
         if json:
             display.print_json(job)
         summary = job.checked().summary
         if not json:
             display.print_findings(session.finding_page(job.id, flagged=True, limit=_SHOWN).data)
-            display.print_summary(job)
+            display.print_summary(job, server)
             print(f"Wrote {output} (job {job.id})")
-    if summary and fail_above is not None and summary.flagged > fail_above * summary.usable:
+    if summary is None or fail_above is None:
+        return
+    if results.checked_nothing(summary):
+        why = results.about_skill(summary) or f"{job.spec.method.name} looks for no wrong labels."
+        raise LabelsieveError(
+            "nothing_checked", f"--fail-above cannot pass, because no label was checked. {why}"
+        )
+    if summary.flagged > fail_above * summary.usable:
         raise LabelsieveError(
             "too_many_flags",
             f"{summary.flagged / summary.usable:.1%} of the rows are flagged, which is above "

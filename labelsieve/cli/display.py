@@ -11,10 +11,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from labelsieve.cli.options import command_line
 from labelsieve.labels import KINDS
-from labelsieve.schemas.common import Notice, Page
+from labelsieve.schemas.common import Notice, Page, Strategy
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.summary import Summary
+from labelsieve.sentences import results
 
 _CELL_LENGTH = 160
 
@@ -27,6 +30,11 @@ def print_json(model: BaseModel) -> None:
 def print_warnings(warnings: Iterable[Notice]) -> None:
     for warning in warnings:
         print(f"Warning: {printable(warning.message)}", file=sys.stderr)
+
+
+def print_risk(summary: Summary | None, strategy: Strategy | None) -> None:
+    if summary and (risk := results.risk(summary, strategy)):
+        print(f"Warning: {risk} `--strategy mark` changes no label.", file=sys.stderr)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -50,13 +58,20 @@ def print_more(page: Page[Any]) -> None:
 def print_findings(findings: Sequence[Finding]) -> None:
     if findings:
         rows = [
-            (f.row, f"{f.p_wrong or 0:.2f}", f.given, f.suggested, " | ".join(f.texts))
+            (
+                f.row,
+                None if f.p_wrong is None else f"{f.p_wrong:.2f}",
+                results.LEVELS.get(f.level or "", f.level),
+                f.given,
+                f.suggested,
+                " | ".join(f.texts),
+            )
             for f in findings
         ]
-        print_table(("row", "p_wrong", "given", "suggested", "text"), rows)
+        print_table(("row", "p_wrong", "flag", "given", "suggested", "text"), rows)
 
 
-def print_summary(job: Job) -> None:
+def print_summary(job: Job, server: str | None = None) -> None:
     summary, mapping = job.summary, job.spec.mapping
     if summary is None:
         return
@@ -66,9 +81,10 @@ def print_summary(job: Job) -> None:
     # A newer server may have more kinds.
     kind = summary.kind.describe(summary.classes) if summary.task in KINDS else summary.task
     text = " and ".join(map(repr, mapping.text or ()))
-    print(
-        printable(f"Checked {mapping.label!r} ({kind}) against {text} with {job.spec.method.name}.")
-    )
+    chosen = ", ".join(f"{name}={value}" for name, value in results.options(job).items())
+    method = job.spec.method.name + (f" ({chosen})" if chosen else "")
+    print(printable(f"Checked {mapping.label!r} ({kind}) against {text} with {method}."))
+    print(f"{results.headline(summary)} {results.about_skill(summary)}".strip())
     done = {
         "mark": "No label was changed.",
         "repair": f"{summary.repairable:,} are repaired; the rest keep their label for review.",
@@ -78,14 +94,18 @@ def print_summary(job: Job) -> None:
     }.get(job.spec.strategy or "mark", f"The strategy is {job.spec.strategy}.")
     if job.spec.strategy == "repair" and summary.repairable == summary.flagged:
         done = "They are repaired."
-    if not summary.flagged and job.spec.strategy != "smooth":
+    if job.spec.strategy == "repair" and not results.is_reliable(summary):
+        done = f"{summary.repairable:,} get the model's label."
+    changed = summary.repairable if job.spec.strategy == "repair" else summary.flagged
+    if not changed and job.spec.strategy != "smooth":
         done = "No label was changed."
     print(f"Flagged {summary.flagged:,} of {summary.usable:,} rows. {done}")
-    if summary.noise.basis == "model":
-        print(
-            f"The model puts the share of wrong labels at {summary.noise.value:.1%}. Errors that "
-            "follow a pattern escape it, so take that as a floor; an audit measures it."
-        )
+    print(results.about_noise(summary))
+    if summary.patterns:
+        print("Patterns among the flagged rows:")
+    for pattern in summary.patterns:
+        command = command_line(f"findings {job.id} --pattern {pattern.number}", server)
+        print(f"  {printable(pattern.description)} ({pattern.rows:,}): {command}")
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,8 @@
 """The commands that list jobs, go on from one, write out its results, or erase it."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,11 +19,15 @@ from labelsieve.cli.options import (
     Strategy,
     Suggested,
     Undecided,
+    column,
     open_session,
 )
+from labelsieve.errors import LabelsieveError, NotFoundError
 
 if TYPE_CHECKING:
+    from labelsieve.schemas.audits import Audit
     from labelsieve.schemas.verdicts import Verdict
+    from labelsieve.session import Session
 
 
 def jobs(limit: Limit = 20, after: After = None, server: Server = None, json: Json = False) -> None:
@@ -47,6 +52,12 @@ def jobs(limit: Limit = 20, after: After = None, server: Server = None, json: Js
 def findings(
     job_id: JobId,
     flagged: Flagged = None,
+    level: Annotated[
+        Literal["likely_wrong", "worth_a_look"] | None, typer.Option(help="Only these flags.")
+    ] = None,
+    pattern: Annotated[
+        int | None, typer.Option(metavar="N", help="Only the rows of this pattern of the summary.")
+    ] = None,
     repairable: Repairable = None,
     undecided: Undecided = None,
     given: Given = None,
@@ -61,7 +72,13 @@ def findings(
     from labelsieve.cli import display
 
     which = {"flagged": flagged, "repairable": repairable, "undecided": undecided}
-    holding = {"given": given, "suggested": suggested, "q": search}
+    holding = {
+        "given": given,
+        "suggested": suggested,
+        "q": search,
+        "level": level,
+        "pattern": pattern,
+    }
     with open_session(server) as session:
         page = session.finding_page(job_id, **which, **holding, limit=limit, after=after)
     if json:
@@ -85,7 +102,7 @@ def refine(job_id: JobId, server: Server = None, json: Json = False) -> None:
         job.checked()
         if not json:
             next_up = session.finding_page(job.id, repairable=False, undecided=True, limit=10)
-            display.print_summary(job)
+            display.print_summary(job, server)
             print("The rows most worth checking next:")
             display.print_findings(next_up.data)
             print(f"Go on with job {job.id}")
@@ -97,6 +114,10 @@ def verdict(
         Path | None,
         typer.Option(metavar="FILE", help="Rows to compare on. By default, rows are held out."),
     ] = None,
+    test_text: Annotated[
+        list[str] | None, column("The test file's text column. Give it twice for pairs.")
+    ] = None,
+    test_label: Annotated[str | None, column("The test file's label column.")] = None,
     fine_tune: Annotated[
         bool, typer.Option("--fine-tune", help="Fine-tune the encoder in every arm. Slow on a CPU.")
     ] = False,
@@ -111,9 +132,12 @@ def verdict(
     from labelsieve.session import workflows
     from labelsieve.terminal.progress import progress_bar
 
+    columns = {"test_text": test_text, "test_label": test_label}
     with open_session(server) as session:
         with progress_bar() as show:
-            job = workflows.verdict(session, job_id, test, show, fine_tune=fine_tune, seeds=seeds)
+            job = workflows.verdict(
+                session, job_id, test, show, fine_tune=fine_tune, seeds=seeds, **columns
+            )
         found = session.verdict(job.id)
     display.print_warnings(job.warnings)
     if json:
@@ -133,10 +157,13 @@ def export(
     server: Server = None,
 ) -> None:
     """Write a job's cleaned file, with every decision so far."""
+    from labelsieve.cli import display
     from labelsieve.session import workflows
 
     with open_session(server) as session:
         workflows.check_output(session, job_id, output)
+        job = session.job(job_id)
+        display.print_risk(job.summary, strategy or job.spec.strategy)
         session.export(job_id, output, strategy=strategy, escape_formulas=escape_formulas)
     print(f"Wrote {output}")
 
@@ -163,18 +190,47 @@ def delete(
             "--dataset", help="Also erase its dataset, with its other jobs and decisions."
         ),
     ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
     server: Server = None,
 ) -> None:
-    """Erase a job's findings and model."""
+    """Erase a job's findings and model. It says what else goes, and in a terminal asks first."""
+    from labelsieve.schemas.datasets import Work
+    from labelsieve.sentences import deleting
+
     with open_session(server) as session:
+        job = session.job(job_id)
         if dataset:
-            session.delete_dataset(session.job(job_id).spec.dataset_id)
+            found = session.dataset(job.spec.dataset_id)
+            if found.work != Work(jobs=1):  # That is the job that was named.
+                _announce(f"the dataset {found.name}", deleting.lost_with_dataset(found), yes)
+            session.delete_dataset(found.id)
         else:
+            related = (*session.jobs(dataset_id=job.spec.dataset_id), *session.jobs(state="queued"))
+            lost = deleting.lost_with_job(job, related, lambda each: _audit_if_any(session, each))
+            _announce(f"job {job_id}", lost, yes)
             session.delete_job(job_id)
 
 
+def _audit_if_any(session: "Session", job_id: str) -> "Audit | None":
+    try:
+        return session.audit(job_id)
+    except NotFoundError:
+        return None
+
+
+def _announce(target: str, lost: list[str], yes: bool) -> None:
+    """A script is told and not asked, since nobody is there to answer."""
+    from labelsieve.cli.display import printable
+
+    if not lost:
+        return
+    print(printable(" ".join([f"Deleting {target}.", *lost])), file=sys.stderr)
+    if not yes and sys.stdin.isatty() and sys.stdout.isatty() and not typer.confirm("Go on?"):
+        raise LabelsieveError("not_confirmed", "Nothing was deleted.")
+
+
 def _print_verdict(verdict: "Verdict") -> None:
-    from labelsieve.cli.display import print_table
+    from labelsieve.cli.display import print_table, printable
 
     rows = []
     for arm in verdict.arms:
@@ -183,6 +239,9 @@ def _print_verdict(verdict: "Verdict") -> None:
         against = gain and f"{gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"
         rows.append((arm.name, arm.rows, arm.relabelled, own, against))
     print_table(("arm", "rows", "relabelled", str(verdict.measure), "against raw"), rows)
+    if test := verdict.test_set:
+        used = f"{verdict.test_rows:,} of the {test.rows:,} rows of {test.name}"
+        print(printable(f"Tested on {used}, with the labels in {test.label!r}."))
     print(verdict.sentence)
     for caveat in verdict.caveats:
         print(f"Note: {caveat.message}")

@@ -1,0 +1,1 @@
+"""What the pages and the commands both say, so that they cannot come to differ."""
