@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from labelsieve.schemas.methods import METHODS
+from labelsieve.schemas.methods import METHODS, MethodOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
+from labelsieve.web.wording import cell
 
 HELP = {
     name: field.description for name, field in (JobSpec.model_fields | Mapping.model_fields).items()
@@ -22,6 +23,8 @@ class Option:
     help: str
     default: str
     """What applies when the field is left empty."""
+    value: str | None
+    """What was chosen last time, unless that is the default."""
     choices: dict[str, str]
     """The text for each value. Empty for an option that is typed."""
     attributes: dict[str, object]
@@ -36,30 +39,36 @@ class MethodForm:
     takes_other_datasets: bool
 
 
-def methods(models: Sequence[str]) -> list[MethodForm]:
+def methods(models: Sequence[str], chosen: MethodOptions) -> list[MethodForm]:
     """`models` are those that the server allows."""
     forms = []
     for name, method in METHODS.items():
         schema = method.model_json_schema()
-        options = list(_options(schema, schema.get("$defs", {}), ("method",), models))
+        values = chosen.model_dump(exclude_defaults=True) if name == chosen.name else {}
+        options = list(_options(schema, schema.get("$defs", {}), ("method",), models, values))
         forms.append(MethodForm(name, schema["description"], options, method.takes_other_datasets))
     return forms
 
 
 def _options(
-    schema: dict[str, Any], nested: dict[str, Any], path: tuple[str, ...], models: Sequence[str]
+    schema: dict[str, Any],
+    nested: dict[str, Any],
+    path: tuple[str, ...],
+    models: Sequence[str],
+    values: dict[str, Any],
 ) -> Iterator[Option]:
     for name, field in schema["properties"].items():
         kind = field.get("anyOf", [field])[0]
         if "$ref" in kind:
             inner = nested[kind["$ref"].rpartition("/")[2]]
-            yield from _options(inner, nested, (*path, name), models)
+            yield from _options(inner, nested, (*path, name), models, values.get(name, {}))
         elif name != "name":
             yield Option(
                 name=".".join((*path, name)),
                 title=": ".join((*path[1:], name)).replace("_", " ").capitalize(),
                 help=field.get("description", ""),
                 default=_shown(field.get("default")),
+                value=cell(values[name]) if name in values else None,
                 choices=_choices(name, kind, models),
                 attributes=_attributes(kind),
             )

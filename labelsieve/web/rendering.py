@@ -9,9 +9,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labelsieve import __version__
-from labelsieve.labels import KINDS, kind_of
+from labelsieve.labels import kind_of
 from labelsieve.schemas.problem import Model, validated
-from labelsieve.web import differences, wording
+from labelsieve.sentences import results
+from labelsieve.web import differences, field_titles, wording
 
 STATIC = Path(__file__).parent / "static"
 
@@ -42,7 +43,8 @@ templates.globals |= {
     "link": link,
     "version": __version__,
     "kind_of": kind_of,
-    "tasks": {task: kind.plural.capitalize() for task, kind in KINDS.items()},
+    "field_titles": field_titles,
+    "say": results,
 }
 
 
@@ -53,7 +55,9 @@ def render(template: str, **context: object) -> str:
 def page(request: Request, template: str, *, status: int = 200, **context: object) -> HTMLResponse:
     # In a Jinja macro, `caller` means something else.
     viewer = getattr(request.state, "caller", None)
-    return HTMLResponse(render(template, viewer=viewer, **context), status)
+    # Else Back shows a page from the cache: rows after signing out, and datasets that are gone.
+    headers = {"Cache-Control": "no-store"}
+    return HTMLResponse(render(template, viewer=viewer, **context), status, headers)
 
 
 def asked(request: Request, shape: type[Model], **fixed: object) -> Model:

@@ -11,10 +11,12 @@ from labelsieve.schemas.findings import FindingQuery
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.platform.storage import Download
+from labelsieve.services.review import audits, verdicts
 from labelsieve.web.confusion_grid import grid_of
+from labelsieve.web.grounds import grounds_of
 from labelsieve.web.job_view import view_with_findings
 from labelsieve.web.rendering import STATIC, render
-from labelsieve.web.review_status import status_of
+from labelsieve.web.review_status import if_any
 
 _ROWS_SHOWN = 50
 _STYLE_SHEETS = ("base.css", "results.css")
@@ -26,7 +28,9 @@ def report(scope: Scope, job_id: str) -> Download:
     html = render(
         "report.html",
         job_view=job_view,
-        review_status=status_of(scope, job_view.job),
+        grounds=grounds_of(scope, job_view.job),
+        audit=if_any(audits.get, scope, job_id),
+        verdict=verdicts.newest_answered(scope, job_id),
         grid=grid_of(job_view.summary),
         worst=findings.page(scope, job_id, FindingQuery(flagged=True, limit=_ROWS_SHOWN)).data,
         now=datetime.now(UTC),

@@ -10,25 +10,16 @@ from markupsafe import Markup, escape
 
 from labelsieve.schemas.common import Label
 from labelsieve.schemas.jobs import Job
+from labelsieve.sentences import results
+from labelsieve.sentences.figures import count, percent
+from labelsieve.services.jobs.history import DatasetEntry
+from labelsieve.web.field_titles import in_page_words
 
 _OPTION_NAME = re.compile(r"`([\w .:=/-]{1,60})`")
 
 
 def number(value: int) -> str:
     return f"{value:,}"
-
-
-def count(value: int, noun: str, plural: str = "") -> str:
-    return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
-
-
-def percent(share: float) -> str:
-    """Never rounds a little to none, nor nearly all to all."""
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    if 0.995 <= share < 1:
-        return "over 99%"
-    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
 def doubt(p_wrong: float) -> str:
@@ -59,6 +50,16 @@ def prose(message: str) -> Markup:
     return Markup(_OPTION_NAME.sub(r"<code>\1</code>", str(escape(message))))
 
 
+def advice(message: str) -> Markup:
+    """A warning or an error, with the API's options called as the page's fields are."""
+    return prose(in_page_words(message))
+
+
+def exact(name: str) -> Markup:
+    """For an attribute. An HTML parser makes a line feed of a carriage return unless escaped."""
+    return escape(name).replace("\r", Markup("&#13;"))
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 1.5 * size:
@@ -82,6 +83,20 @@ def job_name(job: Job) -> str:
     return f"{job.spec.method.name if job.kind == 'clean' else job.kind} · {job.id[-4:]}"
 
 
+def job_options(job: Job) -> str:
+    """Those of the method that are not at their defaults."""
+    chosen = results.options(job).items()
+    return ", ".join(f"{name.replace('_', ' ')} {cell(value)}" for name, value in chosen)
+
+
+def dataset_name(dataset: DatasetEntry) -> str:
+    """With what tells it from other uploads and readings of the same name."""
+    sheet = dataset.sheet and f"sheet {clip(dataset.sheet, 20)}"
+    uploaded = f"{dataset.created_at.day} {dataset.created_at:%b, %H:%M} UTC"
+    parts = (clip(dataset.name, 40), sheet, count(dataset.rows, "row"), uploaded, dataset.id[-4:])
+    return " · ".join(filter(None, parts))
+
+
 _FIGURES = (number, count, percent, doubt, duration, date, ago)
-_WORDS = (label, clip, cell, prose, job_name)
+_WORDS = (label, clip, cell, prose, advice, exact, job_name, job_options, dataset_name)
 FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (*_FIGURES, *_WORDS)}

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
@@ -48,6 +49,9 @@ class Team:
         job = self.api("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=240"})
         assert job["state"] == "succeeded", job
         return job
+
+    def wait(self, job):
+        return self.api("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=240"})
 
     def decisions(self, job):
         """The action and label that stand, by row."""
@@ -100,23 +104,46 @@ def job(team, _awkward_job):
 
 
 @pytest.fixture(scope="session")
-def context(site):
+def browser():
     if not (chromium := shutil.which("chromium")):
         needs.missing("Chromium is not on PATH.")
     quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        context = launched.new_context(base_url=site.url)
-        context.set_default_timeout(1000 * PATIENCE_SECONDS)
-        yield context
+        yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session")
+def context(browser, site):
+    return browser.new_context(base_url=site.url)
 
 
 @pytest.fixture
 def visitor(context, site):
-    """A page that is not signed in. Any script error, policy breach or outside request fails."""
+    """A page that is not signed in."""
     context.clear_cookies()
     context.set_offline(False)
+    with _watched_page(context, site.url) as page:
+        yield page
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page on another server than `site`."""
+    with ExitStack() as stack:
+
+        def at(url, **options):
+            context = stack.enter_context(browser.new_context(base_url=url, **options))
+            return stack.enter_context(_watched_page(context, url))
+
+        yield at
+
+
+@contextmanager
+def _watched_page(context, url):
+    """Any script error, policy breach or outside request fails."""
+    context.set_default_timeout(1000 * PATIENCE_SECONDS)
     page, faults = context.new_page(), []
 
     def on_console(message):
@@ -128,7 +155,7 @@ def visitor(context, site):
             faults.append(message.text)
 
     def on_request(request):
-        if not request.url.startswith((f"{site.url}/", "file:", "data:")):
+        if not request.url.startswith((f"{url}/", "file:", "data:")):
             faults.append(request.url)
 
     page.on("console", on_console)

@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from labelsieve.api.gate import SIGN_IN_COOKIE
+from tests.web.https_proxy import https_proxy
+from tests.web.tables import ARABIC
 
 
 def send_key(site, key, headers=None, **form):
@@ -27,6 +29,48 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(visitor, site, team, jo
     expect(visitor.locator("h1")).to_have_text("Sign in")
     kept = {"Cookie": f"{SIGN_IN_COOKIE}={cookie['value']}"}
     assert site.http.get("/v1/jobs", headers=kept).status_code == 401
+
+
+def test_behind_an_https_proxy_and_what_signing_out_leaves(visit, site, team, job, tmp_path):
+    def sign_in(key):
+        page.get_by_label("Your key").fill(key)
+        page.keyboard.press("Enter")
+        expect(page.locator(".who")).to_contain_text(f"in {team.workspace}")
+        page.wait_for_load_state()
+        [cookie] = page.context.cookies()
+        assert cookie["secure"]
+        return {"Cookie": f"{SIGN_IN_COOKIE}={cookie['value']}"}
+
+    review = f"/jobs/{job['id']}/review?row=7"
+    with https_proxy(site.port, tmp_path) as url:
+        page = visit(url, ignore_https_errors=True)
+        page.goto("/")
+        first = sign_in(team.key)
+        page.goto(f"/sign-in?next={review}")
+        second = sign_in(team.key)
+        assert site.http.get("/v1/jobs", headers=first).status_code == 401
+        assert site.http.get("/v1/jobs", headers=second).status_code == 200
+
+        expect(page.locator("article")).to_contain_text(ARABIC)
+        page.get_by_label("Deciding as").fill("Ada")
+        with page.expect_response(lambda response: response.request.method != "GET") as saved:
+            page.get_by_role("button", name="Keep").click()
+        assert saved.value.ok
+        assert team.decisions(job) == {7: ("keep", None)}
+
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in")
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Sign in")
+        sign_in(team.new_key("colleague"))
+        page.goto(review)
+        expect(page.get_by_label("Deciding as")).to_have_value("")
+
+
+def test_a_read_only_key_opens_a_dataset_with_no_script_error(sign_in, team, job):
+    page = sign_in(team.new_key("reader", read_only=True))
+    page.goto(f"/datasets/{job['spec']['dataset_id']}")
+    expect(page.locator("#preview")).to_be_visible()
 
 
 def test_a_key_pressed_after_the_sign_in_has_ended_asks_for_a_new_one(page, job):

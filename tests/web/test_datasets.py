@@ -1,14 +1,18 @@
 """Uploading, the preview, and the form that starts a job."""
 
+import io
+import re
 from typing import get_args
 
 import pytest
+import xlsxwriter
 from playwright.sync_api import expect
 
 from labelsieve.schemas.methods import MethodOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping, Reading
 from tests.support import samples
+from tests.web.questions import question_after
 
 TOPICS = samples.as_csv(samples.topics())
 
@@ -56,15 +60,70 @@ def test_corrections_to_the_reading_add_up_and_leave_one_dataset(page, new_team)
     assert (dataset["reading"]["header"], dataset["reading"]["skip_rows"]) == (False, 11)
 
 
-def test_reading_again_keeps_a_dataset_that_has_jobs(page, new_team):
+def read_again(page):
+    before = page.url
+    page.wait_for_load_state()
+    page.locator("#reread").evaluate("form => form.closest('details').open = true")
+    page.get_by_role("button", name="Read it again").click()
+    page.wait_for_url(lambda url: url != before)
+
+
+def test_reading_again_keeps_a_dataset_with_a_decision_made_since_the_page_loaded(page, new_team):
     dataset = new_team.upload(TOPICS, "topics.csv")
     page.goto(f"/datasets/{dataset['id']}")
-    job = new_team.api("POST", "/jobs", json={"dataset_id": dataset["id"]})
-    new_team.api("POST", f"/jobs/{job['id']}/cancel")
-    page.get_by_text("Read the file another way").click()
-    page.get_by_role("button", name="Read it again").click()
-    page.wait_for_url(lambda url: dataset["id"] not in url)
+    expect(page.get_by_role("link", name="Record of decisions")).to_be_visible()
+    new_team.api("PUT", f"/datasets/{dataset['id']}/decisions/3", json={"action": "drop"})
+    read_again(page)
+    expect(page.locator("#kept")).to_contain_text("was kept, with its 1 decision.")
     assert len(new_team.api("GET", "/datasets")["data"]) == 2
+    offered = page.get_by_label("Earlier upload").locator("option:checked")
+    expect(offered).to_have_text(re.compile(f"topics.csv · 120 rows · .* · {dataset['id'][-4:]}"))
+
+
+def test_the_sheet_columns_and_options_are_remembered(page, new_team):
+    rows = [[row["text"], row["label"], row["gold"]] for row in samples.topics(30)]
+    book = io.BytesIO()
+    with xlsxwriter.Workbook(book) as workbook:
+        for name, count in (("first", 30), ("second", 25)):
+            sheet = workbook.add_worksheet(name)
+            for number, row in enumerate([["text", "label", "other"], *rows[:count]]):
+                sheet.write_row(number, 0, row)
+    choose(page, "book.xlsx", book.getvalue())
+    expect(page.locator(".notice.warn").first).to_contain_text("To read another, set “Sheet”.")
+    page.get_by_text("Read the file another way").click()
+    page.locator("select[name=sheet]").select_option("second")
+    read_again(page)
+
+    page.locator("[name='mapping.label']").select_option("other")
+    page.get_by_text("Method and options").click()
+    page.locator("[name='method.name']").select_option("baseline")
+    epochs = page.locator("[data-method=baseline] [name='method.epochs']")
+    epochs.fill("7")
+
+    def as_chosen():
+        expect(page.locator("main header")).to_contain_text("25 rows")
+        expect(page.locator("[name=sheet]")).to_have_value("second")
+        expect(page.locator("[name='mapping.label']")).to_have_value("other")
+        expect(epochs).to_be_visible()
+        expect(epochs).to_have_value("7")
+
+    read_again(page)
+    as_chosen()
+    page.goto("/")
+    page.get_by_role("link", name="book.xlsx").click()
+    as_chosen()
+
+
+def test_a_heading_with_a_line_break_can_be_chosen(page, new_team):
+    content = samples.as_csv([row | {"the\r\ntopic": row["gold"]} for row in samples.topics(12)])
+    page.goto(f"/datasets/{new_team.upload(content, 'few.csv')['id']}")
+    page.locator("[name='mapping.label']").select_option(index=3)
+    page.get_by_role("button", name="Find wrong labels").click()
+    expect(page.locator(".empty")).to_contain_text("That is too few")
+    [job] = new_team.api("GET", "/jobs")["data"]
+    assert job["spec"]["mapping"]["label"] == "the\r\ntopic"
+    page.get_by_role("link", name="Change the columns").click()
+    expect(page.locator("[name='mapping.label']")).to_have_value("the\r\ntopic")
 
 
 def test_the_form_has_every_key_of_the_spec(page, new_team):
@@ -97,10 +156,27 @@ def test_a_corrected_column_reaches_the_job_and_its_failure_is_explained(page, n
     expect(page.get_by_role("link", name="Change the columns")).to_be_visible()
 
 
-def test_deleting_asks_first(page, new_team):
-    page.goto(f"/datasets/{new_team.upload(TOPICS, 'topics.csv')['id']}")
-    page.get_by_role("button", name="Delete this dataset").click()  # Playwright answers no.
+def test_one_class_is_refused_in_the_form_in_its_own_words(page, new_team):
+    content = samples.as_csv([row | {"label": "same"} for row in samples.topics()])
+    page.goto(f"/datasets/{new_team.upload(content, 'one.csv')['id']}")
+    page.get_by_role("button", name="Find wrong labels").click()
+    expect(page.locator("#start [role=alert]")).to_contain_text("another column, set “Label”.")
+    assert new_team.api("GET", "/jobs")["data"] == []
+
+
+def test_deleting_says_what_goes_and_asks_and_back_does_not_show_it(page, new_team):
+    dataset = new_team.upload(TOPICS, "topics.csv")
+    page.goto("/")
+    page.get_by_role("link", name="topics.csv").click()
+    page.wait_for_url("/datasets/*")
+    for row in (1, 2):
+        new_team.api("PUT", f"/datasets/{dataset['id']}/decisions/{row}", json={"action": "keep"})
+    delete = page.get_by_role("button", name="Delete this dataset")
+    assert "That also deletes 2 decisions." in question_after(delete.click, page, agree=False)
     assert len(new_team.api("GET", "/datasets")["data"]) == 1
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Delete this dataset").click()
+    question_after(delete.click, page, agree=True)
+    expect(page.locator("h1")).to_have_text("Find the wrong labels in your data")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("There is nothing here")
+    page.go_back()
     expect(page.locator("h1")).to_have_text("Find the wrong labels in your data")

@@ -31,6 +31,7 @@ def test_watching_cancelling_and_comparing(sign_in, new_team, tiny_model):
     page.wait_for_load_state()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".empty h2")).to_have_text("The job was cancelled")
+    expect(page.locator(".about")).to_contain_text("epochs 1000, segment reordering true")
     [first] = new_team.api("GET", "/jobs")["data"]
     assert first["spec"]["method"]["epochs"] == 1000
     assert first["spec"]["method"]["segment_reordering"] is True
@@ -39,6 +40,7 @@ def test_watching_cancelling_and_comparing(sign_in, new_team, tiny_model):
     second = new_team.api("POST", "/jobs", json={"dataset_id": dataset["id"], "mapping": mapping})
     page.goto(f"/datasets/{dataset['id']}")
     page.get_by_role("link", name="Compare jobs").click()
+    expect(page.locator("tr", has_text="two-step")).to_contain_text("epochs 1000")
     legend = page.locator("figure", has_text="Flagged rows").locator(".u-legend")
     expect(legend).to_contain_text(f"two-step · {first['id'][-4:]}")
     expect(legend).to_contain_text(f"auto · {second['id'][-4:]}")

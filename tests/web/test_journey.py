@@ -28,17 +28,27 @@ def download(page, control, folder):
 
 
 def test_from_upload_to_download(visitor, new_team, tmp_path):
-    page, rows = visitor, samples.topics()
+    page = visitor
     page.goto("/")
     page.get_by_label("Your key").fill(new_team.key)
     click(page, "Sign in")
     expect(page.locator("h1")).to_have_text("Find the wrong labels in your data")
+    upload_to_download(page, tmp_path)
 
+
+def test_the_same_in_production(visit, production, tmp_path):
+    page = visit(production.url)
+    page.goto("/")
+    upload_to_download(page, tmp_path)
+
+
+def upload_to_download(page, tmp_path):
+    rows = samples.topics()
     page.wait_for_load_state()
     page.evaluate(_DROP, ["topics.csv", samples.as_csv(rows).decode()])
     expect(page.locator("#preview")).to_contain_text(rows[0]["text"])
     click(page, "Find wrong labels")
-    expect(page.locator(".headline")).to_have_text("3 of 120 labels look wrong.")
+    expect(page.locator(".headline")).to_have_text("3 of 120 labels are likely wrong.")
 
     click(page, "Review the flagged rows", "link")
     expect(page.locator(".similar li")).to_have_count(5)

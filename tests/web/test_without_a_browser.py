@@ -48,7 +48,7 @@ def test_the_command_writes_the_report(site, job, tmp_path):
     report = tmp_path / "report.html"
     assert site.run("report", job["id"], "-o", report).returncode == 0
     html = report.read_text("utf-8")
-    assert "3 of 120 labels look wrong." in html
+    assert "3 of 120 labels are likely wrong." in html
     assert ARABIC in html
     assert not any(outside in html for outside in ("<script", "<link", "<img", "href=", "url("))
 

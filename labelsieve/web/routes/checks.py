@@ -1,10 +1,9 @@
-"""The two checks on a job: the audit and the verdict."""
+"""The audit of a job."""
 
 from fastapi import APIRouter, Request, Response
 
 from labelsieve.api.dependencies import Caller
-from labelsieve.services.jobs import workers
-from labelsieve.services.review import audits, browsing, verdicts
+from labelsieve.services.review import audits
 from labelsieve.web.job_view import view_with_findings
 from labelsieve.web.rendering import page
 from labelsieve.web.review_status import if_any
@@ -29,19 +28,4 @@ def show_audit(
         audit=audit,
         current=next((each for each in rows if each.row == row), None) or next(unanswered, None),
         previous=rows[start - 1] if start and row is None else None,
-    )
-
-
-@router.get("/verdict")
-def show_verdict(request: Request, caller: Caller, job_id: str) -> Response:
-    job_view = view_with_findings(caller, job_id, checked=True)
-    names = browsing.dataset_names(caller)
-    names.pop(job_view.job.spec.dataset_id, None)
-    return page(
-        request,
-        "verdict.html",
-        job_view=job_view,
-        verdict=if_any(verdicts.get, caller, job_id),
-        others=names,
-        has_workers=bool(workers.alive(caller.backend)),
     )

@@ -6,50 +6,69 @@ from labelsieve.api.dependencies import Caller
 from labelsieve.schemas.common import Paging
 from labelsieve.schemas.datasets import Dataset
 from labelsieve.schemas.decisions import DecisionQuery
-from labelsieve.schemas.jobs import Job, JobQuery
+from labelsieve.schemas.jobs import Job, Kind
+from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
+from labelsieve.sentences import deleting
 from labelsieve.services.datasets import datasets
-from labelsieve.services.jobs import jobs
+from labelsieve.services.jobs import history
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import browsing, decisions
 from labelsieve.web import options, wording
 from labelsieve.web.rendering import asked, page
+from labelsieve.web.review_status import if_any
 
 router = APIRouter()
 
 _LISTED = 25
+_LISTED_KINDS: tuple[Kind, ...] = (*history.CHECKS, "predictions")
 _COLUMNS_SHOWN = 40
+_GUESSES = ("text_guessed", "label_guessed", "task_guessed", "no_text_column", "no_label_column")
+"""The warnings that no longer hold once someone has chosen the columns."""
 
 
 @router.get("/")
 def show_datasets(request: Request, caller: Caller) -> Response:
     listed = datasets.page(caller, asked(request, Paging, limit=_LISTED))
-    newest = {dataset.id: _checks(caller, dataset.id, limit=5)[:1] for dataset in listed.data}
+    newest = {dataset.id: _standing(caller, dataset.id) for dataset in listed.data}
     return page(request, "datasets.html", listed=listed, newest=newest)
 
 
 @router.get("/datasets/{dataset_id}")
-def show_dataset(request: Request, caller: Caller, dataset_id: str) -> Response:
+def show_dataset(
+    request: Request, caller: Caller, dataset_id: str, read_from: str | None = None
+) -> Response:
+    """`read_from` is the dataset whose file has just been read again, which made this one."""
     dataset = datasets.get(caller, dataset_id)
-    earlier = _checks(caller, dataset_id, limit=_LISTED)
-    # Columns that someone corrected for one job are right for the next.
-    mapping = next((job.spec.mapping for job in earlier if not job.error), dataset.mapping)
-    names = browsing.dataset_names(caller)
-    finished = jobs.page(caller, JobQuery(kind="clean", state="succeeded")).data
+    chosen = dataset.choices.spec
+    spec = chosen or JobSpec(dataset_id=dataset_id, mapping=dataset.mapping)
+    entries = history.dataset_entries(caller)
+    entries |= history.dataset_entries(caller, list(spec.other_datasets.values()))
+    names = {id_: wording.dataset_name(entry) for id_, entry in entries.items()}
+    trained = history.newest_jobs(caller, history.CHECKS, 100, state="succeeded")
+    models = {
+        job.id: f"{wording.job_name(job)} on {names.get(job.spec.dataset_id, 'an older dataset')}"
+        for job in trained
+    }
+    kept = if_any(datasets.get, caller, read_from) if read_from else None
     return page(
         request,
         "dataset.html",
         dataset=dataset,
-        mapping=mapping,
-        columns=_columns_shown(dataset, mapping),
-        corrections=request.query_params,
-        earlier=earlier,
-        methods=options.methods(caller.settings.allowed_models),
+        spec=spec,
+        mapping=spec.mapping,
+        warnings=[each for each in dataset.warnings if not (chosen and each.code in _GUESSES)],
+        columns=_columns_shown(dataset, spec.mapping),
+        kept=kept,
+        kept_work=deleting.work_in_words(kept.work) if kept and kept.work else "",
+        earlier=history.newest_jobs(caller, _LISTED_KINDS, _LISTED, dataset_id=dataset_id),
+        methods=options.methods(caller.settings.allowed_models, spec.method),
         others={other: name for other, name in names.items() if other != dataset_id},
+        models={job.id: models[job.id] for job in trained if not job.spec.mapping.predictions},
         fine_tuned={
-            job.id: f"{wording.job_name(job)} {names.get(job.spec.dataset_id, '')}"
-            for job in finished
-            if job.spec.method.fine_tunes
+            job.id: models[job.id]
+            for job in trained
+            if job.kind == "clean" and job.spec.method.fine_tunes
         },
         help=options.HELP,
     )
@@ -74,8 +93,14 @@ def show_decisions(request: Request, caller: Caller, dataset_id: str) -> Respons
 
 def _checks(caller: Scope, dataset_id: str, limit: int) -> list[Job]:
     """The dataset's newest jobs that check its labels."""
-    listed = jobs.page(caller, JobQuery(dataset_id=dataset_id, limit=limit)).data
-    return [job for job in listed if job.kind in ("clean", "refine")]
+    return history.newest_jobs(caller, history.CHECKS, limit, dataset_id=dataset_id)
+
+
+def _standing(caller: Scope, dataset_id: str) -> list[Job]:
+    """The newest check that has a result, and after it the newest job if that is another."""
+    done = history.newest_jobs(caller, history.CHECKS, 1, dataset_id=dataset_id, state="succeeded")
+    newest = history.newest_jobs(caller, _LISTED_KINDS, 1, dataset_id=dataset_id)
+    return list({job.id: job for job in (*done, *newest)}.values())
 
 
 def _columns_shown(dataset: Dataset, mapping: Mapping) -> list[str]:

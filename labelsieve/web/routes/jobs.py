@@ -1,5 +1,6 @@
 """Jobs: the list, one while it runs and once it has results, a comparison, and the downloads."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -10,9 +11,11 @@ from labelsieve.api.responses import attachment
 from labelsieve.schemas.findings import ExportOptions
 from labelsieve.schemas.jobs import JobQuery
 from labelsieve.services.datasets import datasets
-from labelsieve.services.jobs import exports, follow_ups, jobs, metrics, workers
-from labelsieve.services.review import browsing
+from labelsieve.services.jobs import exports, follow_ups, history, jobs, metrics, workers
+from labelsieve.services.review import browsing, verdicts
+from labelsieve.web import wording
 from labelsieve.web.confusion_grid import grid_of
+from labelsieve.web.grounds import grounds_of
 from labelsieve.web.job_view import view_of
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.report import report
@@ -38,21 +41,25 @@ def show_job(request: Request, caller: Caller, job_id: str) -> Response:
     job_view = view_of(caller, job_id)
     job = job_view.job
     if job.kind == "verdict":
-        return RedirectResponse(f"/jobs/{job.parent_id}/verdict", 303)
+        return RedirectResponse(f"/jobs/{job.id}/verdict", 303)
+    grounds = grounds_of(caller, job)
     if job.summary is None:
-        has_workers = bool(workers.alive(caller.backend))
-        return page(request, "running.html", job_view=job_view, has_workers=has_workers)
+        stopping = history.is_stopping(caller, job_id)
+        return page(request, "running.html", job_view=job_view, grounds=grounds, stopping=stopping)
     if job.kind == "predictions":
-        return page(request, "predictions.html", job_view=job_view)
-    series = metrics.get(caller, job_id)
+        return page(request, "predictions.html", job_view=job_view, grounds=grounds)
+    series, status = metrics.get(caller, job_id), status_of(caller, job)
+    verdict = verdicts.newest_answered(caller, job_id) or status.verdict
+    entries = history.dataset_entries(caller)
     return page(
         request,
         "results.html",
         job_view=job_view,
-        review_status=status_of(caller, job),
+        grounds=grounds,
+        review_status=replace(status, verdict=verdict),
         grid=grid_of(job.summary),
         has_curves=len(series.steps) > 1 or len(series.epochs) > 1,
-        datasets=browsing.dataset_names(caller),
+        datasets={id_: wording.dataset_name(entry) for id_, entry in entries.items()},
     )
 
 
@@ -64,13 +71,15 @@ def compare_jobs(
     ticked: Annotated[list[str] | None, Query(alias="job")] = None,
 ) -> Response:
     """Until some are ticked, the newest jobs are compared."""
-    listed = jobs.page(caller, JobQuery(dataset_id=dataset_id, limit=_LISTED)).data
-    checks = [job for job in listed if job.kind in ("clean", "refine") and not job.error]
+    listed = history.newest_jobs(caller, history.CHECKS, _LISTED, dataset_id=dataset_id)
+    checks = [jobs.get(caller, job.id) for job in listed if not job.error]  # With their audits.
+    ids = [id_ for job in checks for id_ in job.spec.other_datasets.values()]
     return page(
         request,
         "compare.html",
         dataset=datasets.get(caller, dataset_id),
         checks=checks,
+        datasets=history.dataset_entries(caller, ids),
         compared=[job for job in checks if not ticked or job.id in ticked][:_MOST_COMPARED],
         most=_MOST_COMPARED,
     )

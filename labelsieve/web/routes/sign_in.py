@@ -28,9 +28,9 @@ def show_sign_in(request: Request, next: str = "/") -> Response:
 def sign_in(
     request: Request, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
-    next = _on_this_site(next)
+    next, earlier = _on_this_site(next), request.cookies.get(SIGN_IN_COOKIE, "")
     try:
-        token = keys.sign_in(request.app.state.backend, key.strip())
+        token = keys.sign_in(request.app.state.backend, key.strip(), earlier)
     except UnauthorizedError as error:
         return page(request, "sign_in.html", status=401, next=next, error=error.message)
     # Behind a proxy that ends TLS, only the browser's Origin says that the site is on https.

@@ -1,10 +1,12 @@
-// The preview: marks the chosen columns, shows one method's options, and reads the file again.
+// The preview: marks and saves the chosen columns and options, and reads the file again.
 
 import { call } from "./api.js";
 import { submitting, valuesOf } from "./forms.js";
 
 const start = document.getElementById("start");
 const reread = document.getElementById("reread");
+const { dataset } = reread.dataset;
+let saving = Promise.resolve();
 
 function follow() {
   const { mapping = {}, method } = valuesOf(start);
@@ -23,6 +25,9 @@ start.addEventListener("change", (event) => {
   // What was guessed about one column says nothing about another.
   if (event.target.name === "mapping.label") start.elements["mapping.task"].value = "";
   follow();
+  // One at a time, so that the last stands. A value that is refused is explained on starting.
+  const save = () => call("PUT", `/v1/datasets/${dataset}/choices`, valuesOf(start));
+  saving = saving.then(save).catch(() => {});
 });
 // A browser cannot point at a wrong value while it is folded away.
 start.addEventListener("invalid", (event) => (event.target.closest("details").open = true), true);
@@ -31,16 +36,8 @@ addEventListener("pageshow", follow);
 reread.addEventListener("submit", (event) => {
   event.preventDefault();
   submitting(reread, async () => {
-    const { dataset } = reread.dataset;
-    const reading = valuesOf(reread);
-    const { id } = await call("POST", `/v1/datasets/${dataset}/reread`, reading);
-    if (await isUntouched(dataset)) await call("DELETE", `/v1/datasets/${dataset}`);
-    location.replace(`/datasets/${id}?${new URLSearchParams(reading)}`);
+    await saving; // The new reading starts from the saved columns and options.
+    const { id } = await call("POST", `/v1/datasets/${dataset}/reread?replace=true`, valuesOf(reread));
+    location.replace(`/datasets/${id}?read_from=${dataset}`);
   });
 });
-
-/** Asked only now, because a colleague may have started on the dataset since the page loaded. */
-async function isUntouched(dataset) {
-  const jobs = await call("GET", `/v1/jobs?dataset_id=${dataset}&limit=1`);
-  return !jobs.data.length;
-}

@@ -3,6 +3,12 @@
 import { showTrouble, UNREACHABLE } from "./api.js";
 import { send } from "./forms.js";
 
+// The name in "Deciding as" is one person's. It goes when they sign out, or another key signs in.
+if (localStorage.getItem("viewer") !== document.body.dataset.viewer) {
+  localStorage.removeItem("by");
+  localStorage.setItem("viewer", document.body.dataset.viewer);
+}
+
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.api) return;
   event.preventDefault();

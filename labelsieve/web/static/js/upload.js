@@ -1,6 +1,7 @@
 // Uploads a file that is chosen, or dropped anywhere on the page.
 
 import { answerOf, UNREACHABLE, write } from "./api.js";
+import { inPageWords } from "./forms.js";
 
 const form = document.getElementById("upload");
 const sending = document.getElementById("sending");
@@ -44,10 +45,9 @@ function upload() {
   request.onload = () => {
     try {
       const { id } = answerOf(request.status, request.responseText);
-      const corrections = [...body].filter(([name, value]) => value && name !== "file");
-      location.assign(`/datasets/${id}${corrections.length ? "?" : ""}${new URLSearchParams(corrections)}`);
+      location.assign(`/datasets/${id}`);
     } catch (error) {
-      show(refused, `${file.name} was not uploaded. ${error.message}`);
+      show(refused, `${file.name} was not uploaded. ${inPageWords(error.message)}`);
     }
   };
   show(sending, `Uploading ${file.name}…`);

@@ -1,0 +1,54 @@
+"""What the pages call the API's options. Fields take their titles from here, and so do messages."""
+
+from labelsieve.labels import KINDS
+
+TITLES = {
+    "format": "Format",
+    "delimiter": "Cells are separated by",
+    "quoting": "Double quotes",
+    "header": "The first row",
+    "skip_rows": "Rows to skip at the top",
+    "encoding": "Encoding",
+    "decimal": "Decimal mark",
+    "sheet": "Sheet",
+    "text": "Text",
+    "label": "Label",
+    "task": "The labels are",
+    "rater": "Rater",
+    "verified": "Verified",
+    "confidence": "Confidence",
+    "group": "Group",
+    "gold": "Gold",
+    "predictions": "Predictions",
+    "model": "Model",
+    "negatives": "Negatives",
+}
+CHOICES = {
+    "format": {
+        "csv": "CSV",
+        "tsv": "TSV",
+        "jsonl": "JSON Lines",
+        "json": "JSON",
+        "parquet": "Parquet",
+        "xlsx": "XLSX",
+    },
+    "delimiter": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"},
+    "quoting": {"standard": "enclose a cell", "none": "are ordinary characters"},
+    "header": {"true": "names the columns", "false": "is data"},
+    "decimal": {".": "point", ",": "comma"},
+    "task": {task: kind.plural.capitalize() for task, kind in KINDS.items()},
+}
+
+PHRASES = {
+    f"`{name}` to {written}": f"“{TITLES[name]}” to “{shown}”"
+    for name, choices in CHOICES.items()
+    for value, shown in choices.items()
+    for written in [value if value.isalpha() else f'"{value}"']
+} | {f"`{name}`": f"“{title}”" for name, title in TITLES.items()}
+"""To be replaced in this order. The scripts get them too, for the errors that they show."""
+
+
+def in_page_words(message: str) -> str:
+    for phrase, shown in PHRASES.items():
+        message = message.replace(phrase, shown)
+    return message
