@@ -87,8 +87,8 @@ def risk(summary: Summary, strategy: Strategy | None) -> str:
     if is_reliable(summary) or not rows:
         return ""
     return (
-        f"The strategy {strategy} {done} up to {count(rows, 'row')} on the word of a model that "
-        "has barely learnt this task, and may make the file worse."
+        f"The strategy “{strategy}” {done} up to {count(rows, 'row')} on the word of a model "
+        "that has barely learnt this task, and may make the file worse."
     )
 
 

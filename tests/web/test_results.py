@@ -64,7 +64,7 @@ def test_verdicts_predictions_and_deleting(sign_in, new_team):
     page.goto(f"/datasets/{texts['id']}")
     page.get_by_role("button", name="Label these rows").click()
     expect(page.locator(".headline")).to_have_text("60 rows got a suggested label.")
-    expect(page.locator(".lead")).to_contain_text(f"auto · {job['id'][-4:]}, which learnt label")
+    expect(page.locator(".lead")).to_contain_text(f"auto · {job['id'][-4:]}, which learnt the")
     page.get_by_role("link", name="texts.csv").click()
     expect(page.locator(".list")).to_contain_text("60 rows labelled")
 
