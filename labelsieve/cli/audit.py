@@ -1,16 +1,16 @@
 """`labelsieve audit`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelsieve.cli.options import By, JobId, Json, Server, command_line, open_session
+from labelsieve.cli.options import By, JobId, Json, Server, command_line, interactive, open_session
 from labelsieve.errors import InputError
 
 if TYPE_CHECKING:
     from labelsieve.schemas.audits import Audit, AuditRow
     from labelsieve.schemas.common import Estimate
+    from labelsieve.schemas.decisions import Decision
     from labelsieve.session import Session
 
 _PROMPT = "[k]eep, [r]elabel, [d]rop, [s]kip or [q]uit? "
@@ -19,7 +19,7 @@ _PROMPT = "[k]eep, [r]elabel, [d]rop, [s]kip or [q]uit? "
 def audit(
     job_id: JobId,
     size: Annotated[
-        int | None, typer.Option(help="Rows in the sample, which never shrinks. [default: 100]")
+        int | None, typer.Option(help="Rows in the sample: 20 or more. [default: 100]")
     ] = None,
     ask: Annotated[
         bool | None,
@@ -38,7 +38,7 @@ def audit(
         if json:
             return display.print_json(found)
         waiting = [row for row in found.rows if row.decision is None]
-        if (sys.stdin.isatty() and sys.stdout.isatty()) if ask is None else ask:
+        if interactive(ask):
             _ask_about(session, found, waiting, by)
         elif waiting:
             rows = [(row.row, row.given, " | ".join(row.texts)) for row in waiting]
@@ -55,13 +55,15 @@ def _ask_about(
     from labelsieve.cli.display import printable
 
     spec = session.job(audit.job_id).spec
+    request = {"column": spec.mapping.label, "by": by}
     for number, row in enumerate(waiting, audit.answered + 1):
         print(f"\n{number} of {audit.size}, row {row.row}")
         for line in (*row.texts, f"Label: {row.given}"):
             print(f"  {printable(line)}")
         while (answer := _read_answer())["action"] not in ("skip", "quit"):
             try:
-                session.decide(spec.dataset_id, row.row, **answer, column=spec.mapping.label, by=by)
+                made = session.decide(spec.dataset_id, row.row, **answer, **request)
+                _give_way(session, spec.dataset_id, made)
                 break
             except InputError as error:
                 # Only a label can be typed again. A key that may only read, say, ends the audit.
@@ -70,6 +72,15 @@ def _ask_about(
                 print(printable(error.message))
         if answer["action"] == "quit":
             return
+
+
+def _give_way(session: "Session", dataset_id: str, made: "Decision") -> None:
+    """An audit's answer may replace a decision in bulk, but not what another person just said."""
+    from labelsieve.cli.display import printable
+
+    if (earlier := made.replaced) and not earlier.in_bulk:
+        session.undo(dataset_id, made.change_id)
+        print(printable(f"Meanwhile {earlier.by} has {earlier.describe()}. That answer stands."))
 
 
 def _read_answer() -> dict[str, Any]:
@@ -85,12 +96,12 @@ def _read_answer() -> dict[str, Any]:
 
 def _print_estimates(audit: "Audit") -> None:
     print(f"\n{audit.answered:,} of {audit.size:,} rows are answered.")
+    for warning in audit.warnings:
+        print(f"Note: {warning.message}")
     if audit.needed:
-        advice = " Extend the sample with --size." * (audit.counted + audit.needed > audit.size)
+        advice = " Extend the sample with --size." * (audit.answered + audit.needed > audit.size)
         print(f"Answer {audit.needed} more, in order, for an estimate.{advice}")
         return
-    if waiting := audit.answered - audit.counted:
-        print(f"{waiting:,} of the answers will count once the rows before them are answered.")
     print(f"Wrong labels:           {_share(audit.estimate)}")
     print(f"Flags that are right:   {_share(audit.precision)}")
     print(f"Wrong labels flagged:   {_share(audit.recall)}")

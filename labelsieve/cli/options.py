@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -35,6 +36,12 @@ Server = Annotated[
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="As `clean` or `jobs` prints it.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Recorded with each decision.")]
+Ask = Annotated[
+    bool | None,
+    typer.Option(
+        "--ask/--no-ask", help="Ask before decisions are replaced. [default: in a terminal]"
+    ),
+]
 Limit = Annotated[int, typer.Option(help="The most to list.")]
 After = Annotated[str | None, typer.Option(metavar="NEXT", help="Go on from an earlier listing.")]
 
@@ -49,6 +56,13 @@ Repairable = Annotated[
 ]
 Undecided = Annotated[
     bool | None, typer.Option("--undecided/--decided", help="Only these rows.", show_default=False)
+]
+Level = Annotated[
+    Literal["likely_wrong", "worth_a_look"] | None,
+    typer.Option(help="Only the flagged rows with this much doubt."),
+]
+Pattern = Annotated[
+    int | None, typer.Option(metavar="N", help="Only the rows of the summary's pattern N.")
 ]
 Given = Annotated[
     str | None, typer.Option(metavar="LABEL", help="A class, a score, or a range such as 1..2.5.")
@@ -69,6 +83,10 @@ Label = Annotated[str | None, column("The label column.")]
 def given(**options: object) -> dict[str, Any]:
     """The options that were given."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def interactive(ask: bool | None) -> bool:
+    return (sys.stdin.isatty() and sys.stdout.isatty()) if ask is None else ask
 
 
 def assignments(pairs: list[str] | None) -> dict[str, str]:

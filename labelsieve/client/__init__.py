@@ -12,7 +12,14 @@ from labelsieve.client.transport import Transport
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.datasets import Dataset, DatasetRow
-from labelsieve.schemas.decisions import Change, Decision, DecisionRecord
+from labelsieve.schemas.decisions import (
+    CHANGE_HEADER,
+    Advice,
+    Change,
+    Decision,
+    DecisionPage,
+    DecisionRecord,
+)
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job, Metrics, Worker
 from labelsieve.schemas.verdicts import Verdict
@@ -123,21 +130,24 @@ class Client(Session):
 
     def decision_page(self, dataset_id: str, **query: object) -> Page[DecisionRecord]:
         route = f"/datasets/{dataset_id}/decisions"
-        return self._http.call(Page[DecisionRecord], "GET", route, params=query)
+        return self._http.call(DecisionPage, "GET", route, params=query)
 
-    def withdraw(self, dataset_id: str, row: int, *, column: str | None = None) -> None:
-        self._http.send(
-            "DELETE", f"/datasets/{dataset_id}/decisions/{row}", params={"column": column}
-        )
+    def withdraw(
+        self, dataset_id: str, row: int, *, column: str | None = None, expected: str | None = None
+    ) -> str | None:
+        route = f"/datasets/{dataset_id}/decisions/{row}"
+        answer = self._http.send("DELETE", route, params={"column": column, "expected": expected})
+        change_id: str | None = answer.headers.get(CHANGE_HEADER)
+        return change_id
 
     def undo(self, dataset_id: str, change_id: str) -> None:
         self._http.send("DELETE", f"/datasets/{dataset_id}/changes/{change_id}")
 
-    def carry_over(
-        self, dataset_id: str, source_dataset_id: str, *, column: str | None = None
-    ) -> Change:
-        body = {"source_dataset_id": source_dataset_id, "column": column}
-        return self._http.call(Change, "POST", f"/datasets/{dataset_id}/carry-over", body=body)
+    def _carry_over(self, dataset_id: str, request: dict[str, object]) -> Change:
+        return self._http.call(Change, "POST", f"/datasets/{dataset_id}/carry-over", body=request)
+
+    def advice(self, job_id: str) -> Advice:
+        return self._http.call(Advice, "GET", f"/jobs/{job_id}/advice")
 
     def refine(self, job_id: str) -> Job:
         return self._start(f"/jobs/{job_id}/refine", None)

@@ -161,7 +161,7 @@ findings = Table(
 SEARCH_INDEX = "findings_search_idx"
 """Of trigrams. Only a Postgres that offers pg_trgm has it, and any other database scans."""
 
-# Only ever added to. A row's newest decision that is not undone is the one that `stands`.
+# Only ever added to. A row's newest entry that is not undone `stands`, unless it clears the row.
 decisions = Table(
     "decisions",
     metadata,
@@ -178,6 +178,8 @@ decisions = Table(
     Column("undone_by", JsonText),
     Column("undone_at", Double),
     Column("stands", Boolean, nullable=False),
+    # Set if it came from an earlier upload, whose `decided_by` and `decided_at` it keeps.
+    Column("carried_at", Double),
     Index(None, "dataset_id", "label_column", "row", "number"),
     Index(
         "decisions_standing_idx",
@@ -187,6 +189,16 @@ decisions = Table(
         unique=True,
         **_where("stands"),
     ),
+)
+
+# The row that each reviewer has open on a page.
+row_holds = Table(
+    "row_holds",
+    metadata,
+    _owner("dataset_id", "datasets.id", primary_key=True),
+    Column("row", Integer, primary_key=True),
+    Column("reviewer", Text, nullable=False),
+    Column("until", Double, nullable=False),
 )
 
 audits = Table(

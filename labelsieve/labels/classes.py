@@ -4,17 +4,20 @@ import difflib
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.errors import InputError
-from labelsieve.labels.kind import Label, LabelKind
+from labelsieve.labels.kind import Bounds, Label, LabelKind
 
 # Only zeros after the mark are dropped: `1.1` and `1.10`, or `7` and `007`, may be two codes.
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_DIGITS = "1234567890"
+_ONE_DIGIT = re.compile(r"(?![-−])\D*([0-9])\D*")
 _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "0": "1", "false": "true", "no": "yes"}
 
 
@@ -26,10 +29,8 @@ class Classes(LabelKind):
     measure = "accuracy"
     template = "labels/classes.html"
 
-    def parse(self, typed: Label) -> Label:
-        if self.class_names:
-            return self.class_names[self._index(typed)]
-        return typed.strip() if isinstance(typed, str) else f"{typed:.15g}"
+    def parse(self, typed: Label, bounds: Bounds | None = None) -> Label:
+        return self.class_names[self._index(typed)]
 
     def parse_range(self, typed: str) -> tuple[float, float]:
         index = self._index(typed)
@@ -48,6 +49,17 @@ class Classes(LabelKind):
         if class_count is None:
             return self.plural
         return f"{class_count:,} {self.noun if class_count == 1 else self.plural}"
+
+    def shortcuts(self, in_use: Sequence[float]) -> dict[str, Label]:
+        """A class such as `0`, `4 stars` or `LABEL_2` gets its own digit."""
+        if len(self.class_names) > len(_DIGITS):
+            return {}
+        own: dict[str, str] = {}
+        for name in sorted(self.class_names, key=len):
+            if (found := _ONE_DIGIT.fullmatch(label_key(name))) and found[1] not in own.values():
+                own[name] = found[1]
+        free = (digit for digit in _DIGITS if digit not in own.values())
+        return {own.get(name) or next(free): name for name in self.class_names}
 
     def tolerance(self, numbers: Floats) -> float:
         return 0.0
@@ -85,6 +97,8 @@ class Classes(LabelKind):
         index = self._indexes.get(label_key(str(typed)))
         if index is not None:
             return index
+        if not self.class_names:
+            raise InputError("unknown_class", f"There is no class {typed!r}: the column is empty.")
         nearest = difflib.get_close_matches(str(typed), self.class_names, n=5, cutoff=0)
         raise InputError(
             "unknown_class",

@@ -1,6 +1,7 @@
 """What the rest of the package may know about a kind of label."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -10,6 +11,8 @@ from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.labels.scale import Scale
 
 Label = str | float
+Bounds = tuple[float, float]
+"""The lowest and the highest label that a person may give."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class LabelKind(ABC):
     # Between people and storage.
 
     @abstractmethod
-    def parse(self, typed: Label) -> Label:
+    def parse(self, typed: Label, bounds: Bounds | None = None) -> Label:
         """The label that a person means, as the dataset spells it. Raises `InputError`."""
 
     @abstractmethod
@@ -58,6 +61,17 @@ class LabelKind(ABC):
     @abstractmethod
     def describe(self, class_count: int | None) -> str:
         """What the labels are, such as "4 classes"."""
+
+    @abstractmethod
+    def shortcuts(self, in_use: Sequence[float]) -> dict[str, Label]:
+        """The label that each digit key gives, or none if the digits cannot stand for them all.
+
+        `in_use` has the labels' numbers, for a kind that has no classes.
+        """
+
+    def bounds(self, numbers: Floats) -> Bounds | None:
+        """The ends of the scale that these labels are on, if they are amounts."""
+        return None
 
     # Comparing.
 

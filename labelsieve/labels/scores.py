@@ -1,17 +1,22 @@
 """One score for each row, in any unit. Its number is the score itself."""
 
 import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.errors import InputError
 from labelsieve.labels.grid import on_grid
-from labelsieve.labels.kind import Label, LabelKind
+from labelsieve.labels.kind import Bounds, Label, LabelKind
 from labelsieve.labels.scale import Scale
 
 WRONG_SHARE_OF_RANGE = 0.2
 """A score is wrong when it is further than this share of the label range from the truth."""
+
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 class Scores(LabelKind):
@@ -23,17 +28,31 @@ class Scores(LabelKind):
     template = "labels/scores.html"
     strategies = (*LabelKind.strategies, "smooth")
 
-    def parse(self, typed: Label) -> Label:
-        score = _finite(typed)
-        if score is None:
+    def parse(self, typed: Label, bounds: Bounds | None = None) -> Label:
+        readings = _readings(typed)
+        if not readings:
             raise InputError(
                 "invalid_score", f"These labels are scores, and {typed!r} is no number."
             )
-        return score
+        low, high = bounds or (-math.inf, math.inf)
+        fitting = [score for score in readings if low <= score <= high]
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            raise InputError(
+                "invalid_score",
+                f"{typed!r} could be {' or '.join(f'{score:.15g}' for score in fitting)}. "
+                "Write it as one of those.",
+            )
+        raise InputError(
+            "score_beyond_scale",
+            f"{readings[0]:.15g} is not on the scale of these scores, which runs from {low:.15g} "
+            f"to {high:.15g}. If it is right all the same, save it with `beyond_scale`.",
+        )
 
     def parse_range(self, typed: str) -> tuple[float, float]:
         first, _, last = typed.partition("..")
-        low, high = _finite(first), _finite(last or first)
+        low, high = (next(iter(_readings(end)), None) for end in (first, last or first))
         if low is None or high is None:
             raise InputError(
                 "invalid_score",
@@ -42,7 +61,7 @@ class Scores(LabelKind):
         return low, high
 
     def number(self, label: Label) -> float:
-        return float(label)
+        return next(iter(_readings(label)), math.nan)
 
     def label(self, number: float) -> Label:
         return float(number)
@@ -52,6 +71,18 @@ class Scores(LabelKind):
 
     def describe(self, class_count: int | None) -> str:
         return self.plural
+
+    def shortcuts(self, in_use: Sequence[float]) -> dict[str, Label]:
+        keys: dict[str, Label] = {f"{score:g}": score for score in in_use}
+        return keys if all(len(key) == 1 for key in keys) else {}
+
+    def bounds(self, numbers: Floats) -> Bounds | None:
+        """Rounded outwards: scores that run from 0.2 to 4.8 are on a scale of 0 to 5."""
+        if np.isnan(numbers).all() or not (scale := Scale.of(numbers)).span:
+            return None
+        digits = -math.floor(math.log10(scale.span) + 1e-9)
+        low, high = (round(end * 10.0**digits, 6) for end in (scale.low, scale.high))
+        return float(f"{math.floor(low)}e{-digits}"), float(f"{math.ceil(high)}e{-digits}")
 
     def tolerance(self, numbers: Floats) -> float:
         return WRONG_SHARE_OF_RANGE * Scale.of(numbers).span
@@ -89,9 +120,17 @@ class Scores(LabelKind):
         return drawn.clip(scale.low, scale.high)
 
 
-def _finite(typed: Label) -> float | None:
-    try:
-        number = float(typed)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+def _readings(typed: Label) -> list[float]:
+    """The numbers that it could mean. A comma is a decimal mark, or in `1,500` may group digits."""
+    text = str(typed).strip().replace("−", "-")
+    unit = 100 if text.endswith("%") else 1
+    text = text.removesuffix("%").rstrip()
+    spellings = [text.replace(",", ".")] + [text.replace(",", "")] * bool(
+        _THOUSANDS.fullmatch(text)
+    )
+    numbers = []
+    for spelling in spellings:
+        with suppress(ValueError):
+            # Python would read `4_5` as 45.
+            numbers.append(float(spelling.replace("_", " ")) / unit)
+    return list(filter(math.isfinite, numbers))

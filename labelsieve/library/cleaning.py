@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 from labelsieve.errors import InputError, NotFoundError
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Label, Notice, Strategy, Task
-from labelsieve.schemas.decisions import Action, Decision
+from labelsieve.schemas.decisions import Action, Advice, Decision
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import validated
@@ -19,6 +19,8 @@ from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import Verdict
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import browsing
+from labelsieve.services.review.job_decisions import CHANGED
 from labelsieve.session import Session, workflows
 from labelsieve.session.local import LocalSession
 from labelsieve.terminal.paths import PathLike, check_target, readable
@@ -78,24 +80,46 @@ class Result:
         assert job.summary is not None
         self.job = job
         self.summary: Summary = job.summary
-        self.warnings: list[Notice] = job.warnings
         self._scope, self._source, self._rebuild, self._progress = scope, source, rebuild, progress
         self._test_sets: dict[str, Path] = {}
         """Those stored for verdicts, by dataset id. Refined results share this very dict."""
 
+    @property
+    def warnings(self) -> list[Notice]:
+        """The job's, and one more if the decisions that it learnt from have changed since."""
+        changed = None
+        with suppress(NotFoundError):  # A deleted result can still be read.
+            changed = browsing.changed_warning(self._scope, self.job.id)
+        own = [each for each in self.job.warnings if each.code != CHANGED]
+        return [*own, changed] if changed else own
+
     def findings(self, **filters: object) -> Iterator[Finding]:
-        """Most suspect first. The filters are those of the API, such as `flagged` and `q`."""
+        """Most suspect first. The filters are those of the API, such as `level` and `q`."""
         with self._session() as session:
             yield from session.findings(self.job.id, **filters)
 
-    def decide(self, row: SupportsIndex, action: Action, label: Label | None = None) -> Decision:
+    def decide(
+        self, row: SupportsIndex, action: Action, label: Label | None = None, **more: object
+    ) -> Decision:
         """Keeps, relabels or drops a row. `row` is its position from 0, whatever a frame's index.
 
         The decision replaces any earlier one on the row, and beats the model in all that is saved.
+        `more` are the API's other fields: `by`, `expected` and `beyond_scale`.
         """
         spec = self.job.spec
         with self._session() as session:
-            return session.decide(spec.dataset_id, row, action, label, column=spec.mapping.label)
+            column = spec.mapping.label
+            return session.decide(spec.dataset_id, row, action, label, column=column, **more)
+
+    def undo(self, decision: Decision) -> None:
+        """Takes back what `decide` returned. The decision that it replaced stands again."""
+        with self._session() as session:
+            session.undo(self.job.spec.dataset_id, decision.change_id)
+
+    def advice(self) -> Advice:
+        """Whether reviewing more rows still pays, by the decisions down the ranking so far."""
+        with self._session() as session:
+            return session.advice(self.job.id)
 
     def audit(self, size: int | None = None) -> Audit:
         """Draws a random sample of `size` rows, 100 by default, to answer in order with `decide`.
@@ -207,7 +231,9 @@ class Result:
 
     def _headline(self) -> str:
         summary = self.summary
-        return (
-            f"{summary.flagged:,} of {summary.usable:,} rows flagged, "
-            f"{summary.repairable:,} safe to repair"
-        )
+        flagged = f"{summary.flagged:,} of {summary.usable:,} rows flagged"
+        if summary.skill == "none":
+            return f"{flagged}; the model could not check these labels"
+        if summary.skill == "weak":
+            return f"{flagged}; the model is weak here, so check its suggestions"
+        return f"{flagged}, {summary.repairable:,} safe to repair"

@@ -2,13 +2,14 @@
 
 from pydantic import Field
 
-from labelsieve.schemas.common import Estimate, Label, Schema
+from labelsieve.schemas.common import Estimate, Label, Notice, Schema
 from labelsieve.schemas.decisions import Decision
 
 
 class AuditRequest(Schema):
     size: int = Field(100, ge=1, le=10_000)
-    """How many rows the sample should have in all. It never shrinks."""
+    """How many rows the sample should have in all. It never shrinks, and has the 20 rows that an
+    estimate takes even if fewer are asked for."""
 
 
 class AuditRow(Schema):
@@ -41,5 +42,7 @@ class Audit(Schema):
     """The share of flagged rows that are wrong."""
     recall: Estimate | None
     """The share of wrong rows that are flagged."""
+    warnings: list[Notice] = []
+    """What skipped rows do to the estimate."""
     rows: list[AuditRow]
     """In the order to answer them in."""

@@ -19,7 +19,14 @@ from labelsieve.errors import InputError, UnavailableError
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Label, Page, Strategy
 from labelsieve.schemas.datasets import Dataset
-from labelsieve.schemas.decisions import Action, Change, Decision, DecisionRecord
+from labelsieve.schemas.decisions import (
+    Action,
+    Advice,
+    BulkDecision,
+    Change,
+    Decision,
+    DecisionRecord,
+)
 from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.tables import Format
@@ -89,7 +96,7 @@ class Session(ABC):
         with self._running(job_id):
             # Not by its state, since a newer server may have more of those.
             while (job := self.job(job_id)).finished_at is None:
-                show(job.progress)
+                show(job.waiting or job.progress)
                 if timeout is not None and time.monotonic() - started > timeout:
                     message = f"Job {job_id} is still {job.state} after {timeout:g} seconds."
                     raise UnavailableError("wait_timed_out", message)
@@ -163,7 +170,9 @@ class Session(ABC):
         by: str | None = None,
         **filters: object,
     ) -> Change:
-        request = {"action": action, "label": _plain_label(label), "by": by}
+        """Also takes `overwrite`, `max_replaced`, `dry_run` and `beyond_scale`."""
+        options = {name: filters.pop(name) for name in BulkDecision.model_fields if name in filters}
+        request = {"action": action, "label": _plain_label(label), "by": by, **options}
         return self._decide_all(job_id, filters, request)
 
     @abstractmethod
@@ -174,15 +183,31 @@ class Session(ABC):
         return self._each(partial(self.decision_page, dataset_id), filters)
 
     @abstractmethod
-    def withdraw(self, dataset_id: str, row: int, *, column: str | None = None) -> None: ...
+    def withdraw(
+        self, dataset_id: str, row: int, *, column: str | None = None, expected: str | None = None
+    ) -> str | None:
+        """Leaves the row undecided. If it had a decision, gives the id that `undo` takes."""
 
     @abstractmethod
     def undo(self, dataset_id: str, change_id: str) -> None: ...
 
-    @abstractmethod
     def carry_over(
-        self, dataset_id: str, source_dataset_id: str, *, column: str | None = None
-    ) -> Change: ...
+        self,
+        dataset_id: str,
+        source_dataset_id: str,
+        *,
+        column: str | None = None,
+        to_column: str | None = None,
+        renamed: dict[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        options = {"to_column": to_column, "renamed": renamed, "dry_run": dry_run}
+        request: dict[str, object] = {"source_dataset_id": source_dataset_id, "column": column}
+        return self._carry_over(dataset_id, request | {k: v for k, v in options.items() if v})
+
+    @abstractmethod
+    def advice(self, job_id: str) -> Advice:
+        """Whether reviewing more rows still pays, by the decisions so far."""
 
     @abstractmethod
     def refine(self, job_id: str) -> Job: ...
@@ -211,6 +236,9 @@ class Session(ABC):
     def _decide_all(
         self, job_id: str, filters: dict[str, object], request: dict[str, object]
     ) -> Change: ...
+
+    @abstractmethod
+    def _carry_over(self, dataset_id: str, request: dict[str, object]) -> Change: ...
 
     @abstractmethod
     def _open(self, job_id: str, file: JobFile, **options: object) -> OpenFile: ...

@@ -9,6 +9,7 @@ from labelsieve.schemas.audits import Audit, AuditRequest
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.datasets import Dataset
 from labelsieve.schemas.decisions import (
+    Advice,
     BulkDecision,
     CarryOver,
     Change,
@@ -26,7 +27,7 @@ from labelsieve.schemas.verdicts import Verdict, VerdictRequest
 from labelsieve.services.datasets import datasets, erasure
 from labelsieve.services.jobs import exports, findings, follow_ups, jobs
 from labelsieve.services.platform.backend import Scope, operator_scope
-from labelsieve.services.review import audits, carry_over, decisions, verdicts
+from labelsieve.services.review import advice, audits, carry_over, decisions, verdicts
 from labelsieve.session import JobFile, Session
 from labelsieve.terminal.paths import PathLike
 
@@ -118,17 +119,19 @@ class LocalSession(Session):
     def decision_page(self, dataset_id: str, **query: object) -> Page[DecisionRecord]:
         return decisions.page(self.scope, dataset_id, validated(DecisionQuery, query))
 
-    def withdraw(self, dataset_id: str, row: int, *, column: str | None = None) -> None:
-        decisions.withdraw(self.scope, dataset_id, row, column)
+    def withdraw(
+        self, dataset_id: str, row: int, *, column: str | None = None, expected: str | None = None
+    ) -> str | None:
+        return decisions.withdraw(self.scope, dataset_id, row, column, expected)
 
     def undo(self, dataset_id: str, change_id: str) -> None:
         decisions.undo(self.scope, dataset_id, change_id)
 
-    def carry_over(
-        self, dataset_id: str, source_dataset_id: str, *, column: str | None = None
-    ) -> Change:
-        asked = CarryOver(source_dataset_id=source_dataset_id, column=column)
-        return carry_over.carry_over(self.scope, dataset_id, asked)
+    def _carry_over(self, dataset_id: str, request: dict[str, object]) -> Change:
+        return carry_over.carry_over(self.scope, dataset_id, validated(CarryOver, request))
+
+    def advice(self, job_id: str) -> Advice:
+        return advice.get(self.scope, job_id)
 
     def refine(self, job_id: str) -> Job:
         return follow_ups.refine(self.scope, job_id)

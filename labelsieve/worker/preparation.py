@@ -11,8 +11,7 @@ from labelsieve.services.jobs import findings, specs
 from labelsieve.services.jobs.finding_records import write_findings
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
-from labelsieve.services.review import arms
-from labelsieve.services.review.decision_log import decisions_by_row
+from labelsieve.services.review import arms, job_decisions
 from labelsieve.worker.job_input import ArmInput, JobInput, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
@@ -35,8 +34,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         dataset = find_dataset(connection, scope, spec.dataset_id)
         others = {part: find_dataset(connection, scope, id_) for part, id_ in other_ids.items()}
         earlier = None if earlier_id is None else find_succeeded_job(connection, scope, earlier_id)
-        learns = job.kind in ("refine", "verdict")
-        decisions = decisions_by_row(connection, dataset.id, spec.mapping.label) if learns else {}
+        decisions = job_decisions.given_to(connection, job)
 
     def source(dataset: Record, mapping: Mapping) -> Source:
         return Source(
@@ -57,8 +55,8 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         request=job.request,
         source=source(dataset, spec.mapping),
         others={p: source(d, specs.mapping_like(spec.mapping, d)) for p, d in others.items()},
-        decisions=list(decisions.values()),
-        parent_findings=_dump(backend, job.parent_id, scratch) if job.kind == "verdict" else None,
+        decisions=decisions,
+        parent_findings=_dump(scope, job.parent_id, scratch) if job.kind == "verdict" else None,
         shares_arms=backend.broker is not None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
@@ -67,6 +65,9 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
     )
 
 
-def _dump(backend: Backend, job_id: str, scratch: Path) -> Path:
-    found = findings.in_row_order(backend.db, job_id)
+def _dump(scope: Scope, job_id: str, scratch: Path) -> Path:
+    with scope.db.read() as connection:
+        parent = find_succeeded_job(connection, scope, job_id)
+        withdrawn = job_decisions.withdrawn_rows(connection, parent)
+    found = findings.in_row_order(scope.db, job_id, withdrawn)
     return write_findings(scratch / "parent-findings.jsonl", found)

@@ -67,6 +67,44 @@ def test_what_is_no_label_is_refused_by_name(examples):
             parse("nonsense")
 
 
+@pytest.mark.parametrize(
+    ("scores", "typed", "meant"),
+    [
+        ([0.2, 4.8], "4,5", 4.5),
+        ([0.2, 4.8], "5", 5),
+        ([0.2, 4.8], "1,250", 1.25),
+        ([0.2, 4.8], "5.1", "score_beyond_scale"),
+        ([0.2, 4.8], "-3", "score_beyond_scale"),
+        ([0.2, 4.8], "4_5", "invalid_score"),
+        ([0.1, 0.7], "70%", 0.7),
+        ([100, 9000], "1,250", "invalid_score"),
+        ([1100, 9000], "1,250", 1250),
+    ],
+)
+def test_a_typed_score_is_checked_against_the_scale(scores, typed, meant):
+    kind = kind_of("score")
+    try:
+        found = kind.parse(typed, kind.bounds(np.array(scores, float)))
+    except InputError as error:
+        found = error.code
+    assert found == meant
+
+
+@pytest.mark.parametrize(
+    ("names", "keys"),
+    [
+        ("012345", "012345"),
+        (["LABEL_0", "LABEL_1"], "01"),
+        (["-1", "0", "1"], "201"),
+        (["1", "2", "10", "unsure"], "1234"),
+        (["cat", "dog"], "12"),
+        (list("abcdefghijk"), ""),
+    ],
+)
+def test_a_digit_is_the_key_of_the_class_that_it_names(names, keys):
+    assert kind_of("class", names).shortcuts([]) == dict(zip(keys, names, strict=False))
+
+
 def test_a_label_agrees_only_with_itself(task, examples):
     kind, labels = examples.kind, LABELS[task]
     tolerance = kind.tolerance(examples.labels)

@@ -98,6 +98,11 @@ def test_a_frame_is_reviewed_with_the_values_that_it_holds(tmp_path):
     cleaned = refined.cleaned()
     assert (refined.job.parent_id, cleaned.loc[500, "label"]) == (result.job.id, other)
     assert (501 in cleaned.index, cleaned["label"].dtype) == (False, bool)
+    changed = refined.decide(0, "keep")
+    assert [each.code for each in refined.warnings][-1:] == ["decisions_changed"]
+    refined.undo(changed)
+    assert "decisions_changed" not in [each.code for each in refined.warnings]
+    assert refined.advice().answer == "too_early"
     with pytest.raises(InputError, match="Cannot test on a list"):
         refined.verdict([])
     assert refined.verdict(test, seeds=2).test_rows == len(test)

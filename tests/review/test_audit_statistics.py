@@ -92,7 +92,25 @@ def test_answering_only_the_wrong_rows_gives_no_estimate():
     sample = draw(frame, 200, 0)
     found = estimate(sample.strata, answered(sample, np.where(wrong, 1, np.nan)))
     assert found.noise is None
-    assert found.needed == 20 - wrong[sample.positions[:20]].sum()
+    assert 0 < found.needed <= 20 - wrong[sample.positions[:20]].sum()
+
+
+@pytest.mark.parametrize("skipped", [slice(None, None, 2), slice(3, None), slice(0, 60)])
+def test_an_estimate_comes_with_exactly_the_answers_that_were_needed(skipped):
+    answers = Answers(np.zeros(100, int), np.zeros(100), np.zeros(100, bool))
+    answers.wrong[skipped] = np.nan
+    for needed in range(estimate([Stratum(5000, False)], answers).needed, 0, -1):
+        found = estimate([Stratum(5000, False)], answers)
+        assert (found.needed, found.noise) == (needed, None)
+        answers.wrong[np.isnan(answers.wrong).argmax()] = 0
+    assert estimate([Stratum(5000, False)], answers).noise is not None
+
+
+def test_skipping_every_eighth_row_loses_no_answer():
+    answers = Answers(np.zeros(100, int), np.zeros(100), np.zeros(100, bool))
+    answers.wrong[::8] = np.nan
+    found = estimate([Stratum(5000, False)], answers)
+    assert (found.counted, found.skipped, found.needed) == (87, 13, 0)
 
 
 def test_answers_past_a_long_gap_wait():

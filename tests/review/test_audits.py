@@ -3,7 +3,7 @@ from unittest.mock import ANY
 import pytest
 
 from labelsieve.client import Client
-from labelsieve.errors import NotFoundError
+from labelsieve.errors import InputError, NotFoundError
 from tests.support import samples
 from tests.support.samples import WRONG_ROWS
 
@@ -46,6 +46,7 @@ def test_an_audit_from_the_draw_to_a_refined_job(deployment, client):
     with pytest.raises(NotFoundError, match="has no audit"):
         client.audit(job["id"])
 
+    assert deployment.http.post(route, json={"size": 10}).json()["size"] == 20
     drawn = deployment.http.post(route, json={"size": 30}).json()
     hidden = dict.fromkeys(["decision", "wrong", "suggested", "p_wrong", "flagged"])
     assert drawn == {
@@ -57,6 +58,7 @@ def test_an_audit_from_the_draw_to_a_refined_job(deployment, client):
         "estimate": job["summary"]["noise"],
         "precision": None,
         "recall": None,
+        "warnings": [],
         "rows": [
             {"row": row, "texts": [TOPICS[row]["text"]], "given": TOPICS[row]["label"], **hidden}
             for row in (each["row"] for each in drawn["rows"])
@@ -80,7 +82,7 @@ def test_an_audit_from_the_draw_to_a_refined_job(deployment, client):
     # Neither a row that a person picked nor a decision in bulk moves the estimate.
     picked = min(set(range(120)) - {row.row for row in audit.rows})
     client.decide(dataset_id, picked, "drop")
-    bulk = client.decide_all(job["id"], "drop")
+    bulk = client.decide_all(job["id"], "drop", overwrite=True)
     assert client.audit(job["id"]) == audit
     client.undo(dataset_id, bulk.id)
 
@@ -102,14 +104,23 @@ def test_what_an_answer_on_a_score_means(deployment, client):
     dataset_id, audit = job["spec"]["dataset_id"], client.draw_audit(job["id"], 200)
     assert sorted(row.row for row in audit.rows) == list(range(2, 120))
     near, far, dropped, withdrawn = audit.rows[:4]
-    client.decide(dataset_id, near.row, "relabel", near.given + 0.7)
-    client.decide(dataset_id, far.row, "relabel", far.given + 0.9)
+    for typed in ("45", -3, 500):
+        with pytest.raises(InputError, match="runs from 1 to 5"):
+            client.decide(dataset_id, near.row, "relabel", typed)
+        with pytest.raises(InputError, match="runs from 1 to 5"):
+            client.decide_all(job["id"], "relabel", typed, flagged=True)
+    assert client.decide(dataset_id, near.row, "relabel", "4,5").label == 4.5
+    client.decide(dataset_id, near.row, "relabel", near.given + 0.7, beyond_scale=True)
+    client.decide(dataset_id, far.row, "relabel", far.given + 0.9, beyond_scale=True)
     client.decide(dataset_id, dropped.row, "drop")
     client.decide(dataset_id, withdrawn.row, "keep")
     client.withdraw(dataset_id, withdrawn.row)
     audit = client.audit(job["id"])
     assert [row.wrong for row in audit.rows[:4]] == [False, True, True, None]
     assert (audit.needed, audit.estimate.basis) == (17, "model")
+
+    client.decide(dataset_id, audit.rows[60].row, "keep")
+    assert [each.code for each in client.audit(job["id"]).warnings] == ["answers_waiting"]
 
 
 def test_flags_that_the_job_was_told_are_not_measured(embedded):

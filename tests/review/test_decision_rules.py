@@ -58,6 +58,13 @@ def test_a_decision_beats_the_verified_column():
     assert_array_equal(read.examples.verified, [1, 2, 3])
 
 
+def test_a_class_name_is_no_label_to_a_job_that_reads_the_column_as_scores():
+    read, decisions = rows_of([1, 2, 3], "score"), [RowDecision(0, "relabel", "good")]
+    after = rules.apply_decisions(read, [*decisions, RowDecision(2, "relabel", "3")])
+    assert_array_equal(after.labels, [NAN, 2, 3])
+    assert_array_equal(after.verified, [NAN, 3, NAN])
+
+
 def test_a_refinement_learns_nothing_from_decisions_in_bulk():
     read = rows_of([0, 1] * 15)
     decisions = [RowDecision(0, "relabel", "dog", in_bulk=True), RowDecision(2, "keep")]

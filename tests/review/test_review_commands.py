@@ -17,10 +17,10 @@ def labelsieve(request, tmp_path_factory, model_dir):
     on_server = request.param == "server"
     where = ["--server", request.getfixturevalue("embedded").url] if on_server else []
 
-    def run(*arguments, typed=None, as_printed=False):
+    def run(*arguments, typed=None, as_printed=False, status=0):
         line = [*map(str, arguments), *([] if as_printed else where)]
         done = CliRunner().invoke(app, line, typed, catch_exceptions=False)
-        assert done.exit_code == 0, done.output
+        assert done.exit_code == status, done.output
         return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
     folder, handler = tmp_path_factory.mktemp("commands"), signal.getsignal(signal.SIGTERM)
@@ -54,12 +54,26 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
     assert "There are none." in labelsieve("findings", job, "--decided")
 
     assert labelsieve("decide", job, "keep", 7, "--by", "Zoë", "--json")["by"] == "Zoë"
-    undo = labelsieve("decide", job, "drop", "--flagged").partition("labelsieve ")[2].split()
+    assert "Left 1 row: A person has looked" in (
+        said := labelsieve("decide", job, "drop", "--flagged")
+    )
+    labelsieve(*said.partition("labelsieve ")[2].split(), as_printed=True)
+    overwrite = ("decide", job, "drop", "--flagged", "--overwrite", "--ask")
+    assert "replacing the decisions on 1 row?" in labelsieve(*overwrite, typed="n\n", status=1)
+    assert "Zoë has already kept" in labelsieve(
+        "decide", job, "drop", 7, "--ask", typed="n\n", status=1
+    )
+    assert standing(labelsieve, job) == {7: ("keep", None)}
+    assert "No row matches" in labelsieve(
+        "decide", job, "keep", "--pattern", 11, "--level", "likely_wrong"
+    )
+    undo = labelsieve(*overwrite, typed="y\n").partition("labelsieve ")[2].split()
     assert standing(labelsieve, job) == dict.fromkeys([7, 31, 62], ("drop", None))
     labelsieve(*undo, as_printed=True)
     labelsieve("decide", job, "relabel", "--flagged", "--undecided")
     labelsieve("decisions", "undo", job, 62)
     assert standing(labelsieve, job) == {7: ("keep", None), 31: ("relabel", "football")}
+    assert "none of the last check" in labelsieve("decisions", "advice", job)
     assert "Zoë" in labelsieve("decisions", "list", job, "--history")
     for which in ([], [7, "--flagged"], ["--search", ""]):
         with pytest.raises(InputError, match="either one row, or filters"):
@@ -98,7 +112,8 @@ def test_an_audit_by_keyboard_then_refining_and_a_verdict(labelsieve, job):
         typed += "k\n" if gold == row["given"] else f"r\n{gold}\n"
     asked = labelsieve("audit", job, "--ask", typed=typed + "s\nd\nq\n")
     assert "There is no class 'no such class'" in asked
-    assert "26 of 30 rows are answered.\nWrong labels:" in asked
+    assert "26 of 30 rows are answered.\nNote: 1 row was skipped" in asked
+    assert "Wrong labels:" in asked
     assert standing(labelsieve, job)[rows[26]["row"]] == ("drop", None)
 
     refined = labelsieve("refine", job).split()[-1]

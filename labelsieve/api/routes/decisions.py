@@ -6,43 +6,49 @@ from fastapi import APIRouter, Query, Response
 
 from labelsieve.api.dependencies import Caller, IdempotencyKey, RowNumber
 from labelsieve.api.responses import accepted
-from labelsieve.schemas.common import Page
 from labelsieve.schemas.decisions import (
+    CHANGE_HEADER,
+    Advice,
     BulkDecision,
     CarryOver,
     Change,
     Decision,
+    DecisionPage,
     DecisionQuery,
-    DecisionRecord,
     DecisionRequest,
-    LabelColumn,
+    RowChange,
 )
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.jobs import Job
 from labelsieve.services.jobs import follow_ups
-from labelsieve.services.review import carry_over, decisions
+from labelsieve.services.review import advice, carry_over, decisions
 
 router = APIRouter(prefix="/v1", tags=["review"])
 
 
 @router.put("/datasets/{dataset_id}/decisions/{row}")
 def decide_row(caller: Caller, dataset_id: str, row: RowNumber, asked: DecisionRequest) -> Decision:
-    """Replaces the row's decision. The earlier one stays in the history."""
+    """Replaces the row's decision. The earlier one is in the answer, and stays in the history."""
     return decisions.decide(caller, dataset_id, row, asked)
 
 
 @router.delete("/datasets/{dataset_id}/decisions/{row}", status_code=204)
 def withdraw_decision(
-    caller: Caller, dataset_id: str, row: RowNumber, asked: Annotated[LabelColumn, Query()]
+    caller: Caller,
+    dataset_id: str,
+    row: RowNumber,
+    asked: Annotated[RowChange, Query()],
+    response: Response,
 ) -> None:
-    """Leaves the row undecided."""
-    decisions.withdraw(caller, dataset_id, row, asked.column)
+    """Leaves the row undecided. If it had a decision, the header `Change-Id` is the id to undo."""
+    if change_id := decisions.withdraw(caller, dataset_id, row, asked.column, asked.expected):
+        response.headers[CHANGE_HEADER] = change_id
 
 
 @router.get("/datasets/{dataset_id}/decisions")
 def list_decisions(
     caller: Caller, dataset_id: str, asked: Annotated[DecisionQuery, Query()]
-) -> Page[DecisionRecord]:
+) -> DecisionPage:
     """Newest first."""
     return decisions.page(caller, dataset_id, asked)
 
@@ -51,7 +57,7 @@ def list_decisions(
 def decide_in_bulk(
     caller: Caller, job_id: str, which: Annotated[FindingFilter, Query()], asked: BulkDecision
 ) -> Change:
-    """Decides on every finding that passes the filter."""
+    """Decides on every finding that passes the filter, but for rows that were decided singly."""
     return decisions.decide_all(caller, job_id, which, asked)
 
 
@@ -63,8 +69,14 @@ def carry_decisions_over(caller: Caller, dataset_id: str, asked: CarryOver) -> C
 
 @router.delete("/datasets/{dataset_id}/changes/{change_id}", status_code=204)
 def undo_change(caller: Caller, dataset_id: str, change_id: str) -> None:
-    """Takes back one request's decisions. What they replaced stands again."""
+    """Takes back one request's decisions, or its clear. What they replaced stands again."""
     decisions.undo(caller, dataset_id, change_id)
+
+
+@router.get("/jobs/{job_id}/advice")
+def get_advice(caller: Caller, job_id: str) -> Advice:
+    """Says whether reviewing more rows still pays, by the decisions so far."""
+    return advice.get(caller, job_id)
 
 
 @router.post("/jobs/{job_id}/refine", status_code=202)

@@ -8,7 +8,7 @@ from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.evaluation.audit.intervals import Interval, StratumCounts, part_of_sum, share
 from labelsieve.evaluation.audit.sampling import BLOCK, Stratum
 
-_SKIPPED_SHARE = 0.1
+SKIPPED_SHARE = 0.25
 """Answers count up to the last point at which at most this share of the rows has none."""
 
 
@@ -30,6 +30,8 @@ class Answers:
 class Estimates:
     counted: int
     needed: int
+    skipped: int
+    """Rows without an answer, among those that the estimate rests on."""
     noise: Interval | None = None
     precision: Interval | None = None
     recall: Interval | None = None
@@ -41,7 +43,7 @@ def estimate(strata: list[Stratum], answers: Answers) -> Estimates:
     reach = _reach(answers.wrong)
     counted = int(np.isfinite(answers.wrong[:reach]).sum())
     if reach < (least := min(BLOCK, int(rows.sum()))):
-        return Estimates(counted, least - int(np.isfinite(answers.wrong[:least]).sum()))
+        return Estimates(counted, _needed(answers.wrong, least), reach - counted)
     answers = answers.take(slice(reach))
     noise = _wrong_share(rows, answers)
 
@@ -52,14 +54,24 @@ def estimate(strata: list[Stratum], answers: Answers) -> Estimates:
     precision, elsewhere = _wrong_share(caught, fresh), _wrong_share(missed, fresh)
     part, rest = _in_rows(precision, caught), _in_rows(elsewhere, missed)
     recall = part_of_sum(part, rest) if part.value + rest.value else None
-    return Estimates(counted, 0, noise, precision, recall)
+    return Estimates(counted, 0, reach - counted, noise, precision, recall)
 
 
 def _reach(wrong: Floats) -> int:
     answered = np.isfinite(wrong)
     lengths = np.arange(1, len(wrong) + 1)
-    usable = answered & (np.cumsum(~answered) <= _SKIPPED_SHARE * lengths)
+    usable = answered & (np.cumsum(~answered) <= SKIPPED_SHARE * lengths)
     return int(lengths[usable].max(initial=0))
+
+
+def _needed(wrong: Floats, least: int) -> int:
+    """How many of the open rows must be answered, from the first on, to reach `least` rows."""
+    filled = np.concatenate([wrong, np.full(max(least - len(wrong), 0), np.nan)])
+    gaps, needed = np.flatnonzero(np.isnan(filled)), 0
+    while _reach(filled) < least:
+        filled[gaps[needed]] = 0
+        needed += 1
+    return needed
 
 
 def _wrong_share(rows: Floats, answers: Answers) -> Interval | None:

@@ -1,7 +1,7 @@
 """The cleaned file: the upload, with a strategy and people's decisions applied."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
@@ -21,6 +21,7 @@ from labelsieve.services.jobs import findings, specs
 from labelsieve.services.jobs.finding_records import FindingRecord
 from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.platform.storage import Download
+from labelsieve.services.review import job_decisions
 from labelsieve.services.review.decision_log import decisions_by_row
 
 
@@ -31,10 +32,13 @@ def export(scope: Scope, job_id: str, asked: ExportOptions) -> Download:
         dataset = find_dataset(connection, scope, job.dataset_id)
         spec = JobSpec.model_validate(job.spec)
         decisions = decisions_by_row(connection, dataset.id, spec.mapping.label)
+        withdrawn = job_decisions.learnt_by(connection, job).keys() - decisions.keys()
     strategy = asked.strategy or spec.strategy or "mark"
     specs.check_strategy(strategy, spec.mapping.task)
     kind = Summary.model_validate(job.summary).kind
-    plan = _Plan(scope.backend, job.id, kind, strategy, decisions)
+    plan = _Plan(
+        scope.backend, job.id, kind, strategy, decisions, withdrawn, job.kind == "predictions"
+    )
     outcomes = plan.resampled(spec.seed) if strategy == "resample" else plan.outcomes()
     output = files.Output(asked.format, asked.gzip, asked.escape_formulas)
     with ExitStack() as stack:
@@ -58,6 +62,9 @@ class _Plan:
     kind: LabelKind
     strategy: Strategy
     decisions: dict[int, RowDecision]
+    withdrawn: Collection[int]
+    """Rows whose findings repeat a decision that no longer stands. They are left as they are."""
+    predicts: bool
 
     def outcomes(self) -> Iterator[files.RowOutcome]:
         return (outcome for outcome, _ in self._judged())
@@ -84,6 +91,8 @@ class _Plan:
             labelled = finding is not None and finding.given is not None
             if decision := self.decisions.get(row):
                 yield _by_person(decision, finding), labelled or decision.label is not None
+            elif row in self.withdrawn:
+                yield files.RowOutcome(row, None, None, None, False, "given", 1), labelled
             elif finding is not None:
                 yield self._by_model(finding), labelled
 
@@ -102,7 +111,7 @@ class _Plan:
             suggested=suggested,
             p_wrong=finding.p_wrong,
             flagged=finding.flagged,
-            source="given" if label is None else "model",
+            source="given" if label is None and not self.predicts else "model",
             copies=0 if left_out else 1,
         )
 

@@ -1,6 +1,6 @@
 """A job's findings, most suspect first."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -21,10 +21,15 @@ from labelsieve.services.access.records import Query, Record, find_job_with_find
 from labelsieve.services.jobs import lifecycle
 from labelsieve.services.jobs.finding_records import BRIEF_FIELDS, FindingRecord, read_findings
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import job_decisions
 from labelsieve.services.review.decision_log import current_on_column, present_decision
 
 _BATCH = 10_000
 _DECISION_COLUMNS = ("action", "label", "change_id", "in_bulk", "decided_by", "decided_at")
+_WITHDRAWN = (
+    "This job learnt the row's label from a decision that has since been withdrawn, so it has no "
+    "opinion of its own. Refine again to get one."
+)
 
 
 def store(connection: Connection, job_id: str, file: Path) -> None:
@@ -39,7 +44,7 @@ def store(connection: Connection, job_id: str, file: Path) -> None:
 def page(scope: Scope, job_id: str, asked: FindingQuery) -> Page[Finding]:
     with scope.db.read() as connection:
         job = find_job_with_findings(connection, scope, job_id)
-        present = partial(_present, _summary_of(job))
+        present = partial(_present, _summary_of(job), job_decisions.withdrawn_rows(connection, job))
         return fetch_page(connection, matching(job, asked), findings.c.rank, asked, present)
 
 
@@ -59,14 +64,19 @@ def count(scope: Scope, job_id: str, asked: FindingFilter) -> int:
 
 def of_rows(connection: Connection, job: Record, rows: list[int]) -> list[Finding]:
     """In the order of `rows`, less those that have no finding."""
-    summary = _summary_of(job)
+    present = partial(_present, _summary_of(job), job_decisions.withdrawn_rows(connection, job))
     query = matching(job, FindingFilter()).where(findings.c.row.in_(rows))
-    found = {record.row: _present(summary, record) for record in connection.execute(query)}
+    found = {record.row: present(record) for record in connection.execute(query)}
     return [found[row] for row in rows if row in found]
 
 
-def in_row_order(db: Database, job_id: str) -> Iterator[FindingRecord]:
-    """Fills only `BRIEF_FIELDS`. Reads in batches, so that a slow download holds no connection."""
+def in_row_order(
+    db: Database, job_id: str, withdrawn: Collection[int] = ()
+) -> Iterator[FindingRecord]:
+    """Fills only `BRIEF_FIELDS`. Reads in batches, so that a slow download holds no connection.
+
+    The `withdrawn` rows come as rows that the job has no doubt about.
+    """
     wanted = [findings.c[name] for name in BRIEF_FIELDS]
     query = select(*wanted).where(findings.c.job_id == job_id).order_by(findings.c.row)
     after = -1
@@ -76,7 +86,11 @@ def in_row_order(db: Database, job_id: str) -> Iterator[FindingRecord]:
             # Asked after the batch, so that a job erased meanwhile is never taken to have ended.
             if len(batch) < _BATCH and not lifecycle.exists(connection, job_id):
                 raise NotFoundError("job_not_found", f"Job {job_id} has been deleted.")
-        yield from starmap(FindingRecord, batch)
+        for found in starmap(FindingRecord, batch):
+            if found.row in withdrawn:
+                yield FindingRecord(found.row, found.given, found.given, found.given, p_wrong=0.0)
+            else:
+                yield found
         if len(batch) < _BATCH:
             return
         after = batch[-1].row
@@ -139,13 +153,13 @@ def _summary_of(job: Record) -> Summary:
     return Summary.model_validate(job.summary)
 
 
-def _present(summary: Summary, record: Record) -> Finding:
+def _present(summary: Summary, withdrawn: Collection[int], record: Record) -> Finding:
     kind = summary.kind
     level: Level | None = None
     if record.flagged:
         likely = record.p_wrong >= likely_wrong_from(summary.skill)
         level = "likely_wrong" if likely else "worth_a_look"
-    return Finding(
+    finding = Finding(
         row=record.row,
         texts=record.texts,
         given=None if record.given is None else kind.label(record.given),
@@ -159,3 +173,7 @@ def _present(summary: Summary, record: Record) -> Finding:
         patterns=[p.number for p in summary.patterns if (record.patterns or 0) >> p.number & 1],
         decision=record.action and present_decision(record),
     )
+    if record.row not in withdrawn:
+        return finding
+    no_opinion = {"suggested": finding.given, "repairable": False, "reason": _WITHDRAWN}
+    return finding.model_copy(update=no_opinion)

@@ -12,18 +12,19 @@ from labelsieve.db.bulk import insert_many
 from labelsieve.db.tables import audit_rows, audits, dataset_rows, decisions, findings, jobs
 from labelsieve.errors import NotFoundError
 from labelsieve.evaluation.audit import sampling
-from labelsieve.evaluation.audit.estimation import Answers, Estimates, estimate
+from labelsieve.evaluation.audit.estimation import SKIPPED_SHARE, Answers, Estimates, estimate
 from labelsieve.evaluation.audit.intervals import Interval
 from labelsieve.evaluation.audit.sampling import Stratum
 from labelsieve.files import label_key
 from labelsieve.files.cells import content_of
 from labelsieve.labels import LabelKind
 from labelsieve.schemas.audits import Audit, AuditRequest, AuditRow
-from labelsieve.schemas.common import Estimate
+from labelsieve.schemas.common import Estimate, Notice
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review.decision_log import on_column, present_decision
+from labelsieve.services.review import job_decisions
+from labelsieve.services.review.decision_log import CLEAR, on_column, present_decision
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def draw(scope: Scope, job_id: str, asked: AuditRequest) -> Audit:
     with scope.db.read() as connection:
         job = find_cleaning_job(connection, scope, job_id)
         job = _audited_job(connection, job) or job
-        sample = _draw_sample(connection, scope, job, asked.size)
+        sample = _draw_sample(connection, scope, job, max(asked.size, sampling.BLOCK))
     with scope.db.write() as connection:
         find_dataset(connection, scope, job.dataset_id, lock=True)
         _store_sample(connection, find_cleaning_job(connection, scope, job.id), sample)
@@ -60,6 +61,7 @@ def get(scope: Scope, job_id: str) -> Audit:
         estimate=_present(found.noise) or job.summary["noise"],
         precision=_present(found.precision),
         recall=_present(found.recall),
+        warnings=_warnings(rows, found, sum(n for n, _ in audited.design["strata"])),
         rows=rows,
     )
 
@@ -68,6 +70,44 @@ def noise(connection: Connection, job: Record) -> Estimate | None:
     """The share of wrong labels, once the job's audit has enough answers."""
     audited = _audited_job(connection, job)
     return None if audited is None else _present(_read(connection, audited)[1].noise)
+
+
+def drawn_rows(connection: Connection, job: Record) -> set[int]:
+    if (audited := _audited_job(connection, job)) is None:
+        return set()
+    return set(connection.scalars(select(audit_rows.c.row).filter_by(job_id=audited.id)))
+
+
+def says_wrong(kind: LabelKind, tolerance: float, given: float, answer: Record) -> bool:
+    """Whether a decision makes the label with the number `given` wrong."""
+    if answer.action != "relabel":
+        return bool(answer.action == "drop")
+    label = kind.label(given)
+    if type(answer.label) is type(label):
+        return not kind.agree(answer.label, label, tolerance)
+    # It was decided under a job that read the column as another kind of label.
+    return label_key(str(answer.label)) != label_key(str(label))
+
+
+def _warnings(rows: list[AuditRow], found: Estimates, labelled: int) -> list[Notice]:
+    messages = {}
+    if len(rows) < min(sampling.BLOCK, labelled):
+        messages["audit_too_small"] = (
+            f"An estimate takes {sampling.BLOCK} rows, and this audit has {len(rows)}. Extend it."
+        )
+    if waiting := sum(row.decision is not None for row in rows) - found.counted:
+        messages["answers_waiting"] = (
+            f"{'1 answer does' if waiting == 1 else f'{waiting:,} answers do'} not count yet, "
+            f"because over {SKIPPED_SHARE:.0%} of the rows up to there have none, and rows that "
+            "are picked out would bias the estimate. Answer the open rows from the start."
+        )
+    if found.skipped and not found.needed:
+        messages["rows_skipped"] = (
+            f"{'1 row was' if found.skipped == 1 else f'{found.skipped:,} rows were'} skipped. "
+            "The intervals are wider for it, so that they hold whether skipped rows are right or "
+            "wrong."
+        )
+    return [Notice(code=code, message=message) for code, message in messages.items()]
 
 
 def _audited_job(connection: Connection, job: Record) -> Record | None:
@@ -104,7 +144,8 @@ def _answers(connection: Connection, job: Record) -> dict[int, Record]:
         decisions.c.undone_at.is_(None),
         ~decisions.c.in_bulk,
     )
-    return {found.row: found for found in connection.execute(query.order_by(decisions.c.number))}
+    newest = {each.row: each for each in connection.execute(query.order_by(decisions.c.number))}
+    return {row: entry for row, entry in newest.items() if entry.action != CLEAR}
 
 
 def _row(kind: LabelKind, tolerance: float, finding: Record, answer: Record | None) -> AuditRow:
@@ -114,16 +155,10 @@ def _row(kind: LabelKind, tolerance: float, finding: Record, answer: Record | No
         return AuditRow(
             **shown, decision=None, wrong=None, suggested=None, p_wrong=None, flagged=None
         )
-    if answer.action != "relabel":
-        wrong = answer.action == "drop"
-    elif type(answer.label) is type(given):
-        wrong = not kind.agree(answer.label, given, tolerance)
-    else:  # It was decided under a job that read the column as another kind of label.
-        wrong = label_key(str(answer.label)) != label_key(str(given))
     return AuditRow(
         **shown,
         decision=present_decision(answer),
-        wrong=wrong,
+        wrong=says_wrong(kind, tolerance, finding.given, answer),
         suggested=None if finding.suggested is None else kind.label(finding.suggested),
         p_wrong=finding.p_wrong,
         flagged=finding.flagged,
@@ -148,7 +183,7 @@ def _draw_sample(connection: Connection, scope: Scope, job: Record, size: int) -
     frame = sampling.Frame(p_wrong, flagged > 0, kind.strata(given))
     sample = sampling.draw(frame, size, job.spec["seed"])
     rows = numbers[sample.positions].astype(int).tolist()
-    verified = _in_file(connection, scope, job, rows) | _decided_before(connection, job, rows)
+    verified = _in_file(connection, scope, job, rows) | {*job_decisions.learnt_by(connection, job)}
     return _DrawnSample(
         {"strata": sample.strata, "tolerance": kind.tolerance(given)},
         [(row, n, row in verified) for row, n in zip(rows, sample.stratum.tolist(), strict=True)],
@@ -175,16 +210,3 @@ def _in_file(connection: Connection, scope: Scope, job: Record, rows: list[int])
         dataset_rows.c.dataset_id == job.dataset_id, dataset_rows.c.row.in_(rows)
     )
     return {row for row, cells in connection.execute(query) if content_of(cells[column])}
-
-
-def _decided_before(connection: Connection, job: Record, rows: list[int]) -> set[int]:
-    """Those of `rows` whose decision a refined job learnt from."""
-    if job.kind != "refine":
-        return set()
-    query = select(decisions.c.row).where(
-        on_column(job.dataset_id, job.spec["mapping"]["label"]),
-        decisions.c.row.in_(rows),
-        decisions.c.decided_at <= job.started_at,
-        decisions.c.undone_at.is_(None) | (decisions.c.undone_at > job.started_at),
-    )
-    return set(connection.scalars(query))

@@ -1,82 +1,48 @@
-"""Deciding on rows, singly or in bulk, and taking it back."""
+"""Deciding on rows, singly or in bulk, and taking it back.
 
-from dataclasses import dataclass
+Labels are checked, and rows are chosen, before the write begins: SQLite has one writer.
+"""
 
-from sqlalchemy import Connection, select
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from labelsieve import files
+from sqlalchemy import Connection, func, select, true
+
 from labelsieve.db.paging import fetch_page
-from labelsieve.db.tables import decisions, jobs
+from labelsieve.db.tables import dataset_rows, decisions, jobs
 from labelsieve.db.tables import findings as findings_table
 from labelsieve.db.types import could_be_id, moment
-from labelsieve.errors import InputError, NotFoundError
-from labelsieve.labels import kind_of
-from labelsieve.schemas.common import Label, Page
+from labelsieve.errors import ConflictError, InputError, NotFoundError
+from labelsieve.files.cells import content_of, printable
+from labelsieve.schemas.common import Label
 from labelsieve.schemas.decisions import (
-    Action,
+    UNDECIDED,
     BulkDecision,
     Change,
     Decision,
+    DecisionPage,
     DecisionQuery,
     DecisionRecord,
     DecisionRequest,
+    LeftOut,
+    PastDecision,
     RowDecision,
 )
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.summary import Summary
-from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
-from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import job_decisions
+from labelsieve.services.review.columns import ReviewedColumn, allowed_labels, reviewed_column
 from labelsieve.services.review.decision_log import (
+    CLEAR,
     DecisionWriter,
-    current_on_column,
+    decided_columns,
     on_column,
     present_decision,
 )
-
-
-@dataclass(frozen=True)
-class ReviewedColumn:
-    """The label column that decisions are about, as the newest job on it read it."""
-
-    mapping: Mapping
-    class_names: list[str]
-    """Empty for scores, and until a job has read the classes."""
-
-    @property
-    def column(self) -> str:
-        return str(self.mapping.label)
-
-    def checked(self, action: Action, label: Label | None) -> Label | None:
-        if action != "relabel":
-            if label is not None:
-                raise InputError("unused_label", f"`{action}` takes no label. Use `relabel`.")
-            return None
-        if label is None or not str(label).strip():
-            raise InputError("missing_label", "`relabel` needs the right label, as `label`.")
-        return kind_of(self.mapping.task, self.class_names).parse(label)
-
-
-def reviewed_column(connection: Connection, dataset: Record, column: str | None) -> ReviewedColumn:
-    query = select(jobs.c.spec, jobs.c.summary).where(
-        jobs.c.dataset_id == dataset.id,
-        jobs.c.kind.in_(("clean", "refine")),
-        jobs.c.state.not_in(("failed", "cancelled")),
-    )
-    candidates = [
-        _column_of_job(job) for job in connection.execute(query.order_by(jobs.c.id.desc()))
-    ]
-    if candidates := [
-        each for each in candidates if each.column == (column or candidates[0].column)
-    ]:
-        # A job that has not ended has no class names yet, but an earlier one may.
-        task = candidates[0].mapping.task
-        return next(
-            (s for s in candidates if s.class_names and s.mapping.task == task), candidates[0]
-        )
-    return ReviewedColumn(files.resolve_mapping(profile_of(dataset), Mapping(label=column))[0], [])
 
 
 def signature(scope: Scope, by: str | None = None) -> str:
@@ -87,88 +53,224 @@ def signature(scope: Scope, by: str | None = None) -> str:
 
 
 def decide(scope: Scope, dataset_id: str, row: int, asked: DecisionRequest) -> Decision:
-    with scope.db.write() as connection:
-        dataset = find_dataset(connection, scope, dataset_id, lock=True)
-        _check_row(dataset, row)
-        reviewed = reviewed_column(connection, dataset, asked.column)
-        decision = RowDecision(row, asked.action, reviewed.checked(asked.action, asked.label))
-        writer = DecisionWriter(connection, dataset_id, reviewed.column, signature(scope, asked.by))
-        made = decisions.c.change_id == writer.add([decision]).id
-        return present_decision(connection.execute(select(decisions).where(made)).one())
+    dataset, column = _column_of_row(scope, dataset_id, row, asked.column)
+    label = _checked_label(scope, dataset, column, asked, row)
+    with _writing(scope, dataset_id, column.name, asked.by) as writer:
+        earlier = writer.current(row)
+        _check_expected(row, earlier, asked.expected)
+        writer.add([RowDecision(row, asked.action, label)])
+        made = writer.current(row)
+    assert made is not None
+    replaced = earlier and PastDecision.model_validate(dict(earlier), extra="ignore")
+    return made.model_copy(update={"replaced": replaced})
 
 
 def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecision) -> Change:
-    with scope.db.write() as connection:
+    with scope.db.read() as connection:
         job = find_cleaning_job(connection, scope, job_id)
-        find_dataset(connection, scope, job.dataset_id, lock=True)
-        reviewed, kind = _column_of_job(job), Summary.model_validate(job.summary).kind
-        query = findings.matching(job, which)
-        query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
-        if asked.action == "relabel" and asked.label is None:
-            # Every row has a best guess, but it is a suggestion only where the label is in doubt.
-            doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
-            matches = connection.execute(query.where(doubted))
-            made = [
-                RowDecision(row, "relabel", kind.label(n)) for row, n in matches if n is not None
-            ]
-        else:
-            label = reviewed.checked(asked.action, asked.label)
-            made = [RowDecision(row, asked.action, label) for row, _ in connection.execute(query)]
-        writer = DecisionWriter(
-            connection, job.dataset_id, reviewed.column, signature(scope, asked.by)
-        )
-        return writer.add(decision._replace(in_bulk=True) for decision in made)
+        dataset = find_dataset(connection, scope, job.dataset_id)
+    column = ReviewedColumn.of_job(job)
+    if asked.action == "relabel" and asked.label is None:
+        wanted = _suggestions(scope, job, which)
+    else:
+        label = _checked_label(scope, dataset, column, asked)
+        query = findings.matching(job, which).with_only_columns(findings_table.c.row)
+        with scope.db.read() as connection:
+            rows = connection.scalars(query).all()
+        wanted = [RowDecision(row, asked.action, label, in_bulk=True) for row in rows]
+
+    with _writing(scope, dataset.id, column.name, asked.by, dry_run=asked.dry_run) as writer:
+        in_bulk = writer.decided_rows()
+        if which.undecided:  # Someone may have decided on a row since it was chosen.
+            wanted = [each for each in wanted if each.row not in in_bulk]
+        made = [each for each in wanted if asked.overwrite or in_bulk.get(each.row, True)]
+        replaced = sum(each.row in in_bulk for each in made)
+        if asked.max_replaced is not None and replaced > asked.max_replaced:
+            raise ConflictError(
+                "too_many_replaced",
+                f"This would replace the decisions on {replaced:,} of the rows, and at most "
+                f"{asked.max_replaced:,} may be replaced. Nothing was changed. Narrow the filter, "
+                "or raise `max_replaced`.",
+            )
+        if not asked.dry_run:
+            writer.add(made)
+    left = LeftOut(
+        code="decided_singly",
+        rows=len(wanted) - len(made),
+        message="A person has looked at the row and decided on it. `overwrite` replaces that too.",
+    )
+    return Change(
+        id=writer.change_id, rows=len(made), replaced=replaced, left=[left] if left.rows else []
+    )
 
 
-def withdraw(scope: Scope, dataset_id: str, row: int, column: str | None) -> None:
-    """Leaves the row undecided, whatever was said of it before."""
-    with scope.db.write() as connection:
-        dataset = find_dataset(connection, scope, dataset_id, lock=True)
-        _check_row(dataset, row)
-        column = reviewed_column(connection, dataset, column).column
-        DecisionWriter(connection, dataset_id, column, signature(scope)).undo(
-            decisions.c.row == row
-        )
+def withdraw(
+    scope: Scope, dataset_id: str, row: int, column: str | None, expected: str | None = None
+) -> str | None:
+    """Leaves the row undecided, and gives the id of that change if the row had a decision."""
+    name = _column_of_row(scope, dataset_id, row, column)[1].name
+    with _writing(scope, dataset_id, name) as writer:
+        earlier = writer.current(row)
+        _check_expected(row, earlier, expected)
+        if earlier is None:
+            return None
+        writer.clear(row)
+    return writer.change_id
 
 
 def undo(scope: Scope, dataset_id: str, change_id: str) -> None:
-    """Takes back one request's decisions. Later ones on the same rows still stand."""
-    made = decisions.c.change_id == change_id
-    query = select(decisions.c.label_column).where(made, decisions.c.dataset_id == dataset_id)
+    """Takes back one request's decisions, or its clear. Later ones on the same rows still stand."""
+    query = select(decisions.c.label_column).distinct()
+    query = query.where(decisions.c.change_id == change_id, decisions.c.dataset_id == dataset_id)
     with scope.db.write() as connection:
         find_dataset(connection, scope, dataset_id, lock=True)
-        column = connection.scalar(query.limit(1)) if could_be_id(change_id) else None
-        if column is None:
+        columns = connection.scalars(query).all() if could_be_id(change_id) else []
+        if not columns:
             raise NotFoundError("change_not_found", f"There is no change {change_id[:60]!r}.")
-        DecisionWriter(connection, dataset_id, column, signature(scope)).undo(made)
+        for column in columns:
+            DecisionWriter(connection, dataset_id, column, signature(scope)).undo(change_id)
 
 
-def page(scope: Scope, dataset_id: str, asked: DecisionQuery) -> Page[DecisionRecord]:
+def page(scope: Scope, dataset_id: str, asked: DecisionQuery) -> DecisionPage:
     with scope.db.read() as connection:
         dataset = find_dataset(connection, scope, dataset_id)
-        column = reviewed_column(connection, dataset, asked.column).column
-        query = select(decisions).where(
-            (on_column if asked.history else current_on_column)(dataset_id, column)
+        query = select(decisions).where(decisions.c.action != CLEAR)
+        if asked.column is None and asked.every_column:
+            query = query.where(decisions.c.dataset_id == dataset_id)
+        else:
+            name = reviewed_column(connection, dataset, asked.column).name
+            query = query.where(on_column(dataset_id, name))
+        if not asked.history:
+            query = query.where(decisions.c.stands == true())
+        if asked.change_id is not None:
+            query = query.where(decisions.c.change_id == asked.change_id)
+        found = fetch_page(
+            connection, query, decisions.c.number, asked, lambda entry: entry, newest_first=True
         )
-        return fetch_page(connection, query, decisions.c.number, asked, _present, newest_first=True)
-
-
-def _column_of_job(job: Record) -> ReviewedColumn:
-    names = job.summary["class_names"] if job.summary else []
-    return ReviewedColumn(Mapping.model_validate(job.spec["mapping"]), names)
-
-
-def _check_row(dataset: Record, row: int) -> None:
-    if not 0 <= row < dataset.rows:
-        raise NotFoundError(
-            "row_not_found", f"There is no row {row}. Rows run from 0 to {dataset.rows - 1}."
+        return DecisionPage(
+            data=_present(connection, dataset, found.data),
+            has_more=found.has_more,
+            next=found.next,
+            columns=decided_columns(connection, dataset_id),
         )
 
 
-def _present(record: Record) -> DecisionRecord:
-    return DecisionRecord(
-        **dict(present_decision(record)),
-        stands=record.stands,
-        undone_by=record.undone_by,
-        undone_at=record.undone_at and moment(record.undone_at),
+@contextmanager
+def _writing(
+    scope: Scope, dataset_id: str, column: str, by: str | None = None, *, dry_run: bool = False
+) -> Iterator[DecisionWriter]:
+    with scope.db.read() if dry_run else scope.db.write() as connection:
+        find_dataset(connection, scope, dataset_id, lock=not dry_run)
+        yield DecisionWriter(connection, dataset_id, column, signature(scope, by))
+
+
+def _column_of_row(
+    scope: Scope, dataset_id: str, row: int, column: str | None
+) -> tuple[Record, ReviewedColumn]:
+    with scope.db.read() as connection:
+        dataset = find_dataset(connection, scope, dataset_id)
+        if not 0 <= row < dataset.rows:
+            raise NotFoundError(
+                "row_not_found", f"There is no row {row}. Rows run from 0 to {dataset.rows - 1}."
+            )
+        return dataset, reviewed_column(connection, dataset, column)
+
+
+def _checked_label(
+    scope: Scope,
+    dataset: Record,
+    column: ReviewedColumn,
+    asked: DecisionRequest | BulkDecision,
+    row: int | None = None,
+) -> Label | None:
+    if asked.action != "relabel":
+        if asked.label is not None:
+            raise InputError("unused_label", f"`{asked.action}` takes no label. Use `relabel`.")
+        return None
+    if asked.label is None or not str(asked.label).strip():
+        raise InputError("missing_label", "`relabel` needs the right label, as `label`.")
+    allowed = allowed_labels(scope, dataset, column)
+    try:
+        return allowed.kind.parse(asked.label, allowed.bounds)
+    except InputError:
+        label = allowed.kind.parse(asked.label)
+        if asked.beyond_scale or _was_suggested(scope, dataset, row, allowed.kind.number(label)):
+            return label
+        raise
+
+
+def _was_suggested(scope: Scope, dataset: Record, row: int | None, score: float) -> bool:
+    """A fine-tuned model's score may lie just past the end of the scale, and is no typing slip."""
+    query = select(findings_table.c.row).where(
+        findings_table.c.job_id.in_(select(jobs.c.id).where(jobs.c.dataset_id == dataset.id)),
+        findings_table.c.row == row,
+        findings_table.c.suggested == score,
     )
+    with scope.db.read() as connection:
+        return connection.scalar(query.limit(1)) is not None
+
+
+def _suggestions(scope: Scope, job: Record, which: FindingFilter) -> list[RowDecision]:
+    # Every row has a best guess, but it is a suggestion only where the label is in doubt.
+    doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
+    query = findings.matching(job, which).where(doubted, findings_table.c.suggested.is_not(None))
+    query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
+    kind = Summary.model_validate(job.summary).kind
+    with scope.db.read() as connection:
+        withdrawn = job_decisions.withdrawn_rows(connection, job)
+        return [
+            RowDecision(row, "relabel", kind.label(number), in_bulk=True)
+            for row, number in connection.execute(query)
+            if row not in withdrawn
+        ]
+
+
+def _check_expected(row: int, current: Decision | None, expected: str | None) -> None:
+    if expected is None or expected == (current.change_id if current else UNDECIDED):
+        return
+    state = f"Row {row} is undecided again"
+    if current is not None:
+        state = f"{current.by} has already {current.describe()}"
+    raise ConflictError("decision_changed", f"{state}, so nothing was changed.")
+
+
+def _present(connection: Connection, dataset: Record, listed: list[Record]) -> list[DecisionRecord]:
+    rows = {record.row for record in listed}
+    query = select(dataset_rows.c.row, dataset_rows.c.cells)
+    query = query.where(dataset_rows.c.dataset_id == dataset.id, dataset_rows.c.row.in_(rows))
+    cells = dict(connection.execute(query).all())
+    text_columns = {
+        name: reviewed_column(connection, dataset, name).mapping.text or []
+        for name in {record.label_column for record in listed}
+    }
+    sizes = select(decisions.c.change_id, func.count()).group_by(decisions.c.change_id)
+    sizes = sizes.where(decisions.c.change_id.in_({record.change_id for record in listed}))
+    change_rows = dict(connection.execute(sizes).all())
+    clears = defaultdict(list)
+    for clear in connection.execute(
+        select(decisions)
+        .where(decisions.c.dataset_id == dataset.id, decisions.c.label_column.in_(text_columns))
+        .where(decisions.c.row.in_(rows), decisions.c.action == CLEAR)
+        .where(decisions.c.undone_at.is_(None))
+        .order_by(decisions.c.number)
+    ):
+        clears[clear.label_column, clear.row].append(clear)
+
+    def present(record: Record) -> DecisionRecord:
+        later = (c for c in clears[record.label_column, record.row] if c.number > record.number)
+        clear = None if record.undone_at else next(later, None)
+        undone_at = clear.decided_at if clear else record.undone_at
+        own = dict(zip(dataset.columns, cells[record.row], strict=True))
+        return DecisionRecord(
+            **dict(present_decision(record)),
+            column=record.label_column,
+            texts=[printable(content_of(own[name])) for name in text_columns[record.label_column]],
+            change_rows=change_rows[record.change_id],
+            carried_at=record.carried_at and moment(record.carried_at),
+            stands=record.stands,
+            undone_by=clear.decided_by if clear else record.undone_by,
+            undone_at=undone_at and moment(undone_at),
+            cleared_in=clear.change_id if clear else None,
+        )
+
+    return list(map(present, listed))

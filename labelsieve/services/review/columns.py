@@ -1,0 +1,116 @@
+"""The label column that decisions are about, and the labels that it can be given."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from labelsieve import files
+from labelsieve.arrays import Floats
+from labelsieve.db.tables import findings, jobs
+from labelsieve.errors import InputError
+from labelsieve.files.mapping.labels import column_type
+from labelsieve.labels import LabelKind, kind_of
+from labelsieve.labels.kind import Bounds
+from labelsieve.schemas.tables import Mapping
+from labelsieve.services.access.records import Record
+from labelsieve.services.datasets import datasets
+from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review.decision_log import decided_columns
+
+_MOST_CACHED = 256
+
+
+@dataclass(frozen=True)
+class ReviewedColumn:
+    """A label column, as the newest job on it read it."""
+
+    mapping: Mapping
+    job_id: str | None = None
+    """A job that has read the labels, if one has ended."""
+    class_names: tuple[str, ...] = ()
+
+    @classmethod
+    def of_job(cls, job: Record) -> Self:
+        mapping = Mapping.model_validate(job.spec["mapping"])
+        return cls(mapping, job.id, (*job.summary["class_names"],)) if job.summary else cls(mapping)
+
+    @property
+    def name(self) -> str:
+        return str(self.mapping.label)
+
+
+@dataclass(frozen=True)
+class AllowedLabels:
+    """A column's classes, or its scale."""
+
+    kind: LabelKind
+    bounds: Bounds | None
+
+    @property
+    def tolerance(self) -> float:
+        return self.kind.tolerance(np.array(self.bounds or (0.0,)))
+
+
+# A dataset never changes, and reading all its labels for each decision would be too slow.
+_allowed: dict[tuple[str, str], AllowedLabels] = {}
+
+
+def reviewed_column(connection: Connection, dataset: Record, column: str | None) -> ReviewedColumn:
+    """With no `column`: that of the newest job, else the one last decided on, else the guess."""
+    query = select(jobs.c.id, jobs.c.spec, jobs.c.summary).where(
+        jobs.c.dataset_id == dataset.id,
+        jobs.c.kind.in_(("clean", "refine")),
+        jobs.c.state.not_in(("failed", "cancelled")),
+    )
+    candidates = list(
+        map(ReviewedColumn.of_job, connection.execute(query.order_by(jobs.c.id.desc())))
+    )
+    if candidates := [each for each in candidates if each.name == (column or candidates[0].name)]:
+        # A job that has not ended has read no labels yet, but an earlier one may have.
+        task = candidates[0].mapping.task
+        return next((s for s in candidates if s.job_id and s.mapping.task == task), candidates[0])
+    profile = datasets.profile_of(dataset)
+    try:
+        return ReviewedColumn(files.resolve_mapping(profile, Mapping(label=column))[0])
+    except InputError:
+        if column is None and (decided := decided_columns(connection, dataset.id)):
+            return reviewed_column(connection, dataset, decided[0])
+        raise
+
+
+def allowed_labels(scope: Scope, dataset: Record, column: ReviewedColumn) -> AllowedLabels:
+    """Before a job has ended this reads the file, so call it outside any transaction."""
+    if column.class_names:
+        return AllowedLabels(kind_of(column.mapping.task, column.class_names), None)
+    key = (dataset.id, column.job_id or column.mapping.model_dump_json())
+    if (allowed := _allowed.get(key)) is None:
+        if column.job_id:
+            kind, numbers = kind_of(column.mapping.task), _from_findings(scope, column.job_id)
+        else:
+            kind, numbers = _from_file(scope, dataset, column.mapping)
+        if len(_allowed) >= _MOST_CACHED:
+            _allowed.clear()
+        allowed = _allowed[key] = AllowedLabels(kind, kind.bounds(numbers))
+    return allowed
+
+
+def _from_findings(scope: Scope, job_id: str) -> Floats:
+    given = findings.c.given
+    query = select(given, func.count()).where(findings.c.job_id == job_id, given.is_not(None))
+    with scope.db.read() as connection:
+        counts = dict(connection.execute(query.group_by(given)).all())
+    return np.repeat(np.fromiter(counts, float), np.fromiter(counts.values(), int))
+
+
+def _from_file(scope: Scope, dataset: Record, mapping: Mapping) -> tuple[LabelKind, Floats]:
+    """Unlike a job, this does not mind a file that has too few rows or classes to check."""
+    with datasets.opened(scope.backend, dataset) as table:
+        names = [name for name in (mapping.label, mapping.verified) if name is not None]
+        labels, *verified = (column_type(mapping.task)(table, n, scope.settings) for n in names)
+        for row, cells in enumerate(table.cells()):
+            for each in (labels, *verified):
+                each.add(cells[each.index], row)
+    classes = labels.classes(next(iter(verified), None), len(mapping.text or ()) == 2, [])
+    return kind_of(mapping.task, classes), labels.numbers(classes, [], keep_unknown=False)
