@@ -165,6 +165,10 @@ class Client(Session):
     def verdict(self, job_id: str) -> Verdict:
         return self._http.call(Verdict, "GET", f"/jobs/{job_id}/verdict")
 
+    def verdicts(self, job_id: str) -> Iterator[Verdict]:
+        """Newest first."""
+        return self._http.each(Verdict, f"/jobs/{job_id}/verdicts")
+
     def _start(self, route: str, fields: dict[str, object] | None) -> Job:
         # With the key, a request whose answer was lost can be sent again and makes no second job.
         headers = {"Idempotency-Key": uuid.uuid4().hex}

@@ -47,7 +47,7 @@ class Scores(LabelKind):
         raise InputError(
             "score_beyond_scale",
             f"{readings[0]:.15g} is not on the scale of these scores, which runs from {low:.15g} "
-            f"to {high:.15g}. If it is right all the same, save it with `beyond_scale`.",
+            f"to {high:.15g}. Check it, or save it anyway (`beyond_scale`).",
         )
 
     def parse_range(self, typed: str) -> tuple[float, float]:

@@ -142,11 +142,18 @@ class Result:
         return refined
 
     def verdict(
-        self, test: Any = None, *, fine_tune: bool = False, seeds: int | None = None
+        self,
+        test: Any = None,
+        *,
+        fine_tune: bool = False,
+        seeds: int | None = None,
+        test_label: str | None = None,
+        test_text: list[str] | None = None,
     ) -> Verdict:
         """Trains one model on the raw and on the cleaned rows, and says whether cleaning helped.
 
         `test` is a file or a frame of rows to compare on. By default, rows are held out.
+        `test_label` and `test_text` name its columns, where they are not the job's.
         """
         with (
             self._session() as session,
@@ -154,8 +161,9 @@ class Result:
             progress_bar(shown=self._progress) as show,
         ):
             path = None if test is None else _as_file(test, scratch / "test.parquet", "test on")[0]
+            columns = {"test_label": test_label, "test_text": test_text}
             job = workflows.verdict(
-                session, self.job.id, path, show, fine_tune=fine_tune, seeds=seeds
+                session, self.job.id, path, show, fine_tune=fine_tune, seeds=seeds, **columns
             )
             verdict = session.verdict(job.checked().id)
         if path and verdict.request.test_dataset_id:

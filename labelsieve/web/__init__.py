@@ -6,10 +6,20 @@ from fastapi.staticfiles import StaticFiles
 
 from labelsieve.web.error_pages import ErrorPages
 from labelsieve.web.rendering import STATIC
-from labelsieve.web.routes import checks, datasets, deleting, jobs, review, sign_in, verdicts
+from labelsieve.web.routes import (
+    checks,
+    datasets,
+    decisions,
+    deleting,
+    jobs,
+    review,
+    sign_in,
+    verdicts,
+)
 
 _ROUTERS = [
-    module.router for module in (sign_in, datasets, jobs, review, checks, verdicts, deleting)
+    module.router
+    for module in (sign_in, datasets, decisions, jobs, review, checks, verdicts, deleting)
 ]
 ROUTES = [route for router in _ROUTERS for route in router.routes if isinstance(route, APIRoute)]
 

@@ -45,6 +45,11 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
             mapping=mapping,
         )
 
+    def other_source(part: str, dataset: Record) -> Source:
+        named = job.request if part == "test" else {}
+        text, label = named.get("test_text"), named.get("test_label")
+        return source(dataset, specs.mapping_like(spec.mapping, dataset, text, label))
+
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
     # A restored backup may name a checkpoint that had been replaced before the files were copied.
     resumes = job.checkpoint and backend.storage.exists(job.checkpoint)
@@ -54,7 +59,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         spec=spec,
         request=job.request,
         source=source(dataset, spec.mapping),
-        others={p: source(d, specs.mapping_like(spec.mapping, d)) for p, d in others.items()},
+        others={part: other_source(part, other) for part, other in others.items()},
         decisions=decisions,
         parent_findings=_dump(scope, job.parent_id, scratch) if job.kind == "verdict" else None,
         shares_arms=backend.broker is not None,

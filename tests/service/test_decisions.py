@@ -187,6 +187,7 @@ def test_a_bad_decision_is_refused(review, row, action, label, code):
 def test_a_decision_on_another_column_leaves_this_one_alone(review):
     assert review.decide(1, "relabel", "007", column="id")["action"] == "relabel"
     assert review.exported("mark")[1]["sieve_source"] == "given"
+    review.http.delete(f"{review.dataset}/decisions/1?column=id")
 
 
 def test_decisions_follow_their_texts_to_a_new_upload(review):

@@ -1,8 +1,18 @@
 """Deciding on rows by keyboard: one at a time, in the table and in the audit."""
 
+import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
-from tests.web.tables import CLASSES, awkward_rows
+from labelsieve.db.tables import row_holds
+from tests.web.tables import CLASSES, as_jsonl, awkward_rows, scored_pairs
+
+
+@pytest.fixture(autouse=True)
+def _no_row_is_held(backend):
+    """Each test is a new browser, to which the last test's would be another reviewer."""
+    with backend.db.write() as connection:
+        connection.execute(delete(row_holds))
 
 
 def ranked(team, job):
@@ -94,11 +104,118 @@ def test_the_table_takes_keys_as_fast_as_they_come(page, team, job):
     page.keyboard.type("uu")
     expect(page.locator(f"#row-{second['row']}:not(.settled)")).to_be_focused()
     page.keyboard.type("lcookery\n")
-    expect(page.locator("#trouble")).to_contain_text("There is no class 'cookery'")
-    page.locator(f"#row-{second['row']} input").fill(CLASSES["cooking"])
-    page.keyboard.press("Enter")
+    expect(page.locator(".current .unsaved")).to_contain_text("There is no class 'cookery'")
+    page.keyboard.type("dakota\n")
+    expect(page.locator(".current .unsaved")).to_contain_text("There is no class 'dakota'")
+    page.keyboard.type(CLASSES["weather"] + "\n")
     expect(page.locator("#counts")).to_contain_text("2 of 3 decided")
-    assert team.decisions(job)[second["row"]] == ("relabel", CLASSES["cooking"])
+    expect(page.locator(".bulk")).to_contain_text("For the 1 undecided row:")
+    assert team.decisions(job) == {
+        first["row"]: ("keep", None),
+        second["row"]: ("relabel", CLASSES["weather"]),
+    }
+
+
+def test_the_table_stays_on_a_row_that_is_not_saved(page, team, job):
+    first, second, _ = (finding["row"] for finding in ranked(team, job))
+    page.goto(f"/jobs/{job['id']}/table")
+    page.context.set_offline(True)
+    page.keyboard.press("a")
+    expect(page.locator(f"#row-{first}.current:not([aria-busy=true])")).to_contain_text("Not saved")
+    page.context.set_offline(False)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("k")
+    expect(page.locator("#counts")).to_contain_text("1 of 3 decided")
+    expect(page.locator(f"#row-{first}")).to_contain_text("Not saved")
+    assert team.decisions(job) == {second: ("keep", None)}
+
+
+def test_undo_takes_back_a_clear_and_outlasts_filters_and_pages(page, team, job):
+    first, second, third = (finding["row"] for finding in ranked(team, job))
+    page.goto(f"/jobs/{job['id']}/table")
+    page.keyboard.type("kd")
+    expect(page.locator("#counts")).to_contain_text("2 of 3 decided")
+    page.locator(f"#row-{first}").get_by_role("button", name="Clear").click()
+    expect(page.locator("#counts")).to_contain_text("1 of 3 decided")
+    page.keyboard.press("u")
+    expect(page.locator("#counts")).to_contain_text("2 of 3 decided")
+    assert team.decisions(job) == {first: ("keep", None), second: ("drop", None)}
+
+    page.get_by_role("link", name="One at a time").click()
+    expect(page.locator("#undo")).to_be_enabled()
+    expect(page.locator("article")).to_have_attribute("data-row", str(third))
+    page.get_by_label("Which rows").select_option("all")
+    expect(page.locator("#counts")).to_contain_text("2 of 120 decided")
+    press(page, "u", then=second)
+    expect(page.locator("#counts")).to_contain_text("1 of 120 decided")
+    assert team.decisions(job) == {first: ("keep", None)}
+
+
+def test_two_reviewers_get_different_rows_and_hear_of_a_clash(page, team, job):
+    first, second, third = (finding["row"] for finding in ranked(team, job))
+    review = f"/jobs/{job['id']}/review"
+    page.goto(review)
+    assert f'data-row="{second}"' in team.http.get(review).text
+    decision = f"/datasets/{job['spec']['dataset_id']}/decisions/{first}"
+    team.api("PUT", decision, json={"action": "drop", "by": "Ana"})
+    page.keyboard.press("k")
+    expect(page.locator(".unsaved")).to_contain_text(
+        f"Ana (editor) has already dropped row {first}"
+    )
+    assert team.decisions(job) == {first: ("drop", None)}
+    press(page, "k", then=third)
+    expect(page.locator("#said")).to_contain_text("in place of the decision by")
+
+
+def test_a_typed_score_is_checked(page, team):
+    mapping = {"text": ["a", "b"], "label": "label", "task": "score", "predictions": "guess"}
+    job = team.clean(as_jsonl(scored_pairs()), "scores.jsonl", mapping=mapping)
+    first, second, third = (finding["row"] for finding in ranked(team, job))
+    page.goto(f"/jobs/{job['id']}/review")
+    page.keyboard.type("l45\n")
+    expect(page.locator(".unsaved")).to_contain_text("runs from 1 to 5")
+    page.keyboard.type("4,5")
+    press(page, "Enter", then=second)
+    page.keyboard.type("l6\n")
+    page.get_by_role("button", name="Save it anyway").click()
+    expect(page.locator("article")).to_have_attribute("data-row", str(third))
+    assert team.decisions(job) == {first: ("relabel", 4.5), second: ("relabel", 6)}
+
+
+def test_the_review_goes_on_past_the_last_flag_and_says_when_to_stop(page, team, job):
+    listed = team.api("GET", f"/jobs/{job['id']}/findings")["data"]
+    page.goto(f"/jobs/{job['id']}/review?level=likely_wrong")
+    expect(page.locator("article .badge")).to_have_text("likely wrong")
+    press(page, "a", then=listed[1]["row"])
+    press(page, "a", then=listed[2]["row"])
+    page.keyboard.press("a")
+    expect(page.locator(".empty .advice")).to_contain_text("Go on: 3 of the last 3 checks")
+    page.get_by_role("link", name="Go on with the next rows").click()
+    expect(page.locator("article")).to_have_attribute("data-row", str(listed[3]["row"]))
+    decisions = f"/datasets/{job['spec']['dataset_id']}/decisions"
+    for finding in listed[4:31]:
+        team.api("PUT", f"{decisions}/{finding['row']}", json={"action": "keep"})
+    page.wait_for_load_state()
+    press(page, "k", then=listed[31]["row"])
+    expect(page.locator(".advice.stop")).to_contain_text("You can stop: 2 of the last 30 checks")
+
+
+def test_carrying_over_is_previewed_and_the_record_fits_a_phone(page, team, job):
+    old, rows = job["spec"]["dataset_id"], awkward_rows()
+    for row in (0, 2):
+        team.api("PUT", f"/datasets/{old}/decisions/{row}", json={"action": "keep", "by": "Ana"})
+    renamed = [row | {"label": row["label"].replace(CLASSES["weather"], "sky")} for row in rows]
+    new = team.upload(as_jsonl(renamed), "awkward.jsonl")["id"]
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"/datasets/{new}/carry-over")
+    page.get_by_label("Earlier upload").select_option(old)
+    expect(page.locator("#plan")).to_contain_text("1 left behind. This file has no class")
+    page.get_by_label("is now called").select_option("sky")
+    page.get_by_role("button", name="Carry 2 decisions over").click()
+    expect(page.locator("tbody tr").last).to_contain_text(rows[0]["text"])
+    expect(page.locator("tbody tr").last).to_contain_text("Ana (editor)")
+    expect(page.get_by_role("button", name="Undo all 2").first).to_be_in_viewport(ratio=1)
+    team.api("DELETE", f"/datasets/{new}")
 
 
 def test_bulk_takes_the_undecided_rows_that_a_search_finds(page, team, job):
@@ -157,6 +274,8 @@ def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team, job):
     expect(page.locator("article[data-row='7']")).to_have_count(0)
     expect(page.locator("#revealed")).to_have_count(0)
 
+    page.goto(f"{url}?row={audit['rows'][-2]['row']}")
+    press(page, "ArrowLeft", then=audit["rows"][-3]["row"])
     page.goto(f"{url}?row={audit['rows'][-1]['row']}")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".headline")).to_have_text("There is no estimate yet.")

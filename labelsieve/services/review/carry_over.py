@@ -1,10 +1,11 @@
 """Carries decisions over to a new upload of the same texts, and says which it left and why."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, select
 
 from labelsieve import files
@@ -14,6 +15,8 @@ from labelsieve.errors import InputError
 from labelsieve.files.cells import listed
 from labelsieve.schemas.common import Label
 from labelsieve.schemas.decisions import CarryOver, Change, LeftOut, RowDecision
+from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_dataset
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import specs
@@ -79,7 +82,7 @@ class _ColumnPlan:
     def leave(self, precedents: list[_Precedent], reason: str) -> None:
         self.left.update((each.seen.number, reason) for each in precedents)
 
-    def settle(self, decided: Mapping[int, object]) -> None:
+    def settle(self, decided: Collection[int]) -> None:
         """Gives way to the decisions that the new file has already."""
         for each in self.carried:
             self.leave(each.precedents, "already_decided")
@@ -228,8 +231,13 @@ def _key(label: Label | None) -> str | None:
 def _rows(
     scope: Scope, dataset: Record, column: ReviewedColumn, renamed: dict[str | None, str]
 ) -> Iterator[_Row]:
+    kind, text = allowed_labels(scope, dataset, column).kind, column.mapping.text or []
+    mapping = Mapping(text=text, label=column.name, task=column.mapping.task)
+    assert mapping.task is not None
+    # Read like this, a column is not refused for having labels that no job could check.
+    like = Examples(mapping.task, [tuple(text)], np.empty(0), kind.class_names)
     with datasets.opened(scope.backend, dataset) as table:
-        read = files.read_examples(table, column.mapping, scope.settings)
+        read = files.read_examples(table, mapping, scope.settings, like=like)
     examples, copies = read.examples, Counter[object]()
     for number, texts, label in zip(
         read.rows.tolist(), examples.texts, examples.labels, strict=True

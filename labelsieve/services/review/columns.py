@@ -15,7 +15,7 @@ from labelsieve.labels import LabelKind, kind_of
 from labelsieve.labels.kind import Bounds
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record
-from labelsieve.services.datasets import datasets
+from labelsieve.services.datasets import choices, datasets
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review.decision_log import decided_columns
 
@@ -58,7 +58,7 @@ _allowed: dict[tuple[str, str], AllowedLabels] = {}
 
 
 def reviewed_column(connection: Connection, dataset: Record, column: str | None) -> ReviewedColumn:
-    """With no `column`: that of the newest job, else the one last decided on, else the guess."""
+    """With no `column`: that of the newest job, else the one that was chosen, else the guess."""
     query = select(jobs.c.id, jobs.c.spec, jobs.c.summary).where(
         jobs.c.dataset_id == dataset.id,
         jobs.c.kind.in_(("clean", "refine")),
@@ -71,9 +71,13 @@ def reviewed_column(connection: Connection, dataset: Record, column: str | None)
         # A job that has not ended has read no labels yet, but an earlier one may have.
         task = candidates[0].mapping.task
         return next((s for s in candidates if s.job_id and s.mapping.task == task), candidates[0])
-    profile = datasets.profile_of(dataset)
+    chosen, asked = choices.of(connection, dataset).spec, Mapping(label=column)
+    if chosen is not None and column in (None, chosen.mapping.label):
+        asked = chosen.mapping
+    elif chosen is not None and column not in (chosen.mapping.text or ()):
+        asked = Mapping(text=chosen.mapping.text, label=column)
     try:
-        return ReviewedColumn(files.resolve_mapping(profile, Mapping(label=column))[0])
+        return ReviewedColumn(files.resolve_mapping(datasets.profile_of(dataset), asked)[0])
     except InputError:
         if column is None and (decided := decided_columns(connection, dataset.id)):
             return reviewed_column(connection, dataset, decided[0])

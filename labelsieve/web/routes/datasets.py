@@ -1,11 +1,10 @@
-"""The list of datasets, a dataset's preview, and the record of its decisions."""
+"""The list of datasets, and a dataset's preview."""
 
 from fastapi import APIRouter, Request, Response
 
 from labelsieve.api.dependencies import Caller
 from labelsieve.schemas.common import Paging
 from labelsieve.schemas.datasets import Dataset
-from labelsieve.schemas.decisions import DecisionQuery
 from labelsieve.schemas.jobs import Job, Kind
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
@@ -13,7 +12,6 @@ from labelsieve.sentences import deleting
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import history
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import browsing, decisions
 from labelsieve.web import options, wording
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.review_status import if_any
@@ -71,23 +69,6 @@ def show_dataset(
             if job.kind == "clean" and job.spec.method.fine_tunes
         },
         help=options.HELP,
-    )
-
-
-@router.get("/datasets/{dataset_id}/decisions")
-def show_decisions(request: Request, caller: Caller, dataset_id: str) -> Response:
-    query = asked(request, DecisionQuery, history=True, limit=100)
-    listed = decisions.page(caller, dataset_id, query)
-    # Only a job knows which columns are the texts.
-    job = next((job for job in _checks(caller, dataset_id, _LISTED) if job.summary), None)
-    found = browsing.findings_of(caller, job.id, [each.row for each in listed.data]) if job else []
-    return page(
-        request,
-        "decisions.html",
-        dataset=datasets.get(caller, dataset_id),
-        listed=listed,
-        texts={finding.row: finding.texts for finding in found},
-        column=query.column,
     )
 
 

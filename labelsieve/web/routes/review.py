@@ -9,22 +9,25 @@ from pydantic import Field
 from labelsieve.api.dependencies import Caller
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.findings import Finding, FindingFilter, FindingQuery
+from labelsieve.sentences.results import is_reliable
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import browsing
-from labelsieve.web.job_view import JobView, view_with_findings
+from labelsieve.services.review import advice, browsing
+from labelsieve.web.job_view import JobView, view_of, view_with_findings
+from labelsieve.web.open_rows import Reviewer
 from labelsieve.web.rendering import asked, link, page
 
 router = APIRouter(prefix="/jobs/{job_id}")
 
 _TABLE_ROWS = 50
 _SIMILAR_ROWS = 5
+_MOST_REVIEWERS = 50
 
 _Show = Literal["flagged", "unrepaired", "repairable", "all"]
 _SHOWN: dict[_Show, tuple[str, dict[str, bool]]] = {
     "flagged": ("Flagged rows", {"flagged": True}),
     "unrepaired": ("Not auto-repaired", {"repairable": False}),
-    "repairable": ("Safe to repair", {"repairable": True}),
+    "repairable": ("Auto-repaired", {"repairable": True}),
     "all": ("All rows", {}),
 }
 
@@ -39,24 +42,32 @@ class _Place(FindingQuery):
 def show_one_row(request: Request, caller: Caller, job_id: str) -> Response:
     """Goes down the undecided rows that pass the filter, and then round to those skipped."""
     job_view = view_with_findings(caller, job_id, checked=True)
-    place = _place(request, job_view, undecided=None, limit=1)
-    queue = place.model_copy(update={"undecided": True})
-    found = _found(caller, job_id, queue)
-    if not found.data and place.after:
+    reviewer = Reviewer(request, caller, job_view.job.spec.dataset_id)
+    place = _place(request, job_view, undecided=None, limit=_MOST_REVIEWERS)
+    finding, following, free = _next_row(caller, job_id, place, reviewer)
+    if not free and place.after and place.row is None:
         place = place.model_copy(update={"after": None})
-        found = _found(caller, job_id, queue.model_copy(update={"after": None}))
-    finding = found.data[0] if found.data else None
+        finding, following, free = _next_row(caller, job_id, place, reviewer)
     near = finding.neighbours[:_SIMILAR_ROWS] if finding else []
-    return page(
+    shown = page(
         request,
         "review.html",
-        **_context(job_view, place, "review"),
+        **_context(caller, job_view, place, "review"),
         counts=browsing.count_decided(caller, job_id, place),
         finding=finding,
+        free=free,
         similar=browsing.findings_of(caller, job_id, near),
-        # A row that was asked for by number has no place in the queue, so the queue stays put.
-        next=found.next if place.row is None else place.after,
+        next=following,
     )
+    return reviewer.remembered(shown)
+
+
+@router.delete("/review", status_code=204)
+def leave_row(request: Request, caller: Caller, job_id: str) -> None:
+    """A page that is closed frees its row for the other reviewers."""
+    dataset_id = view_of(caller, job_id).job.spec.dataset_id
+    if (row := asked(request, _Place).row) is not None:
+        Reviewer(request, caller, dataset_id).release(row)
 
 
 @router.get("/table")
@@ -69,19 +80,38 @@ def show_table(request: Request, caller: Caller, job_id: str) -> Response:
     else:  # All that match are here. A search for a rare word need not read every row twice.
         decided = sum(finding.decision is not None for finding in listed.data)
         counts = browsing.RowCounts(len(listed.data), decided, complete=True)
-    context = _context(job_view, place, "table")
+    context = _context(caller, job_view, place, "table")
     return page(request, "table.html", **context, listed=listed, counts=counts)
 
 
+def _next_row(
+    caller: Scope, job_id: str, place: _Place, reviewer: Reviewer
+) -> tuple[Finding | None, str | None, bool]:
+    """The row to show, the place after it, and whether nobody else has the row open."""
+    queue = place.model_copy(update={"undecided": True})
+    found = _found(caller, job_id, queue).data
+    rows = [finding.row for finding in found]
+    taken = reviewer.take(rows)
+    position = 0 if taken is None else rows.index(taken)
+    # A row that was asked for by number has no place in the queue, so the queue stays put.
+    following = place.after
+    if place.row is None:
+        up_to_it = queue.model_copy(update={"limit": position + 1})
+        following = findings.page(caller, job_id, up_to_it).next
+    return found[position] if found else None, following, taken is not None
+
+
 def _place(request: Request, job_view: JobView, **fixed: object) -> _Place:
-    show = asked(request, _Place).show or _most_useful(job_view)
+    wanted = asked(request, _Place)
+    among_flags = wanted.level is not None or wanted.pattern is not None
+    show = wanted.show or ("flagged" if among_flags else _most_useful(job_view))
     return asked(request, _Place, show=show, **_SHOWN[show][1], **fixed)
 
 
 def _most_useful(job_view: JobView) -> _Show:
     # Once the model has learnt from people, a check of a row that it would repair anyway seldom
     # changes the file.
-    if job_view.job.kind == "refine":
+    if job_view.job.kind == "refine" and is_reliable(job_view.summary):
         return "unrepaired"
     return "flagged" if job_view.summary.flagged else "all"
 
@@ -92,11 +122,16 @@ def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
     return Page(data=[findings.get(caller, job_id, place.row)], has_more=False, next=None)
 
 
-def _context(job_view: JobView, place: _Place, view: str) -> dict[str, Any]:
-    shown = place.model_dump(include={"show", "q", "given", "suggested", "undecided"})
+def _context(caller: Scope, job_view: JobView, place: _Place, view: str) -> dict[str, Any]:
+    job, narrowing = job_view.job, {"q", "given", "suggested", "pattern"}
+    shown = place.model_dump(include={"show", "level", "undecided", *narrowing})
+    # Advice is about going down the whole ranking, and would mislead about a part picked from it.
+    in_turn = job.kind != "predictions" and all(shown[name] is None for name in narrowing)
     return {
         "job_view": job_view,
         "view": view,
+        "advice": advice.get(caller, job.id) if in_turn else None,
+        "changed": browsing.changed_warning(caller, job.id),
         "place": place,
         "which": place.model_dump(include=set(FindingFilter.model_fields)),
         "shows": {show: title for show, (title, _) in _SHOWN.items()},

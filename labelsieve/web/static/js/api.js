@@ -4,14 +4,20 @@ export const UNREACHABLE = "The server does not answer. Check your connection, a
 
 /** Gives the answer's JSON, or throws an Error whose message is fit to show. */
 export async function call(method, path, body) {
-  let response;
+  return (await exchange(method, path, body)).answer;
+}
+
+/** As `call`, and gives the headers too. */
+export async function exchange(method, path, body) {
+  let response, text;
   try {
     const headers = { "Content-Type": "application/json" };
     response = await fetch(path, { method, headers, body: JSON.stringify(body) });
+    text = await response.text();
   } catch {
     throw new Error(UNREACHABLE);
   }
-  return answerOf(response.status, await response.text());
+  return { answer: answerOf(response.status, text), headers: response.headers };
 }
 
 export function answerOf(status, text) {
@@ -25,8 +31,9 @@ export function answerOf(status, text) {
   } catch {
     // A 204 has no body, and a proxy may answer in HTML.
   }
-  if (status >= 400) throw new Error(answer?.detail ?? `The server answered ${status}. Try again.`);
-  return answer;
+  if (status < 400) return answer;
+  const message = answer?.detail ?? `The server answered ${status}. Try again.`;
+  throw Object.assign(new Error(message), { code: answer?.code });
 }
 
 /** Messages put the names of options in backticks. */

@@ -14,8 +14,52 @@ function leaveOn(event) {
   event.target.blur();
 }
 
-/** `currentRow` gives the row whose controls answer, and `walk` takes a step of 1 or -1 rows. */
-export function listenToKeys(currentRow, walk) {
+/** Does to a field what a key would have done, had it not been kept waiting. */
+function typeInto(field, { key }) {
+  if (key === "Enter" && field.matches(".other input")) return field.form.requestSubmit();
+  if (key === "Enter" || key === "Escape") return field.blur();
+  if (key === "Backspace") field.value = field.value.slice(0, -1);
+  else if (key.length === 1) field.setRangeText(key, field.selectionStart, field.selectionEnd, "end");
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/**
+ * `currentRow` gives the row whose controls answer, `walk` takes a step of 1 or -1 rows, and
+ * `mayWait` says whether a key still means the same once the cursor has moved on.
+ *
+ * Keys that are typed between `pause` and `resume` wait, since what they mean depends on whether
+ * the request in between succeeds.
+ */
+export function listenToKeys(currentRow, walk, mayWait) {
+  let waiting = [];
+  let pauses = 0;
+
+  /** Gives whether the key did anything. */
+  function press(event) {
+    const name = nameOf(event);
+    const step = { arrowdown: 1, arrowup: -1 }[name];
+    if (step && walk(step)) return true;
+    const control = [...document.querySelectorAll(`[data-key="${name}"]`)].find((each) =>
+      [null, currentRow()].includes(each.closest("[data-row]")),
+    );
+    // A key that is held down must not decide on rows that nobody has read.
+    if (!control || event.repeat) return Boolean(control);
+    if (control.matches("input")) control.focus();
+    else control.click();
+    return true;
+  }
+
+  function resume(succeeded) {
+    pauses -= 1;
+    // After a failure the keys were meant for the next row. In a field they can do no harm.
+    if (!succeeded && !document.activeElement.matches(".other input")) waiting = [];
+    while (!pauses && waiting.length) {
+      const event = waiting.shift();
+      if (document.activeElement.matches("input")) typeInto(document.activeElement, event);
+      else if (mayWait(nameOf(event))) press(event);
+    }
+  }
+
   // A list that was used with the mouse would otherwise take the next A for "All rows".
   document.addEventListener("change", ({ target }) => {
     if (target.matches("select") && "pointedAt" in target.dataset) target.blur();
@@ -24,19 +68,13 @@ export function listenToKeys(currentRow, walk) {
     if (target.matches("select")) target.dataset.pointedAt = "";
   });
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, select")) return leaveOn(event);
-    const name = nameOf(event);
-    const step = { arrowdown: 1, arrowup: -1 }[name];
-    if (step && walk(step)) return event.preventDefault();
-    const control = [...document.querySelectorAll(`[data-key="${name}"]`)].find((each) =>
-      [null, currentRow()].includes(each.closest("[data-row]")),
-    );
-    if (!control) return;
-    event.preventDefault();
-    // A key that is held down must not decide on rows that nobody has read.
-    if (event.repeat) return;
-    if (control.matches("input")) control.focus();
-    else control.click();
+    if (event.ctrlKey || event.metaKey || event.altKey || !event.key) return;
+    if (event.target.matches(":not(.other) > input, select")) return leaveOn(event);
+    if (pauses && /^(.|Enter|Escape|Backspace|Arrow\w+)$/.test(event.key)) {
+      event.preventDefault();
+      if (!event.repeat) waiting.push(event);
+    } else if (event.target.matches("input")) leaveOn(event);
+    else if (press(event)) event.preventDefault();
   });
+  return { pause: () => (pauses += 1), resume };
 }

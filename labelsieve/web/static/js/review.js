@@ -1,40 +1,59 @@
 // Decides on rows: one at a time, in the table, in bulk and in the audit.
-// A row's `data-here` is an address that shows it. One that is shown alone also has `data-next`.
+// A row's `data-here` is an address that shows it, and `data-seen` names the decision shown on it.
+// One that is shown alone also has `data-next`.
 
-import { call, showTrouble } from "./api.js";
+import { call, exchange, showTrouble, write } from "./api.js";
 import { listenToKeys } from "./keys.js";
 
-const { dataset, column } = document.getElementById("toolbar").dataset;
+const { job, dataset, column } = document.getElementById("toolbar").dataset;
 const [undoButton, said, by] = ["undo", "said", "by"].map((id) => document.getElementById(id));
 const DONE = { keep: "Kept", relabel: "Relabelled", drop: "Dropped" };
+const IN_TABLE = location.pathname.endsWith("/table");
+const CHANGES = `changes ${document.body.dataset.viewer} ${job}`;
+const MOST_CHANGES = 500;
 
-const changes = []; // What can be undone, oldest first.
-const visited = []; // Addresses of the rows that were shown alone.
+// What can be undone, oldest first. It lasts as long as the tab, whichever of the job's pages it shows.
+const changes = JSON.parse(sessionStorage.getItem(CHANGES) ?? "[]");
+const visited = []; // Addresses of the rows that were shown alone, under the filter `visitedUnder`.
+let visitedUnder;
 let queue = Promise.resolve();
+
+const tableRows = () => [...document.querySelectorAll("li[data-row]")];
+const rowAlone = () => document.querySelector("article[data-row]");
+const currentRow = () => rowAlone() ?? document.querySelector("li.current");
+const filterAddress = () => document.getElementById("rows").dataset.here;
+
+// A row that is shown alone is not there yet when a key is typed ahead, so nobody has read it.
+const keys = listenToKeys(currentRow, walk, (name) => IN_TABLE || name === "u" || name === "l");
 
 /** Requests go in the order of their keys, so an undo never overtakes its decision. */
 function inTurn(element, work) {
   if (element?.ariaBusy === "true") return;
   if (element) element.ariaBusy = "true";
-  queue = queue
-    .then(work)
-    .catch((error) => error && showTrouble(error.message)) // htmx rejects with nothing.
-    .finally(() => element && (element.ariaBusy = "false"));
+  keys.pause();
+  queue = queue.then(async () => {
+    let succeeded = false;
+    try {
+      await work();
+      succeeded = true;
+    } catch (error) {
+      if (error) showTrouble(error.message); // htmx rejects with nothing.
+    }
+    if (element) element.ariaBusy = "false";
+    keys.resume(succeeded);
+  });
 }
 
-/** Replaces the element with this id, and the counts, by those at the address. */
+/** Replaces the element with this id, and all that counts rows, by those at the address. */
 async function show(address, id = "rows") {
   if (!document.getElementById(id)) return; // The filter has changed, and hides that row now.
-  const selectOOB = id === "rows" ? undefined : "#counts";
+  const selectOOB = id === "rows" ? undefined : "#counts,#news";
   await htmx.ajax("GET", address, { source: `#${id}`, target: `#${id}`, select: `#${id}`, selectOOB });
   // A screen reader then reads the new row, and a short window shows its top.
-  const alone = document.querySelector("article[data-row]");
+  const alone = rowAlone();
   alone?.focus({ preventScroll: true });
   if (alone?.getBoundingClientRect().top < 0) alone.scrollIntoView();
 }
-
-const tableRows = () => [...document.querySelectorAll("li[data-row]")];
-const currentRow = () => document.querySelector("article[data-row], li.current");
 
 function makeCurrent(row, { focus = true } = {}) {
   if (!row) return;
@@ -51,7 +70,7 @@ function walk(step) {
   return rows.length > 0;
 }
 
-async function refresh({ here, id }) {
+async function refresh({ id, dataset: { here } }) {
   const wasCurrent = id && currentRow()?.id === id;
   await show(here, id || "rows");
   if (wasCurrent) makeCurrent(document.getElementById(id));
@@ -65,58 +84,106 @@ async function moveOn(row) {
 function tell(words) {
   said.textContent = words;
   undoButton.disabled = !changes.length;
+  undoButton.title = changes.length ? `Undo: ${changes.at(-1).words}` : "";
+  sessionStorage.setItem(CHANGES, JSON.stringify(changes.slice(-MOST_CHANGES)));
 }
 
-function decide(row, action, label) {
-  if (row.ariaBusy === "true") return;
-  const { row: number, here, next } = row.dataset;
-  inTurn(row, async () => {
-    const body = { action, label, column, by: by.value.trim() || undefined };
-    const decision = await call("PUT", `/v1/datasets/${dataset}/decisions/${number}`, body);
-    const words = `${DONE[action]} row ${number}${label === undefined ? "" : ` as \u2068${decision.label}\u2069`}`;
-    changes.push({ change: decision.change_id, words, here, id: row.id, seen: visited.length });
-    tell(`${words}.`);
-    await (next ? moveOn(row) : refresh({ here, id: row.id }));
-  });
-  if (!next) {
-    makeCurrent(row);
-    walk(1);
+function note(change, words, row) {
+  changes.push({ change, words, row: row?.dataset.row, here: row?.dataset.here, filter: filterAddress() });
+}
+
+/** The warning stays on the row until the row is saved. After a clash, the row is shown anew. */
+async function saving(row, request, force) {
+  row.querySelector(".unsaved")?.remove();
+  try {
+    return await request();
+  } catch (error) {
+    if (error.code === "decision_changed") await refresh(row);
+    const shown = document.querySelector(`[data-row="${row.dataset.row}"]`);
+    const notice = Object.assign(document.createElement("p"), { className: "notice bad unsaved" });
+    write(notice, `Not saved. ${error.message}`);
+    if (error.code === "score_beyond_scale") {
+      const button = Object.assign(document.createElement("button"), { textContent: "Save it anyway" });
+      button.addEventListener("click", force);
+      notice.append(button);
+    }
+    shown?.append(notice);
+    // The label is about to be typed again, and its letters must not be taken for shortcuts.
+    const field = shown?.querySelector(".other input:valid");
+    field?.focus();
+    field?.select();
+    throw error;
   }
+}
+
+function decide(row, action, label, beyond_scale) {
+  const { row: number, next } = row.dataset;
+  inTurn(row, async () => {
+    const body = { action, label, column, beyond_scale, expected: row.dataset.seen, by: by.value.trim() || undefined };
+    const put = () => call("PUT", `/v1/datasets/${dataset}/decisions/${number}`, body);
+    const decision = await saving(row, put, () => decide(row, action, label, true));
+    row.dataset.seen = decision.change_id;
+    const words = `${DONE[action]} row ${number}`;
+    note(decision.change_id, words, row);
+    const as = label === undefined ? "" : ` as \u2068${decision.label}\u2069`;
+    const instead = decision.replaced ? `, in place of the decision by \u2068${decision.replaced.by}\u2069` : "";
+    tell(`${words}${as}${instead}.`);
+    if (next) return moveOn(row);
+    if (row.isConnected) {
+      makeCurrent(row);
+      walk(1);
+    }
+    await refresh(row);
+  });
 }
 
 function decideAll(button) {
   const { action, confirm: question } = button.dataset;
   if (question && !confirm(question)) return;
   const bulk = button.closest("[data-bulk]");
-  const { here } = document.getElementById("rows").dataset;
   inTurn(bulk, async () => {
     const { id, rows } = await call("POST", bulk.dataset.bulk, { action, by: by.value.trim() || undefined });
     const words = `${DONE[action]} ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}`;
-    if (rows) changes.push({ change: id, words, seen: visited.length });
+    if (rows) note(id, words);
     tell(`${words}.`);
-    await show(here);
+    await show(filterAddress());
   });
 }
 
 function withdraw(row) {
+  const { row: number } = row.dataset;
   inTurn(row, async () => {
-    await call("DELETE", `/v1/datasets/${dataset}/decisions/${row.dataset.row}?${new URLSearchParams({ column })}`);
-    tell(`Row ${row.dataset.row} is undecided again.`);
-    await refresh({ here: row.dataset.here, id: row.id });
+    const query = new URLSearchParams({ column, expected: row.dataset.seen });
+    const { headers } = await saving(row, () => exchange("DELETE", `/v1/datasets/${dataset}/decisions/${number}?${query}`));
+    row.dataset.seen = "none";
+    if (headers.has("Change-Id")) note(headers.get("Change-Id"), `Cleared row ${number}`, row);
+    tell(`Row ${number} is undecided again.`);
+    await refresh(row);
   });
+}
+
+/** Shows the row of a change that was undone, under the filter that is set now. */
+async function showAgain({ row, here, filter }) {
+  const listed = document.getElementById(`row-${row}`);
+  if (listed) {
+    makeCurrent(listed);
+    return refresh(listed);
+  }
+  if (row === undefined || IN_TABLE) return show(filterAddress());
+  if (visited.at(-1) === here) visited.pop();
+  const address = new URL(filterAddress(), location);
+  address.searchParams.set("row", row);
+  return show(filter === filterAddress() ? here : address.pathname + address.search);
 }
 
 function undo() {
   // Whatever is decided now would be decided on a row that is about to go.
   inTurn(document.querySelector("article[data-row]:not([aria-busy=true])"), async () => {
     if (!changes.length) return;
-    const { change, words, here, id, seen } = changes.at(-1);
-    await call("DELETE", `/v1/datasets/${dataset}/changes/${change}`);
-    changes.pop();
-    visited.splice(seen);
-    tell(`Undone: ${words}.`);
-    await refresh({ here: here ?? document.getElementById("rows").dataset.here, id });
-    if (id) makeCurrent(document.getElementById(id));
+    await call("DELETE", `/v1/datasets/${dataset}/changes/${changes.at(-1).change}`);
+    const undone = changes.pop();
+    tell(`Undone: ${undone.words}.`);
+    await showAgain(undone);
   });
 }
 
@@ -127,7 +194,7 @@ document.addEventListener("click", ({ target }) => {
   else if (action) decideAll(target.closest("button"));
   else if (clears !== undefined) withdraw(row);
   else if (move === "on") inTurn(row, () => moveOn(row));
-  else if (move === "back" && visited.length) inTurn(row, () => show(visited.pop()));
+  else if (move === "back") inTurn(row, () => show(visited.pop() ?? row.dataset.back));
   else if (row?.matches("li")) makeCurrent(row, { focus: false });
 });
 
@@ -137,15 +204,24 @@ document.addEventListener("submit", (event) => {
   decide(event.target.closest("[data-row]"), "relabel", event.target.elements[0].value);
 });
 
-function startAtTop() {
+function onNewRows() {
   if (!currentRow()) makeCurrent(tableRows()[0], { focus: false });
+  if (visitedUnder !== filterAddress()) visited.length = 0;
+  visitedUnder = filterAddress();
+  const back = document.querySelector("[data-move=back]");
+  if (back) back.disabled = !visited.length && !rowAlone().dataset.back;
 }
 
 if (undoButton) {
   undoButton.addEventListener("click", undo);
   by.value = localStorage.getItem("by") ?? "";
   by.addEventListener("input", () => localStorage.setItem("by", by.value));
+  tell("");
+  // Another reviewer may then be given the row at once. If this is lost, the hold runs out.
+  addEventListener("pagehide", () => {
+    const row = rowAlone()?.dataset.row;
+    if (row) fetch(`/jobs/${job}/review?row=${row}`, { method: "DELETE", keepalive: true }).catch(() => {});
+  });
 }
-document.addEventListener("htmx:afterSettle", startAtTop);
-startAtTop();
-listenToKeys(currentRow, walk);
+document.addEventListener("htmx:afterSettle", onNewRows);
+onNewRows();
