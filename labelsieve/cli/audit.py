@@ -55,7 +55,7 @@ def _ask_about(
     from labelsieve.cli.display import printable
 
     spec = session.job(audit.job_id).spec
-    request = {"column": spec.mapping.label, "by": by}
+    request: dict[str, Any] = {"column": spec.mapping.label, "by": by}
     for number, row in enumerate(waiting, audit.answered + 1):
         print(f"\n{number} of {audit.size}, row {row.row}")
         for line in (*row.texts, f"Label: {row.given}"):

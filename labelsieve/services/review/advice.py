@@ -38,7 +38,9 @@ def get(scope: Scope, job_id: str) -> Advice:
         np.array(skipped, int),
     )
     next_rows = min(len(skipped) + len(repairs), stopping.WINDOW)
-    expected, low, high = [round(end * next_rows) for end in found.share or ()] or [None] * 3
+    expected = low = high = None
+    if found.share is not None:
+        expected, low, high = (round(end * next_rows) for end in found.share)
     advice = Advice(
         answer=found.answer if next_rows else "stop",
         checked=found.checked,

@@ -105,7 +105,7 @@ def carry_over_in_detail(
         old = find_dataset(connection, scope, asked.source_dataset_id)
         new = find_dataset(connection, scope, dataset_id)
         pairs = _pair_columns(connection, old, new, asked)
-    plans, choices = [], {}
+    plans, choices = [], dict[str, tuple[str, ...]]()
     for source, target, earlier in pairs:
         plan = _ColumnPlan(None, dict.fromkeys(earlier, "no_column"))
         if target is not None:

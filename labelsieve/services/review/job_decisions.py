@@ -6,7 +6,7 @@ keeps the time of each entry, so the same ones can be read again later.
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, select, true
+from sqlalchemy import ColumnElement, Connection, and_, select, true
 
 from labelsieve.db.tables import decisions
 from labelsieve.schemas.common import Notice
@@ -84,7 +84,7 @@ def _own(job: Record) -> ColumnElement[bool]:
 
 def _at_start(job: Record) -> ColumnElement[bool]:
     live = decisions.c.undone_at.is_(None) | (decisions.c.undone_at > job.started_at)
-    return _own(job) & (job.started_at >= RECORDED_AT) & live
+    return and_(_own(job), job.started_at >= RECORDED_AT, live)
 
 
 def _looked_at(job: Record) -> ColumnElement[bool]:
