@@ -25,6 +25,10 @@ class Digits:
     text: str
 
 
+class Percentage(float):
+    """A number that a spreadsheet should show in hundredths."""
+
+
 def text_of(cell: Cell) -> str:
     if isinstance(cell, str):
         return cell

@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
+
+from pydantic import Field
 
 from labelsieve.files.cells import Cell, content_of, is_nested
 from labelsieve.files.numbers import Mark, decimal_mark, doubtful_mark, number_in
-from labelsieve.schemas.common import Notice, Schema
+from labelsieve.schemas.common import Notice, Schema, Task
 from labelsieve.schemas.tables import Reading
 
 _MACHINE_MADE = re.compile(
@@ -18,6 +21,9 @@ _MACHINE_MADE = re.compile(
 )
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 _NO_VALUE = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "\\n"])
+
+Role = Literal["text", "label", "class", "other"]
+"""What a tool's convention says of a column. `class` is a label that is never a score."""
 
 
 class Numbers(Schema):
@@ -46,6 +52,15 @@ class Column(Schema):
     decimal: Mark
     decimal_doubtful: bool
     """No number in the column shows which mark it uses."""
+    role: Role | None = None
+    no_label: dict[Task, str] = Field(default_factory=dict)
+    """By task, the label that means "no label"."""
+    twins: list[str] = Field(default_factory=list)
+    """Columns that spell this one's labels another way, and are repaired with it."""
+    matches: list[str] = Field(default_factory=list)
+    """Other columns that match it class for class."""
+    caveat: Notice | None = None
+    """Why it may not do as the label."""
 
 
 class Profile(Schema):

@@ -7,16 +7,21 @@ from pydantic import Field, field_validator
 from labelsieve.schemas.common import Schema, Task
 
 Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
+UploadFormat = Literal[Format, "fasttext"]
+"""Only a file that came as fastText is written as fastText."""
+
+NO_LABEL_OFF = "off"
 
 
 class Reading(Schema):
     """How a file's bytes become a table. Whatever is left out is guessed and echoed back."""
 
-    format: Format | None = None
+    format: UploadFormat | None = None
     encoding: str | None = Field(None, examples=["utf-8"])
     delimiter: str | None = Field(None, examples=[","])
-    quoting: Literal["standard", "none"] | None = None
-    """`none` takes double quotes as ordinary characters."""
+    quoting: Literal["standard", "none", "backslash"] | None = None
+    """`none` takes double quotes as ordinary characters. `backslash` takes a backslash to escape
+    a quote."""
     header: bool | None = None
     """Whether the first row names the columns."""
     skip_rows: int | None = Field(None, ge=0, le=10_000)
@@ -24,6 +29,16 @@ class Reading(Schema):
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     """The sheet of a workbook, or the key of the list of rows in a JSON object."""
+    no_label: str | None = Field(None, max_length=200, exclude_if=lambda value: value is None)
+    """The label that means "no label", such as -1, or `off` if none does."""
+    conventions: bool | None = Field(None, exclude_if=lambda value: value is None)
+    """False takes each column as it stands: no tool's export, one-hot label or twin column is
+    recognised."""
+
+    @field_validator("no_label", mode="before")
+    @classmethod
+    def _a_number_is_its_text(cls, value: object) -> object:
+        return str(value) if type(value) in (int, float) else value
 
 
 class Mapping(Schema):

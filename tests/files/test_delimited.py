@@ -149,7 +149,7 @@ def test_a_space_before_an_opening_quote(desk):
         ("one, two,login", "too_many_cells"),
         ("one, two,", "too_many_cells"),
         ('"cut off, in the mid\ndle', "malformed_quotes"),
-        ('"a \\"b\\", c",login', "malformed_quotes"),
+        ('"a "b", c",login', "malformed_quotes"),
     ],
 )
 def test_a_broken_row_is_refused_with_its_line(desk, row, code):

@@ -134,6 +134,10 @@ def test_label_studio_export(desk):
     assert [examples.label(value) for value in examples.labels[:3]] == ["billing", "login", None]
 
     cleaned = json.loads(clean(table, relabel(0, "shipping"), relabel(2, "login")))
-    tasks[0]["annotations"][1] = annotation("shipping")
-    tasks[2]["annotations"] = [{"result": annotation("login")["result"][1:]}]
+    note = "Set in labelsieve by its model."
+    span, changed = annotation("shipping")["result"]
+    changed |= {"origin": "prediction", "meta": {"text": [f"{note} The annotation was by user 1."]}}
+    added = annotation("login")["result"][1] | {"origin": "prediction", "meta": {"text": [note]}}
+    tasks[0]["annotations"][1] = {"result": [span, changed]}
+    tasks[2]["annotations"] = [{"result": [added]}]
     assert [{key: task[key] for key in task if key not in ADDED} for task in cleaned] == tasks

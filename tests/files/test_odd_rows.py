@@ -53,7 +53,8 @@ def test_a_total_under_the_scores_is_named(desk):
     ],
 )
 def test_several_labels_written_as_text_are_named(desk, labels, expected):
-    assert codes(read(desk.columns(text=TEXTS, label=labels * 8)).warnings) == expected
+    table = desk.columns(text=TEXTS, label=labels * 8)
+    assert codes(read(table, label="label", task="class").warnings) == expected
 
 
 def refused_at_the_call(table, outcome, format):

@@ -1,13 +1,15 @@
 """The awkward cases and the public datasets, as far as reading and writing go."""
 
+import io
 import json
+import zipfile
 from itertools import groupby
 
 from labelsieve.errors import InputError
 from labelsieve.files import resolve_mapping
 from labelsieve.schemas.tables import Mapping
 from tests.support import needs
-from tests.support.files import FORMATS, clean, mapping_of, read
+from tests.support.files import FORMATS, clean, mapping_of, read, refusal, relabel
 
 SCORED = ("mlqe", "sick", "stsb", "vader")
 
@@ -41,7 +43,9 @@ def outcome_of(desk, path, case):
         rows = list(cleaned.rows())
         assert len(rows) == table.row_count, (path.name, format)
         for row, column, text in expect.get("cells", []):
-            assert (rows[row][cleaned.index(column)] or "") == text, (path.name, format)
+            is_number = format == "xlsx" and mapping.task == "score" and column == mapping.label
+            cell = float(text.replace(",", ".")) if is_number else text
+            assert (rows[row][cleaned.index(column)] or "") == cell, (path.name, format)
     return outcome
 
 
@@ -50,6 +54,50 @@ def test_awkward_cases(desk):
         expected = {k: v for k, v in case["expect"].items() if "flag" not in k and k != "cells"}
         outcome = outcome_of(desk, needs.shared("cases", case["file"]), case)
         assert {key: outcome.get(key) for key in expected} == expected, (case["file"], outcome)
+
+
+# The detector and the choice of encoder settle these, and not the reading of the file.
+NOT_ABOUT_FILES = ("pairs_with_one", "pairs_two", "five_levels", "short_")
+
+
+def check_tool_case(desk, path, expect):
+    table = desk.open(path.read_bytes(), path.name)
+    mapping, examples = mapping_of(table), read(table).examples
+    found = {"rows": table.row_count, "task": mapping.task, "classes": len(examples.classes)}
+    assert found == {key: expect.get(key, value) for key, value in found.items()}
+    assert expect.get("mapping", {}).items() <= dict(mapping).items()
+    assert set(examples.classes).isdisjoint(expect.get("never_suggested", []))
+    assert not examples.labelled[expect.get("not_flagged", [])].any()
+
+    # Where a case expects a repair, it is made here as the model would make it.
+    cells = expect.get("cells", [])
+    repairs = [relabel(row, text) for row, column, text in cells if column == mapping.label]
+    content = clean(table, *repairs or [relabel(0, examples.classes[-1])])
+    cleaned = desk.open(content, path.name)
+    rows = [dict(zip(cleaned.columns, map(str, row), strict=True)) for row in cleaned.rows()]
+    assert (len(rows), mapping_of(cleaned)) == (table.row_count, mapping)
+    assert [[row, column, rows[row][column]] for row, column, _ in cells] == cells
+    if "one_hot" in expect:
+        assert {sum(int(row[name]) for name in expect["one_hot"]) for row in rows} == {1}
+    if "xlsx_keeps" in expect:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        xml = b"".join(map(archive.read, archive.namelist())).decode()
+        assert all(f"<{tag} " in xml for tag in expect["xlsx_keeps"])
+
+
+def test_other_tools_cases_meet_their_first_expectation(desk):
+    for case in json.loads(needs.shared("more-cases", "cases.json").read_text()):
+        if case["file"].startswith(NOT_ABOUT_FILES):
+            continue
+        path = needs.shared("more-cases", case["file"])
+        expect = case["expect"].get("any_of", [case["expect"]])[0]
+        if case["file"] == "labels_joined_by_hash.csv":
+            expect = {"refused": expect["warning"]}
+        if "refused" in expect:
+            message = refusal(read, desk.open(path.read_bytes(), path.name)).message.lower()
+            assert any(word in message for word in expect["refused"]), case["file"]
+        else:
+            check_tool_case(desk, path, expect)
 
 
 def test_public_datasets_are_guessed_right(desk):

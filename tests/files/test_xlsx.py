@@ -66,7 +66,7 @@ def test_a_cell_too_long_is_refused_before_any_byte(desk, text):
 
 
 def test_too_many_rows_are_refused_before_any_byte(monkeypatch):
-    monkeypatch.setattr(xlsx, "_MOST_ROWS", 24)
+    monkeypatch.setattr(xlsx, "MOST_ROWS", 24)
     assert refusal(files.table_file, TABLE[0], ROWS, "xlsx").code == "format_cannot_hold"
 
 

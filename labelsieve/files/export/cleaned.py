@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from labelsieve.files.cells import Cell
+from labelsieve.files.cells import Cell, Percentage, content_of
 from labelsieve.files.export.edits import Edit, Editor, RowOutcome
 from labelsieve.files.export.output import Output
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
+from labelsieve.files.numbers import number_in
 from labelsieve.files.readers.base import Record
 from labelsieve.files.table import Table
-from labelsieve.files.writers.delimited import own_dialect, standard_delimited
+from labelsieve.files.writers.delimited import own_dialect, own_lines, standard_delimited
 from labelsieve.files.writers.json_rows import own_json, standard_json
 from labelsieve.files.writers.streams import gzipped, spooled
 from labelsieve.schemas.tables import Format, Mapping
@@ -51,17 +52,28 @@ def _write(editor: Editor, output: Output) -> Iterator[bytes]:
         from labelsieve.files.writers.parquet_copy import edited_parquet
 
         return edited_parquet(editor)
+    if format == "xlsx" and reader.layout.in_place:
+        from labelsieve.files.writers.xlsx_copy import edited_workbook
+
+        return edited_workbook(editor)
+    if format == "fasttext":
+        return own_lines(editor)
     if output.format is None and format in ("csv", "tsv"):
         return own_dialect(editor, output.escape_formulas)
     if format in ("csv", "tsv", "xlsx"):
-        headings = [*(reader.layout.headings[n] for n in editor.kept), *ADDED_COLUMNS]
-        rows = ([*_kept_cells(editor, edit), *edit.added] for edit in editor.edits())
+        # In a grid a chat is one cell of JSON, so its turns are given columns too.
+        extra = table.columns[len(table.own_columns) :] if _has_derived_text(table) else []
+        headings = [*(reader.layout.headings[n] for n in editor.kept), *extra, *ADDED_COLUMNS]
+        rows: Iterator[list[Cell]] = (_grid_row(editor, e, len(extra)) for e in editor.edits())
+        if format == "xlsx" and editor.mapping.task == "score" and reader.layout.version:
+            rows = _with_numbers(editor, rows)
         sheet = table.reading.sheet if table.reading.format == "xlsx" else None
         return _write_grid(headings, rows, Output(format, None, output.escape_formulas), sheet)
     records = (_record(editor, edit) for edit in editor.edits())
-    if output.format is None:
+    # A list that deep belongs to some tool's format, such as Rasa's, and is no use without it.
+    if output.format is None or (format == "json" and reader.layout.deep):
         return own_json(records, reader)
-    roots = [path[0] for path in reader.layout.paths] or table.columns
+    roots = [path[0] for path in reader.layout.paths] or table.own_columns
     names = [name for name in dict.fromkeys(roots) if name not in ADDED_COLUMNS]
     return _write_records(records, [*names, *ADDED_COLUMNS], format)
 
@@ -87,14 +99,37 @@ def _write_records(
     return standard_json(records, lines=format == "jsonl")
 
 
-def _kept_cells(editor: Editor, edit: Edit) -> list[Cell]:
+def _has_derived_text(table: Table) -> bool:
+    return any(column.role == "text" for column in table.profile.columns)
+
+
+def _grid_row(editor: Editor, edit: Edit, derived: int) -> list[Cell]:
     cells = editor.table.reader.cells(edit.record)
-    return [cells[n] for n in editor.kept]
+    extra = editor.table.cells_of(edit.record)[-derived:] if derived else []
+    return [*(cells[n] for n in editor.kept), *extra, *edit.added]
+
+
+def _with_numbers(editor: Editor, rows: Iterable[list[Cell]]) -> Iterator[list[Cell]]:
+    """Scores that were text become numbers, which a spreadsheet can sort and sum. Other text
+    stays text, since `007` may be an id."""
+    table, mapping = editor.table, editor.mapping
+    roles = [mapping.label, mapping.verified, mapping.gold, mapping.confidence]
+    columns = [table.index(name) for name in [*roles, *(mapping.predictions or [])] if name]
+    marks = {n: table.profile.columns[n].decimal for n in columns}
+    places = {editor.kept.index(n): mark for n, mark in marks.items() if n in editor.kept}
+    if editor.column is not None:
+        for name in ("sieve_given", "sieve_suggested"):
+            places[ADDED_COLUMNS.index(name) - len(ADDED_COLUMNS)] = marks[editor.column]
+    for row in rows:
+        for place, mark in places.items():
+            if isinstance(cell := row[place], str) and (score := number_in(cell, mark)) is not None:
+                row[place] = Percentage(score) if content_of(cell).endswith("%") else score
+        yield row
 
 
 def _record(editor: Editor, edit: Edit) -> Record:
     record = edit.record
     if not isinstance(record, dict):
-        record = dict(zip(editor.table.columns, record, strict=True))
+        record = dict(zip(editor.table.own_columns, record, strict=True))
     kept = {key: value for key, value in record.items() if key not in ADDED_COLUMNS}
     return kept | dict(zip(ADDED_COLUMNS, edit.added, strict=True))

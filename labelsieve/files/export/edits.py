@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, content_of, listed, quoted
+from labelsieve.files.conventions.base import Changes
+from labelsieve.files.export.twins import Twins
 from labelsieve.files.mapping.labels import column_type
 from labelsieve.files.mapping.labels.base import CellStyle
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
@@ -33,8 +35,8 @@ class Edit(NamedTuple):
 
     row: int
     record: Record
-    label: Cell
-    """The label cell that was put into the record, or None if it is untouched."""
+    changes: Changes
+    """The cells that were put into the record: the label, and what goes with it."""
     added: tuple[Cell, ...]
     """The cells of `ADDED_COLUMNS`."""
 
@@ -44,20 +46,27 @@ class Editor:
         self, table: Table, mapping: Mapping, outcomes: Iterable[RowOutcome], round_scores: bool
     ) -> None:
         self.table = table
+        self.mapping = mapping
         self.column = None if mapping.label is None else table.index(mapping.label)
-        self.kept = [n for n, name in enumerate(table.columns) if name not in ADDED_COLUMNS]
+        self.kept = [n for n, name in enumerate(table.own_columns) if name not in ADDED_COLUMNS]
         """The columns of the upload that stay: all but those of an earlier cleaning."""
         self._outcomes = outcomes
         self._style: CellStyle | None = None
         self._class_ids: dict[str, int] = {}
+        self._derived = {each.column: each for each in table.derived}
+        self._twins: Twins | None = None
         self.may_refuse = False
         """Whether there may be no place in a record for a new label."""
         if self.column is not None:
             self._style = column_type(mapping.task).style(table, self.column, round_scores)
+            self._twins = Twins(table, mapping, self.column)
             layout = table.reader.layout
-            names = layout.class_names.get(layout.headings[self.column], [])
+            heading = "".join(layout.headings[self.column : self.column + 1])
+            names = layout.class_names.get(heading, [])
             self._class_ids = {label_key(name): number for number, name in enumerate(names)}
-            self.may_refuse = bool(names) or "." in layout.headings[self.column]
+            self.may_refuse = "." in heading or bool(
+                names or table.derived or table.reading.format == "fasttext"
+            )
 
     def edits(self) -> Iterator[Edit]:
         outcomes = iter(self._outcomes)
@@ -73,17 +82,30 @@ class Editor:
             raise ValueError(f"The outcome of row {upcoming.row} is out of order or of range.")
 
     def _edit(self, record: Record, outcome: RowOutcome) -> Edit:
-        reader = self.table.reader
-        given = label = None
+        given, changes = None, {}
         if self.column is not None:
-            given = reader.named_cells(record)[self.column]
+            given = self.table.cells_of(record)[self.column]
             if outcome.label is not None:
-                label = self._stored(self._cell(outcome.label, exact=outcome.source == "person"))
-                record = reader.put(record, self.column, label)
+                label = self._cell(outcome.label, exact=outcome.source == "person")
+                same = label_key(content_of(label)) == label_key(content_of(given))
+                changes = self._changes(record, self.column, label, same)
+                for column, cell in changes.items():
+                    record = self.table.reader.put(record, column, cell)
+                if not same and self.table.reader.layout.version:
+                    self.table.reader.disown(record, self.column, outcome.source != "person")
         suggested = None if outcome.suggested is None else self._cell(outcome.suggested, False)
         p_wrong = None if outcome.p_wrong is None else round(float(outcome.p_wrong), 6)
         added = (given, suggested, p_wrong, bool(outcome.flagged), outcome.source)
-        return Edit(outcome.row, record, label, added)
+        return Edit(outcome.row, record, changes, added)
+
+    def _changes(self, record: Record, column: int, label: Cell, same: bool) -> Changes:
+        reader, changes = self.table.reader, {column: self._stored(label)}
+        if derived := self._derived.get(column):
+            changes = {} if same else derived.write(reader.cells(record), changes[column])
+        for twin, cell in self._twins.changes(label).items() if self._twins else ():
+            derived = self._derived.get(twin)
+            changes |= derived.write(reader.cells(record), cell) if derived else {twin: cell}
+        return changes
 
     def _cell(self, label: Label, exact: bool) -> Cell:
         label = label if isinstance(label, str) else float(label)

@@ -9,9 +9,10 @@ from labelsieve.errors import InputError
 from labelsieve.files.cells import quoted
 from labelsieve.files.readers.formats import EXTENSIONS
 from labelsieve.files.table import Table
-from labelsieve.schemas.tables import Format
+from labelsieve.schemas.tables import Format, UploadFormat
 
-_MEDIA_TYPES: dict[Format, str] = {
+_MEDIA_TYPES: dict[UploadFormat, str] = {
+    "fasttext": "text/plain",
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
     "jsonl": "application/x-ndjson",
@@ -33,7 +34,7 @@ class Output:
     escape_formulas: bool = False
     """In CSV and TSV, puts an apostrophe before text that a spreadsheet would run."""
 
-    def format_for(self, table: Table) -> Format:
+    def format_for(self, table: Table) -> UploadFormat:
         return self.format or table.reading.format or "csv"
 
     def packs(self, table: Table) -> bool:
@@ -65,7 +66,7 @@ def cleaned_name(name: str, table: Table, output: Output) -> str:
     stem = path.stem if suffix in (*EXTENSIONS, ".txt") else path.name
     delimited = format in ("csv", "tsv") and suffix in (".csv", ".txt")
     if output.format or not (delimited or EXTENSIONS.get(suffix) == format):
-        suffix = f".{format}"
+        suffix = ".txt" if format == "fasttext" else f".{format}"
     return f"{stem}.cleaned{suffix}{'.gz' if output.packs(table) else ''}"
 
 
@@ -73,7 +74,7 @@ def media_type(table: Table, output: Output) -> str:
     if output.packs(table):
         return "application/gzip"
     format = output.format_for(table)
-    if format not in ("csv", "tsv"):
+    if format not in ("csv", "tsv", "fasttext"):
         return _MEDIA_TYPES[format]
     encoding = "utf-8" if output.format else table.reading.encoding or "utf-8"
     if encoding.startswith(("utf-16", "utf-32")):

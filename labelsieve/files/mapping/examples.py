@@ -57,6 +57,8 @@ def read_examples(
     rows, texts = _read(table, mapping.text, collectors)
 
     warnings: list[Notice] = []
+    for role, column in labels.items():
+        warnings += column.marker_warnings(len(rows), required=role == "label")
     if like is None:
         classes = labels["label"].classes(labels.get("verified"), len(mapping.text) == 2, warnings)
     else:

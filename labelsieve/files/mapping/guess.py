@@ -15,16 +15,21 @@ _CLOSE = 1.5
 """A column that is within so many points of the best is worth a mention."""
 _NAMED = 5
 """So is one that scores this much, which takes the name of a label."""
+_REPLY_LEAD = 3
+"""The points that a reply may gain over its message by being longer."""
 _MOST_PAIR_CANDIDATES = 12
 _TIMESTAMPS = 1e8
 
 
 def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list[Notice]]:
+    if known := [column.name for column in columns if column.role == "text"]:
+        return known, []
+    columns = [column for column in columns if column.role is None]
     points = {c.name: _text_points(c, sampled) for c in columns if _could_be_text(c)}
     ranked = sorted(points, key=lambda name: -points[name])
     if not ranked:
         return [], []
-    chosen = _pair(ranked[:_MOST_PAIR_CANDIDATES], points) or ranked[:1]
+    chosen = _pair(ranked[:_MOST_PAIR_CANDIDATES], points) or [_message(ranked, points)]
     wordy = [column.name for column in columns if column.name in points and column.words >= 3]
     if len(wordy) == 2 and all(name.startswith("column_") for name in wordy):
         message = f"{listed(wordy)} were taken for a pair of texts. To use only one, set `text`."
@@ -45,7 +50,9 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
 
 
 def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, list[Notice]]:
-    points = {c.name: _label_points(c, sampled) for c in columns if _could_be_label(c)}
+    known = [column for column in columns if column.role in ("label", "class")]
+    candidates = known or [c for c in columns if c.role is None and _could_be_label(c)]
+    points = {column.name: _label_points(column, sampled) for column in candidates}
     votes = [name for name in points if re.fullmatch(r"label\d", name)]
     if votes and "gold_label" in points:
         # As in SNLI and MNLI, where `gold_label` is the majority of `label1` to `label5`.
@@ -57,7 +64,7 @@ def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, li
     best = ranked[0]
     bar = min(points[best] - _CLOSE, _NAMED)
     others = [name for name in ranked[1:] if points[name] >= bar or _says_label(name)]
-    if not others and points[best] > 0:
+    if not others and (known or points[best] > 0):
         return best, []
     doubt = (
         f"{listed(others, 3)} could be the label too" if others else "its name suggests otherwise"
@@ -68,8 +75,10 @@ def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, li
 
 def guess_task(column: Column, paired: bool) -> tuple[Task, list[Notice]]:
     numbers = column.numbers
-    if numbers is None:
+    if numbers is None or column.role == "class":
         return "class", []
+    if "class" in column.no_label and column.distinct > 1:
+        column = column.model_copy(update={"distinct": column.distinct - 1})
     words = set(words_of(column.name))
     called_score = bool(words & vocabulary.SCORE)
     called_class = bool(words & (vocabulary.CLASS | vocabulary.ID)) and not called_score
@@ -122,6 +131,12 @@ def _looks_like_a_scale(column: Column, paired: bool) -> bool:
     return column.distinct > 20 and (high == 100 or column.filled < 4 * column.distinct)
 
 
+def has_label_name(column: Column) -> bool:
+    """Whether the column is called as labels are, and is not one that cleaning added."""
+    named = _is_label_name(column) or column.name.startswith("annotations.")
+    return named and "sieve" not in _name_words(column)
+
+
 def _name_words(column: Column) -> set[str]:
     return set(words_of(column.name))
 
@@ -155,6 +170,19 @@ def _text_points(column: Column, sampled: int) -> float:
     if words & vocabulary.BOOKKEEPING - {"source"}:
         points -= 4
     return points
+
+
+def _message(ranked: list[str], points: dict[str, float]) -> str:
+    """The best column, unless it is the reply to another, such as `answer.text` beside `text`."""
+    if vocabulary.REPLY.isdisjoint(words_of(ranked[0])):
+        return ranked[0]
+    near = (name for name in ranked if points[name] > points[ranked[0]] - _REPLY_LEAD)
+    return next((name for name in near if _is_only_text(name)), ranked[0])
+
+
+def _is_only_text(name: str) -> bool:
+    words = set(words_of(name))
+    return bool(words) and words <= vocabulary.TEXT - {"question", "prompt", "query", "input"}
 
 
 def _pair(ranked: list[str], points: dict[str, float]) -> list[str] | None:

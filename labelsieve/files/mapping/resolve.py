@@ -5,9 +5,10 @@ from collections import Counter
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted
 from labelsieve.files.mapping.guess import guess_label, guess_task, guess_text
+from labelsieve.files.mapping.unsupported import check_label_column, refuse_unsupported_file
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.names import find_column
-from labelsieve.files.profile import Profile
+from labelsieve.files.profile import Column, Profile
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Mapping
 
@@ -16,6 +17,9 @@ def resolve_mapping(profile: Profile, asked: Mapping) -> tuple[Mapping, list[Not
     """Fills in `text`, `label` and `task`, and says what was chosen where there was a choice."""
     columns = {column.name: column for column in profile.columns}
     mapping, used = _spelt_as_in_file(asked, list(columns))
+    unused = [column for name, column in columns.items() if name not in used]
+    refuse_unsupported_file(profile.columns if mapping.label else unused, mapping, profile.sampled)
+    caveats = check_label_column(columns[mapping.label], mapping) if mapping.label else []
     text, text_notices = resolve_text(profile, mapping)
     label, label_notices = mapping.label, list[Notice]()
     if label is None:
@@ -23,12 +27,49 @@ def resolve_mapping(profile: Profile, asked: Mapping) -> tuple[Mapping, list[Not
         label, label_notices = guess_label(free, profile.sampled)
     if label is None:
         raise _not_found("label", profile)
+    if mapping.label is None:
+        caveats = check_label_column(columns[label], mapping)
     task, task_notices = mapping.task, list[Notice]()
     if task is None:
         task, task_notices = guess_task(columns[label], paired=len(text) == 2)
     mapping = mapping.model_copy(update={"text": text, "label": label, "task": task})
     _check_roles(mapping)
-    return mapping, text_notices + label_notices + task_notices
+    notices = text_notices + label_notices + task_notices + caveats
+    return mapping, notices + _twin_notices(profile, mapping)
+
+
+def twins_of(profile: Profile, mapping: Mapping) -> list[str]:
+    """The columns that are repaired with the label. One with a role of its own never is."""
+    return _without_roles(_label_column(profile, mapping).twins, profile, mapping)
+
+
+def _label_column(profile: Profile, mapping: Mapping) -> Column:
+    names = [column.name for column in profile.columns]
+    return profile.columns[names.index(find_column(names, mapping.label or ""))]
+
+
+def _without_roles(names: list[str], profile: Profile, mapping: Mapping) -> list[str]:
+    if not names:
+        return []
+    _, used = _spelt_as_in_file(mapping, [column.name for column in profile.columns])
+    return [name for name in names if name not in used]
+
+
+def _twin_notices(profile: Profile, mapping: Mapping) -> list[Notice]:
+    label, notices = _label_column(profile, mapping), []
+    if twins := twins_of(profile, mapping):
+        message = (
+            f"{quoted(label.name)} is spelt another way in {listed(twins, 5)}, so a repair changes "
+            "that too. If that is wrong, set `conventions` to false."
+        )
+        notices.append(Notice(code="twin_columns", message=message))
+    if matches := _without_roles(label.matches, profile, mapping):
+        message = (
+            f"{quoted(label.name)} matches {listed(matches, 5)} class for class, but a repair "
+            "leaves the old value there."
+        )
+        notices.append(Notice(code="matching_columns", message=message))
+    return notices
 
 
 def resolve_text(profile: Profile, asked: Mapping) -> tuple[list[str], list[Notice]]:

@@ -20,11 +20,12 @@ LESSER_TEXT = _set(
     "title headline subject summary description abstract article answer response hypothesis "
     "translation original note notes email snippet"
 )
+REPLY = _set("answer reply response resolution")
 LABEL = _set("label labels target y annotation etiqueta etiquette rotulo метка 标签 ラベル")
 LESSER_LABEL = _set("type kind is output typ tipo тип")
 NOMINAL = _set(
-    "class category intent topic tag genre cat klasse kategorie classe categorie categoria clase "
-    "класс категория 类别"
+    "class category intent topic tag genre cat cats klasse kategorie classe categorie categoria "
+    "clase класс категория 类别"
 )
 """Names of classes that are never amounts."""
 CLASS = NOMINAL | _set(
@@ -46,9 +47,18 @@ _ABOUT_THE_ROW = _set(
     "filename source lang language count length len version project parse country city region "
     "zip autor auteur автор"
 )
+SPELLING = _set(
+    "text txt name names id ids idx index str string code num number int encoded enc desc "
+    "description value numeric"
+)
+"""Words that tell how a label is spelt, and not which label it is."""
+PLURALS = _set("annotations spans tags topics categories classes intents emotions genres")
 BOOKKEEPING = ID | TIME | PREDICTED | _ABOUT_THE_ROW
 PAIRS = (
     ("premise", "hypothesis"),
+    ("text", "hypothesis"),
+    ("sentence", "hypothesis"),
+    ("context", "hypothesis"),
     ("question", "answer"),
     ("question", "sentence"),
     ("question", "passage"),

@@ -45,6 +45,16 @@ class FileLayout:
     """How many rows of a Parquet file fit in memory at once."""
     unread_cells: bool = False
     """A sheet has cells that calamine skips, such as `#N/A`."""
+    in_place: bool = False
+    """A workbook is cleaned by editing it, and not by writing a new one."""
+    row_names: bool = False
+    """The header leaves out the first column, as R's does."""
+    deep: bool = False
+    """A JSON file's list of rows lies inside a second object."""
+    derived: list[dict[str, Any]] = field(default_factory=list)
+    """The columns that are read by a tool's convention."""
+    version: int = 0
+    """0 for a file stored by the first release, whose exports must stay as they were."""
 
 
 @dataclass
@@ -71,6 +81,10 @@ class Reader(ABC):
     def put(self, record: Record, column: int, cell: Cell) -> Record:
         """The record with one cell changed. The one passed in is used up."""
         return [*record[:column], cell, *record[column + 1 :]]
+
+    def disown(self, record: Record, column: int, by_model: bool) -> None:
+        """Stops the label that was just `put` from passing for that of the row's annotator."""
+        return
 
 
 class RowSample:

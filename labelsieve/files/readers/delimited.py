@@ -1,6 +1,7 @@
 """Reads CSV, TSV and their kin."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -41,8 +42,10 @@ class DelimitedReader(Reader):
     def parse(self, limits: Limits | None, strict: bool = True) -> Iterator[ParsedRow]:
         taken: list[str] = []
         number = 1
+        lines, backslash = self._feed(taken, limits), self.reading.quoting == "backslash"
         parser = csv.reader(
-            self._feed(taken, limits),
+            map(self._keep_backslashes, lines) if backslash else lines,
+            escapechar="\\" if backslash else None,
             delimiter=self.reading.delimiter or ",",
             quoting=csv.QUOTE_NONE if self.reading.quoting == "none" else csv.QUOTE_MINIMAL,
             skipinitialspace=self.layout.spaced,
@@ -62,6 +65,11 @@ class DelimitedReader(Reader):
                 'Inside a quoted cell, write a quote twice (""). If quotes are ordinary '
                 "characters in this file, set `quoting` to none.",
             ) from None
+
+    def _keep_backslashes(self, line: str) -> str:
+        """The parser drops every backslash, but one that escapes nothing is part of the text."""
+        special = ('"', "\\", self.reading.delimiter)
+        return re.sub(r"\\(.?)", lambda m: m[0] if m[1] in special else f"\\{m[0]}", line)
 
     def _feed(self, taken: list[str], limits: Limits | None) -> Iterator[str]:
         """Hands lines to the parser. `taken` holds those of the row being parsed."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -12,7 +13,13 @@ from labelsieve.files.limits import check_cells, longest_row, past_limit
 from labelsieve.files.mapping.vocabulary import is_known_name
 from labelsieve.files.readers.base import CheckedFile, Reader, RowSample
 from labelsieve.files.readers.delimited import DelimitedReader, MalformedRowError, ParsedRow
-from labelsieve.files.readers.header import HEAD_ROWS, default_headings, find_header
+from labelsieve.files.readers.header import (
+    HEAD_ROWS,
+    Header,
+    default_headings,
+    find_header,
+    is_empty,
+)
 from labelsieve.files.readers.text import TextFile
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Reading
@@ -21,6 +28,9 @@ from labelsieve.settings import Limits
 # On a tie the first wins: texts and decimals are full of commas, and seldom hold a tab.
 _DELIMITER_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SPELT_OUT = {"\\t": "\t", "tab": "\t"}
+_ESCAPED = re.compile(r"\\.")
+_SPACED_NAMES = re.compile(r'"[^"\r\n]+"( "[^"\r\n]+")+[\r\n]')
+"""The header that R's `write.table` writes by default."""
 
 
 @dataclass
@@ -40,6 +50,10 @@ def check_delimited(file: TextFile, asked: Reading, usual: str, limits: Limits) 
         delimiter, warnings = _find_delimiter(file.head, usual)
     else:
         delimiter, warnings = _named_delimiter(asked.delimiter), []
+    if delimiter == "\\" and asked.quoting == "backslash":
+        raise InputError(
+            "invalid_reading", "A backslash cannot be both the `delimiter` and the `quoting`."
+        )
     reading = asked.model_copy(
         update={
             "format": "tsv" if delimiter == "\t" else "csv",
@@ -67,6 +81,15 @@ def _choose_quoting(file: TextFile, reading: Reading, limits: Limits) -> _Trial:
     standard = _read_or_error(file, reading.model_copy(update={"quoting": "standard"}), limits)
     if isinstance(standard, _Trial) and not (standard.merged_line or standard.bare_quotes):
         return standard
+    if isinstance(standard, MalformedRowError) and reading.delimiter != "\\":
+        escaped = _read_or_error(file, reading.model_copy(update={"quoting": "backslash"}), limits)
+        if isinstance(escaped, _Trial) and not (escaped.short_lines or escaped.bare_quotes):
+            message = (
+                "A backslash was taken to escape the quote or delimiter after it. If that is "
+                "wrong, set `quoting`."
+            )
+            escaped.warnings.append(Notice(code="quoting_guessed", message=message))
+            return escaped
     plain = _read_or_error(file, reading.model_copy(update={"quoting": "none"}), limits)
     if isinstance(plain, InputError) or not _is_plausible(plain, standard):
         if isinstance(standard, InputError):
@@ -133,6 +156,8 @@ def _read_all(file: TextFile, reading: Reading, limits: Limits) -> _Trial:
             trial.short_with_quotes |= row.text.count('"') % 2 == 1
         if '"' in row.text and reading.quoting == "standard":
             _note_quotes(row, trial)
+        elif reading.quoting == "backslash":
+            trial.bare_quotes |= _ESCAPED.sub("", row.text).count('"') % 2 == 1
         trial.sample.add(row, len(row.text) + 50 * width)
     return trial
 
@@ -151,7 +176,9 @@ def _read_head(
         size += len(row.text)
         if len(head) > HEAD_ROWS + (reading.skip_rows or 0) or size > longest_row(limits):
             break
-    header = find_header(head, reading)
+    above_row_names = _header_above_row_names(head, reading)
+    reader.layout.row_names = above_row_names is not None
+    header = above_row_names or find_header(head, reading)
     if not file.layout.spaced and _is_spaced(header.cells, head, reading):
         return _read_head(replace(file, layout=replace(file.layout, spaced=True)), reading, limits)
     widths = Counter(len(row) for row in head[header.skip_rows :] if any(row))
@@ -161,6 +188,27 @@ def _read_head(
     found = {"header": header.present, "skip_rows": header.skip_rows}
     reader.reading = reading.model_copy(update=found)
     return reader, usual, header.warnings
+
+
+def _header_above_row_names(head: list[ParsedRow], reading: Reading) -> Header | None:
+    """R gives its row names no heading, so the header is one cell short of every row."""
+    numbers = [n for n in range(reading.skip_rows or 0, len(head)) if not is_empty(head[n])]
+    if len(numbers) < 3 or reading.header is False:
+        return None
+    first, rows = head[numbers[0]], [head[n] for n in numbers[1:]]
+    if len(first) < 2 or any(len(row) != len(first) + 1 for row in rows):
+        return None
+    if len({row[0] for row in rows}) < len(rows) or not any(row[-1].strip() for row in rows):
+        return None
+    header = find_header([["", *row] if row is first else row for row in head], reading)
+    if not header.present or header.cells != ["", *first]:
+        return None
+    message = (
+        "The header is one cell short, as R writes it, so the first column was taken for row "
+        "names. If that is wrong, add the missing heading."
+    )
+    header.warnings.append(Notice(code="row_names", message=message))
+    return header
 
 
 def _is_spaced(first: list[str], head: list[ParsedRow], reading: Reading) -> bool:
@@ -212,6 +260,8 @@ def _named_delimiter(asked: str) -> str:
 
 def _find_delimiter(head: str, usual: str) -> tuple[str, list[Notice]]:
     """`usual` is the delimiter that the file's name suggests."""
+    if _SPACED_NAMES.match(head):
+        return " ", []
     fits = {
         delimiter: max(_delimiter_fit(head, delimiter, quoting) for quoting in (True, False))
         for delimiter in _DELIMITER_NAMES

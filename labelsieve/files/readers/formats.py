@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 from labelsieve.errors import InputError
+from labelsieve.files.conventions import spans
 from labelsieve.files.limits import past_limit
 from labelsieve.files.readers.base import CheckedFile, FileLayout, Reader
 from labelsieve.files.readers.delimited import DelimitedReader
 from labelsieve.files.readers.dialect import check_delimited
+from labelsieve.files.readers.fasttext import FastTextReader, check_fasttext, is_fasttext
 from labelsieve.files.readers.json_rows import JsonReader, check_json
 from labelsieve.files.readers.text import check_text, first_bytes
 from labelsieve.schemas.tables import Format, Reading
@@ -63,9 +65,19 @@ def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked
         return check_xlsx(path, asked, limits)
 
     file = check_text(path, gzipped, asked.encoding, limits)
-    hint = asked.format or EXTENSIONS.get(Path(name.lower().removesuffix(".gz")).suffix)
+    named = EXTENSIONS.get(Path(name.lower().removesuffix(".gz")).suffix)
+    hint = None if asked.format == "fasttext" else asked.format or named
+    guessing = asked.format is None and asked.delimiter is None
     if _is_json(file.head, asked, hint):
         checked = check_json(file, asked, hint, limits)
+    elif asked.format == "fasttext" or (guessing and is_fasttext(file.head, hint)):
+        checked = check_fasttext(file, limits)
+    elif guessing and spans.is_conll(file.head):
+        raise InputError(
+            "span_labels",
+            f"The file is in CoNLL format, with a token on each line. {spans.NOT_SUPPORTED} If it "
+            "is a table, set `format`.",
+        )
     else:
         checked = check_delimited(file, asked, "," if hint == "csv" else "\t", limits)
     checked.warnings[:0] = file.warnings
@@ -83,6 +95,8 @@ def reader_for(path: Path, reading: Reading, layout: FileLayout) -> Reader:
         return XlsxReader(path, reading, layout)
     if reading.format in ("json", "jsonl"):
         return JsonReader(path, reading, layout)
+    if reading.format == "fasttext":
+        return FastTextReader(path, reading, layout)
     return DelimitedReader(path, reading, layout)
 
 

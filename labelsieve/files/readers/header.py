@@ -15,6 +15,9 @@ HEAD_ROWS = 500
 _TITLE_ROWS = 20
 _COLUMNS_LOOKED_AT = 40
 _DIGITS_ALIKE = str.maketrans("0123456789", "#" * 10)
+_SMALL_TALK = frozenset(
+    ["thanks", "thank you", "thx", "hi", "hello", "hey", "ok", "okay", "bye", "great", "perfect"]
+)
 
 Rows = Sequence[Sequence[Cell]]
 
@@ -91,11 +94,31 @@ def _header_votes(rows: list[list[str]], number: int) -> int:
     if len(row) > 1 and row in (_counting(len(row)), ["", *_counting(len(row) - 1)]):
         return 1  # pandas numbers the columns that have no names.
     below = [other for other in below if other != row]
-    return sum(
-        _vote(cell, [other[n] for other in below if n < len(other) and other[n]])
+    columns = [
+        (cell, [other[n] for other in below if n < len(other) and other[n]])
         for n, cell in enumerate(row)
         if cell
+    ]
+    votes = [_vote(cell, column) for cell, column in columns]
+    # Being short or new is weak evidence: so is a one-word text with a rare label.
+    if max(votes, default=0) == 1 and _written_like_data(columns):
+        return -1
+    return sum(votes)
+
+
+def _written_like_data(columns: list[tuple[str, list[str]]]) -> bool:
+    """Headings share one style, while each cell of data has the style of its column."""
+    cells = [cell for cell, _ in columns]
+    if any(cell.casefold() in _SMALL_TALK or cell.endswith("!") for cell in cells):
+        return True
+    return len({_case(cell) for cell in cells} - {None}) > 1 and all(
+        sum(_case(other) == _case(cell) for other in column) > len(column) / 2
+        for cell, column in columns
     )
+
+
+def _case(text: str) -> bool | None:
+    return True if text[0].isupper() else False if text[0].islower() else None
 
 
 def _counting(length: int) -> list[str]:

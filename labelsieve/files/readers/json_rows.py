@@ -1,7 +1,7 @@
 """Reads JSON Lines, and JSON that holds a list of objects."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, json_text, listed, printable, quoted
@@ -15,6 +15,12 @@ from labelsieve.files.readers.text import TextFile, open_text
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Format, Reading
 from labelsieve.settings import Limits
+
+_DEEPEST_LIST = 4
+_MOST_WRAPPER_KEYS = 1_000
+
+Lists = dict[str, tuple[int, int, int]]
+"""By name, how many objects a list has, and where it starts and ends."""
 
 
 class JsonReader(NestedReader):
@@ -45,6 +51,11 @@ class JsonReader(NestedReader):
         control = self.layout.controls[column - len(self.layout.paths)]
         label_studio.put_answer(record, control, cell)
         return record
+
+    def disown(self, record: Record, column: int, by_model: bool) -> None:
+        for control in self.layout.controls:
+            if f"annotations.{control[0]}" in self.layout.headings[column : column + 1]:
+                label_studio.disown(record, control, by_model)
 
 
 def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limits) -> CheckedFile:
@@ -103,7 +114,7 @@ def _find_rows(
 ) -> tuple[JsonReader, list[Notice]]:
     reading = Reading(format="json", encoding=file.encoding)
     reader = JsonReader(file.path, reading, replace(file.layout))
-    lists: dict[str, tuple[int, int, int]] = {}
+    wrapper = _Wrapper(limits)
     with open_text(file.path, file.encoding, file.layout) as stream:
         scanner = JsonScanner(stream, limits)
         first, start = scanner.peek(), scanner.offset
@@ -114,11 +125,12 @@ def _find_rows(
         else:
             is_row = first != "{" or hint == "jsonl"
             if not is_row:
-                lists, has_plain_values = _lists_of_objects(scanner, limits)
-                is_row = has_plain_values and not lists
+                wrapper.scan(scanner)
+                is_row = wrapper.has_plain_values and not wrapper.lists()
             if is_row or scanner.peek():
                 reader.reading = reading.model_copy(update={"format": "jsonl"})
                 return reader, []
+    lists = wrapper.lists()
     if not lists:
         reader.layout.reshaped = True
         reader.reading = reading.model_copy(update={"header": asked.header})
@@ -132,6 +144,7 @@ def _find_rows(
         )
     reader.reading = reading.model_copy(update={"sheet": printable(name)})
     reader.layout.span = list(lists[name][1:])
+    reader.layout.deep = name not in wrapper.outer
     if len(lists) == 1 or asked.sheet is not None:
         return reader, []
     message = (
@@ -141,23 +154,48 @@ def _find_rows(
     return reader, [Notice(code="sheet_guessed", message=message)]
 
 
-def _lists_of_objects(
-    scanner: JsonScanner, limits: Limits
-) -> tuple[dict[str, tuple[int, int, int]], bool]:
-    """The length, start and end of each such list in the object that comes next, and whether
-    that object has plain values, as a row has."""
-    lists, has_plain_values = {}, False
-    for number, key in enumerate(scanner.members()):
-        if number > limits.max_rows:
-            raise past_limit(limits, "max_columns")
-        if scanner.peek() != "[":
-            has_plain_values |= not isinstance(scanner.value(), dict)
-            continue
+@dataclass
+class _Wrapper:
+    """The lists of objects inside an object. One of them may be the rows."""
+
+    limits: Limits
+    outer: Lists = field(default_factory=dict)
+    inner: Lists = field(default_factory=dict)
+    """Those in deeper objects, by dotted names, such as Rasa's `rasa_nlu_data.common_examples`."""
+    keys: int = 0
+    has_plain_values: bool = False
+    """As a row has."""
+
+    def lists(self) -> Lists:
+        """A table kept by key or by column has many keys, and short lists in its cells."""
+        longest = max((length for length, _, _ in self.inner.values()), default=0)
+        rivals = [self.keys, *(length for length, _, _ in self.outer.values())]
+        wraps = longest > max(rivals) and self.keys < _MOST_WRAPPER_KEYS
+        return self.inner | self.outer if wraps else self.outer
+
+    def scan(self, scanner: JsonScanner, parents: tuple[str, ...] = ()) -> None:
+        seen: set[str] = set()
+        for key in scanner.members():
+            if parents and key in seen:
+                raise scanner.repeated(key)
+            seen.add(key)
+            self.keys += 1
+            if len(seen) > self.limits.max_rows + 1:
+                raise past_limit(self.limits, "max_columns")
+            opens = len(parents) < _DEEPEST_LIST and self.keys < _MOST_WRAPPER_KEYS
+            if scanner.peek() == "[" and (opens or not parents):
+                self._scan_list(scanner, (*parents, key))
+            elif scanner.peek() == "{" and opens:
+                self.scan(scanner, (*parents, key))
+            elif not isinstance(scanner.value(), dict) and not parents:
+                self.has_plain_values = True
+
+    def _scan_list(self, scanner: JsonScanner, path: tuple[str, ...]) -> None:
         start, objects = scanner.offset, 0
         for count, item in enumerate(scanner.items(), 1):
             objects += isinstance(item, dict)
-            if count > limits.max_rows:
-                raise past_limit(limits, "max_rows")
+            if count > self.limits.max_rows:
+                raise past_limit(self.limits, "max_rows")
         if objects:
-            lists[key] = (objects, start, scanner.offset)
-    return lists, has_plain_values
+            found = self.inner if path[1:] else self.outer
+            found[".".join(path)] = (objects, start, scanner.offset)

@@ -115,11 +115,7 @@ class JsonScanner:
                 limits = self._limits or Limits()
                 raise past_limit(limits, "max_json_depth", f"Line {self.line}") from None
             except _RepeatedKeyError as error:
-                raise InputError(
-                    "repeated_key",
-                    f"The object at line {self.line} has the key {quoted(error.args[0])} twice, "
-                    "so one of its values would be lost. Rename or remove one.",
-                ) from None
+                raise self.repeated(error.args[0]) from None
             else:
                 # A number at the very end of the buffer may go on in the next chunk.
                 if end <= len(self._buffer) - _LONGEST_TOKEN or not self._read_more():
@@ -152,6 +148,13 @@ class JsonScanner:
             "invalid_json",
             f"Line {line} is not valid JSON: {reason[0].lower()}{reason[1:]}.{row} Mend it, or "
             "set `format` if the file is not JSON.",
+        )
+
+    def repeated(self, key: str) -> InputError:
+        return InputError(
+            "repeated_key",
+            f"The object at line {self.line} has the key {quoted(key)} twice, so one of its "
+            "values would be lost. Rename or remove one.",
         )
 
     def _line_of(self, position: int) -> int:

@@ -14,7 +14,12 @@ from labelsieve.files.cells import Cell, listed, quoted
 from labelsieve.files.limits import check_cells
 from labelsieve.files.readers.base import CheckedFile, FileLayout, Reader, RowSample
 from labelsieve.files.readers.header import HEAD_ROWS, default_headings, find_header, is_empty
-from labelsieve.files.readers.xlsx_scan import SheetScan, check_archive, scan_sheet
+from labelsieve.files.readers.xlsx_scan import (
+    SheetScan,
+    check_archive,
+    is_plain_workbook,
+    scan_sheet,
+)
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import MIN_USABLE_ROWS
 from labelsieve.schemas.tables import Reading
@@ -42,13 +47,27 @@ class XlsxReader(Reader):
         filled = (row for row in islice(grid, self.reading.skip_rows, None) if not is_empty(row))
         return islice(filled, int(bool(self.reading.header)), None)
 
+    def locate(self) -> tuple[int, list[int]]:
+        """How many columns lie left of the table, and the sheet's numbers for its header and its
+        data rows, counting from 1."""
+        rows = islice(enumerate(self._placed_rows(), 1), self.reading.skip_rows, None)
+        filled = [(number, left) for number, (left, cells) in rows if not is_empty(cells)]
+        return filled[0][1], [number for number, _ in filled]
+
     def grid(self) -> Iterator[list[Cell]]:
         """Every row from the first, without the empty columns to the left of the table."""
-        name = self.reading.sheet or ""
+        return (cells for _, cells in self._placed_rows())
+
+    def scan(self) -> SheetScan:
+        """Finds the cells that calamine skips, if there are any."""
         scanned = SheetScan([], None)
         if self.layout.unread_cells:
             with zipfile.ZipFile(self.path) as archive:
-                scan_sheet(archive, name, scanned)
+                scan_sheet(archive, self.reading.sheet or "", scanned)
+        return scanned
+
+    def _placed_rows(self) -> Iterator[tuple[int, list[Cell]]]:
+        name, scanned = self.reading.sheet or "", self.scan()
         with _open(self.path) as book:
             sheet = book.get_sheet_by_name(name)
         if sheet.start is None or sheet.end is None:
@@ -63,7 +82,7 @@ class XlsxReader(Reader):
             if scanned.unread:
                 cells = [None] * (sheet.start[1] - left) + cells + [None] * (right - sheet.end[1])
                 cells = [scanned.unread.get((number, n), c) for n, c in enumerate(cells, left)]
-            yield cells
+            yield left, cells
 
 
 def _open(path: Path) -> CalamineWorkbook:
@@ -83,14 +102,23 @@ def check_xlsx(path: Path, asked: Reading, limits: Limits) -> CheckedFile:
         with zipfile.ZipFile(path) as archive:
             string_sizes = check_archive(archive, limits)
             name, sheet, warnings = _choose_sheet(path, archive, string_sizes, asked, limits)
+            in_place = is_plain_workbook(archive)
+        if not in_place:
+            message = (
+                "The workbook has macros or is a template, so it comes back as the values of one "
+                "sheet, without its formatting. To keep the rest, save it as plain XLSX first."
+            )
+            warnings.append(Notice(code="formatting_lost", message=message))
         if sheet.formulas:
             message = (
-                f"The sheet has formulas in {sheet.formulas:,} of its cells. Each is read, and "
-                "written back, as the value stored with it, or as text if it has none."
+                f"The sheet has formulas in {sheet.formulas:,} of its cells. Each is read as the "
+                "value stored with it, or as text if it has none. If rows are left out or added, "
+                "the cleaned file has those values in their place."
             )
             warnings.append(Notice(code="formulas", message=message))
         reading = Reading(format="xlsx", sheet=name)
-        reader = XlsxReader(path, reading, FileLayout(unread_cells=bool(sheet.unread)))
+        layout = FileLayout(unread_cells=bool(sheet.unread), in_place=in_place)
+        reader = XlsxReader(path, reading, layout)
         return _check_rows(reader, asked, limits, warnings)
     except BaseException as error:
         # A panic in calamine arrives as a BaseException whose class cannot be imported.
@@ -128,8 +156,8 @@ def _choose_sheet(
     if len(names) == 1 or asked.sheet is not None:
         return name, sheets[name], []
     message = (
-        f"The workbook has the sheets {listed(names)}. Only {quoted(name)} is read and written "
-        "back. To read another, set `sheet`."
+        f"The workbook has the sheets {listed(names)}. Only {quoted(name)} is checked. "
+        "To read another, set `sheet`."
     )
     return name, sheets[name], [Notice(code="sheet_guessed", message=message)]
 

@@ -47,7 +47,7 @@ class SheetScan:
         if tag == "c":
             self._column += 1
             if reference := _REFERENCE.fullmatch(attributes.get("r", "")):
-                self._row, self._column = int(reference[2]), _column_number(reference[1])
+                self._row, self._column = int(reference[2]), column_number(reference[1])
             self._kind, self._value, self._formula = attributes.get("t", ""), "", ""
         elif tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), 0
@@ -107,7 +107,7 @@ def check_archive(archive: zipfile.ZipFile, limits: Limits) -> Sequence[int]:
     members = archive.infolist()
     if sum(member.file_size for member in members) > limits.max_unpacked_bytes:
         raise past_limit(limits, "max_unpacked_bytes")
-    names = [_normal(member.filename) for member in members]
+    names = [part_name(member.filename) for member in members]
     if "xl/workbook.xml" not in names:
         raise InputError(
             "unsupported_format",
@@ -126,8 +126,32 @@ def check_archive(archive: zipfile.ZipFile, limits: Limits) -> Sequence[int]:
     return sizes
 
 
+def is_plain_workbook(archive: zipfile.ZipFile) -> bool:
+    """Excel refuses a template, or a workbook with macros, under the name .xlsx."""
+    kinds: set[str] = set()
+
+    def note(tag: str, attributes: dict[str, str]) -> None:
+        if (kind := attributes.get("ContentType", "")).endswith(".main+xml"):
+            kinds.add(kind.rpartition("/")[2])
+
+    for member in archive.infolist():
+        if part_name(member.filename) == "[content_types].xml":
+            _parse(archive, member, note)
+    return kinds == {"vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"}
+
+
 def scan_sheet(archive: zipfile.ZipFile, name: str, sheet: SheetScan) -> None:
-    members = {_normal(member.filename): member for member in archive.infolist()}
+    def note(tag: str, attributes: dict[str, str]) -> None:
+        if tag == "calcPr" and attributes.get("fullCalcOnLoad") in ("1", "true"):
+            sheet.placeholders.append("0")
+
+    members = {part_name(member.filename): member for member in archive.infolist()}
+    _parse(archive, members["xl/workbook.xml"], note)
+    _parse(archive, sheet_member(archive, name), sheet.start, sheet.text, sheet.end)
+
+
+def sheet_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    members = {part_name(member.filename): member for member in archive.infolist()}
     ids: dict[str, str] = {}
     targets: dict[str, str] = {}
 
@@ -135,16 +159,13 @@ def scan_sheet(archive: zipfile.ZipFile, name: str, sheet: SheetScan) -> None:
         if tag == "sheet":
             key = next(key for key in attributes if key.endswith(":id"))
             ids.setdefault(attributes["name"], attributes[key])
-        elif tag == "calcPr" and attributes.get("fullCalcOnLoad") in ("1", "true"):
-            sheet.placeholders.append("0")
         elif tag == "Relationship":
             targets[attributes["Id"]] = attributes["Target"]
 
     _parse(archive, members["xl/workbook.xml"], note)
     _parse(archive, members["xl/_rels/workbook.xml.rels"], note)
-    target = _normal(targets[ids[name]])
-    member = members[target if target.startswith("xl/") else f"xl/{target}"]
-    _parse(archive, member, sheet.start, sheet.text, sheet.end)
+    target = part_name(targets[ids[name]])
+    return members[target if target.startswith("xl/") else f"xl/{target}"]
 
 
 def _string_sizes(
@@ -205,11 +226,11 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _normal(name: str) -> str:
+def part_name(name: str) -> str:
     return posixpath.normpath(name.replace("\\", "/")).lstrip("/").lower()
 
 
-def _column_number(letters: str) -> int:
+def column_number(letters: str) -> int:
     number = 0
     for letter in letters.upper():
         number = number * 26 + ord(letter) - ord("A") + 1

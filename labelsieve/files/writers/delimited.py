@@ -12,6 +12,7 @@ from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.delimited import ParsedRow
 from labelsieve.files.writers.streams import encoded, spooled
+from labelsieve.schemas.tables import Reading
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
@@ -24,23 +25,32 @@ class _RowFormatter:
     escape_formulas: bool
     quoting: bool = True
     spaced: bool = False
+    backslash: bool = False
+    quote_words: bool = False
+    """R takes an apostrophe or a `#` outside quotes for markup."""
 
     def __post_init__(self) -> None:
-        self._gap = self.delimiter + " " * self.spaced
+        self.gap = self.delimiter + " " * self.spaced
         special = re.escape(self.delimiter) + '\r\n"'[: 3 if self.quoting else 2]
         self._is_special = re.compile(f"[{special}]" + "|^ " * self.spaced).search
 
     def line(self, cells: Iterable[Cell]) -> str:
-        return self._gap.join([self._cell(text_of(cell)) for cell in cells])
+        return self.gap.join([self._cell(text_of(cell)) for cell in cells])
 
     def _cell(self, text: str) -> str:
         if self.escape_formulas and _FORMULA.match(text) and parse_number(text.strip(" ")) is None:
             text = f"'{text}"
-        if not self._is_special(text):
+        if self.backslash:
+            text = re.sub(rf'"|\\(?=["\\{re.escape(self.delimiter)}]|\Z)', r"\\\g<0>", text)
+            return f'"{text}"' if self._is_special(text) or self._is_word(text) else text
+        if not self._is_special(text) and not self._is_word(text):
             return text
         if not self.quoting:
             raise _cannot_hold(f"{quoted(text)}, because it has no quoting")
         return '"' + text.replace('"', '""') + '"'
+
+    def _is_word(self, text: str) -> bool:
+        return self.quote_words and text != "NA" and parse_number(text) is None
 
 
 def standard_delimited(
@@ -51,10 +61,20 @@ def standard_delimited(
 
 
 def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
-    reading = editor.table.reading
+    return _in_own_encoding(_dialect_lines(editor, escape_formulas), editor.table.reading)
+
+
+def own_lines(editor: Editor) -> Iterator[bytes]:
+    """For a format whose records are lines with no place for more columns."""
+    layout = editor.table.reader.layout
+    lines = (edit.record.text + layout.newline for edit in editor.edits())
+    return _in_own_encoding(chain(["\ufeff" * layout.bom], lines), editor.table.reading)
+
+
+def _in_own_encoding(lines: Iterable[str], reading: Reading) -> Iterator[bytes]:
     encoding = reading.encoding or "utf-8"
-    chunks = encoded(_own_lines(editor, escape_formulas), encoding)
-    if encoding.startswith("utf-") and reading.quoting == "standard":
+    chunks = encoded(lines, encoding)
+    if encoding.startswith("utf-") and reading.quoting != "none":
         return chunks
     try:
         return spooled(lambda file: file.writelines(chunks))
@@ -63,14 +83,21 @@ def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
         raise _cannot_hold(f"{quoted(text)}, because it is {encoding}") from None
 
 
-def _own_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
+def _dialect_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
     reading, layout = editor.table.reading, editor.table.reader.layout
-    quoting = reading.quoting == "standard"
-    formatter = _RowFormatter(reading.delimiter or ",", escape_formulas, quoting, layout.spaced)
+    quoting = reading.quoting != "none"
+    formatter = _RowFormatter(
+        reading.delimiter or ",",
+        escape_formulas,
+        quoting,
+        layout.spaced,
+        backslash=reading.quoting == "backslash",
+        quote_words=layout.row_names and quoting,
+    )
     copy_text = len(editor.kept) == len(layout.headings) and not escape_formulas
     comma = reading.decimal == "," and reading.delimiter != ","
     headings = [*(layout.headings[n] for n in editor.kept), *ADDED_COLUMNS]
-    yield "\ufeff" * layout.bom + formatter.line(headings) + layout.newline
+    yield "\ufeff" * layout.bom + formatter.line(headings[layout.row_names :]) + layout.newline
     for edit in editor.edits():
         added = [
             text_of(cell).replace(".", ",") if comma and isinstance(cell, float) else cell
@@ -78,7 +105,7 @@ def _own_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
         ]
         if copy_text and isinstance(edit.record, ParsedRow):
             # An untouched row is copied, so that even its needless quotes stay.
-            line = edit.record.text.rstrip("\r\n") + formatter.line(["", *added])
+            line = edit.record.text.rstrip("\r\n") + formatter.gap + formatter.line(added)
         else:
             line = formatter.line([*(edit.record[n] for n in editor.kept), *added])
         yield line + layout.newline

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 from typing import IO, Any
@@ -12,14 +13,34 @@ import pyarrow.parquet as pq
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Digits, text_of
+from labelsieve.files.conventions.base import Changes
 from labelsieve.files.export.edits import Editor
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.readers.parquet import ParquetReader
 from labelsieve.files.writers.parquet import TypeInference, arrow_array
 from labelsieve.files.writers.streams import BatchSpool, spooled
 
-Change = tuple[int, Cell, tuple[Cell, ...]]
-"""A row's number, its new label or None, and its added cells."""
+Change = tuple[int, Changes, tuple[Cell, ...]]
+"""A row's number, its new cells, and its added cells."""
+
+
+@dataclass
+class _Target:
+    """A column that gets new cells."""
+
+    column: int
+    path: list[str]
+    types: TypeInference
+    """Settles the type of a column that is empty so far."""
+    places: int = 0
+    """The most decimal places of any new score."""
+
+    def add(self, cell: Cell, inferred: bool) -> None:
+        if inferred:
+            self.types.add(cell)
+        if isinstance(cell, float | Digits):
+            fraction = f"{Decimal(text_of(cell)):f}".partition(".")[2]
+            self.places = max(self.places, len(fraction.rstrip("0")))
 
 
 def edited_parquet(editor: Editor) -> Iterator[bytes]:
@@ -29,10 +50,9 @@ def edited_parquet(editor: Editor) -> Iterator[bytes]:
 def _write(file: IO[bytes], editor: Editor) -> None:
     reader = editor.table.reader
     assert isinstance(reader, ParquetReader)
-    path = [] if editor.column is None else reader.layout.paths[editor.column]
     with reader.open() as source, tempfile.TemporaryFile() as scratch:
         spool = BatchSpool(scratch)
-        build = _TableBuilder(path, *_spool_changes(editor, spool))
+        build = _TableBuilder(*_spool_changes(editor, spool))
         schema = build.table(source.schema_arrow.empty_table(), []).schema
         with pq.ParquetWriter(file, schema) as writer:
             batches, end = reader.batches(), 0
@@ -53,59 +73,63 @@ def _take(batch: Any, rows: list[int]) -> Any:
     return pa.Table.from_batches([batch.slice(run[0], len(run)) for run in runs]).combine_chunks()
 
 
-def _spool_changes(editor: Editor, spool: BatchSpool) -> tuple[list[Any], int]:
-    """The types of the added columns, and the most decimal places of any new score."""
-    labels, places = TypeInference(), 0
+def _spool_changes(editor: Editor, spool: BatchSpool) -> tuple[list[_Target], list[Any]]:
+    """The columns that may change, and the types of the added ones."""
+    paths, labels = editor.table.reader.layout.paths, TypeInference()
+    own_label = [n for n in range(len(paths)) if n == editor.column]
+    targets = {n: _Target(n, paths[n], labels) for n in own_label}
     size = editor.table.reader.layout.batch_rows
     for _, edits in groupby(editor.edits(), key=lambda edit: edit.row // size):
-        changes = [(edit.row, edit.label, edit.added) for edit in edits]
-        for _, label, (given, suggested, *_) in changes:
+        changes = [(edit.row, edit.changes, edit.added) for edit in edits]
+        for _, cells, (given, suggested, *_) in changes:
             labels.add(given)
             labels.add(suggested)
-            if isinstance(label, float | Digits):
-                places = max(
-                    places, len(f"{Decimal(text_of(label)):f}".partition(".")[2].rstrip("0"))
-                )
+            for n, cell in cells.items():
+                if n not in targets:
+                    targets[n] = _Target(n, paths[n], TypeInference())
+                targets[n].add(cell, inferred=n not in own_label)
         spool.add(changes)
     kind = labels.arrow_type()
-    return [kind, kind, pa.float64(), pa.bool_(), pa.string()], places
+    return list(targets.values()), [kind, kind, pa.float64(), pa.bool_(), pa.string()]
 
 
 class _TableBuilder:
-    def __init__(self, label_path: list[str], added_types: list[Any], places: int) -> None:
-        self._path = label_path
+    def __init__(self, targets: list[_Target], added_types: list[Any]) -> None:
+        self._targets = targets
         self._added_types = added_types
-        self._places = places
 
     def table(self, rows: Any, changes: Sequence[Change]) -> Any:
         rows = rows.drop_columns([name for name in rows.column_names if name in ADDED_COLUMNS])
-        if self._path:
-            at = rows.schema.get_field_index(self._path[0])
-            labels = [label for _, label, _ in changes]
-            column = self._relabelled(rows.column(at).combine_chunks(), self._path[1:], labels)
+        for target in self._targets:
+            at = rows.schema.get_field_index(target.path[0])
+            new = {n: c[1][target.column] for n, c in enumerate(changes) if target.column in c[1]}
+            array = rows.column(at).combine_chunks()
+            column = self._relabelled(array, target.path[1:], target, new)
             rows = rows.set_column(at, rows.field(at).with_type(column.type), column)
         for at, (name, kind) in enumerate(zip(ADDED_COLUMNS, self._added_types, strict=True)):
             rows = rows.append_column(name, arrow_array([c[2][at] for c in changes], kind))
         return rows
 
-    def _relabelled(self, array: Any, path: list[str], labels: list[Cell]) -> Any:
-        changed = np.array([label is not None for label in labels], dtype=bool)
+    def _relabelled(
+        self, array: Any, path: list[str], target: _Target, labels: dict[int, Cell]
+    ) -> Any:
+        changed = np.isin(np.arange(len(array)), list(labels))
         if path:
             fields, inner = list(array.type), [array.field(f.name) for f in array.type]
             at = array.type.get_field_index(path[0])
-            inner[at] = self._relabelled(inner[at], path[1:], labels)
+            inner[at] = self._relabelled(inner[at], path[1:], target, labels)
             fields[at] = fields[at].with_type(inner[at].type)
             empty = pa.array(np.asarray(array.is_null()) & ~changed)
             return pa.StructArray.from_arrays(inner, fields=fields, mask=empty)
         if pa.types.is_null(array.type):
-            array = array.cast(self._added_types[0])
+            array = array.cast(target.types.arrow_type())
         elif pa.types.is_string_view(array.type):
             array = array.cast(pa.string())
-        elif _too_coarse(array.type, self._places):
+        elif _too_coarse(array.type, target.places):
             array = array.cast(pa.string()).cast(pa.float64())
         if not changed.any():
             return array
-        new = _as_type([label for label in labels if label is not None], array.type)
+        new = _as_type(list(labels.values()), array.type)
         order = np.arange(len(array))
         order[changed] = len(array) + np.arange(len(new))
         return pa.concat_arrays([array, new]).take(order)

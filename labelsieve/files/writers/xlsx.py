@@ -12,14 +12,15 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, Digits, quoted, text_of
+from labelsieve.files.cells import Cell, Digits, Percentage, quoted, text_of
 from labelsieve.files.writers.streams import spooled, without_surrogates
 
-_MOST_ROWS = 1_048_576
+MOST_ROWS = 1_048_576
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
 _EXACT_INTEGERS = 10**15
-_DATE_FORMATS = {
+_NUMBER_FORMATS = {
+    Percentage: "0.0##%",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
@@ -33,7 +34,7 @@ def xlsx_file(
     headings: Sequence[str], rows: Iterable[Sequence[Cell]], sheet: str | None
 ) -> Iterator[bytes]:
     if len(headings) > _MOST_COLUMNS:
-        raise _cannot_hold(f"more than {_MOST_COLUMNS:,} columns")
+        raise cannot_hold(f"more than {_MOST_COLUMNS:,} columns")
     return spooled(lambda file: _write(file, headings, rows, sheet))
 
 
@@ -47,11 +48,11 @@ def _write(
         book.use_zip64()
         name = name if name and _SHEET_NAME.fullmatch(name) else None
         sheet = book.add_worksheet(name, _Worksheet)
-        formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
+        formats = {kind: book.add_format({"num_format": f}) for kind, f in _NUMBER_FORMATS.items()}
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate(chain([headings], rows)):
-            if row >= _MOST_ROWS:
-                raise _cannot_hold(f"more than {_MOST_ROWS - 1:,} rows")
+            if row >= MOST_ROWS:
+                raise cannot_hold(f"more than {MOST_ROWS - 1:,} rows")
             for column, cell in enumerate(cells):
                 if cell is None or cell == "" or _write_typed(sheet, row, column, cell, formats):
                     continue
@@ -60,7 +61,7 @@ def _write(
                     len(text) > _LONGEST_TEXT // 2
                     and len(text.encode("utf-16-le")) > 2 * _LONGEST_TEXT
                 ):
-                    raise _cannot_hold(
+                    raise cannot_hold(
                         f"the cell of {quoted(headings[column])} in row {row - 1} (counting from "
                         f"0), which has more than {_LONGEST_TEXT:,} characters"
                     )
@@ -71,7 +72,12 @@ class _Worksheet(Worksheet):  # type: ignore[misc]
     @staticmethod
     def _escape_control_characters(text: object) -> str:
         """XlsxWriter's own rule garbles text that looks like its escapes or its markup."""
-        return _NEEDS_ESCAPE.sub(lambda char: f"_x{ord(char[0]):04X}_", str(text))
+        return escaped(str(text))
+
+
+def escaped(text: str) -> str:
+    """Spells out what XML cannot hold, as Excel does."""
+    return _NEEDS_ESCAPE.sub(lambda char: f"_x{ord(char[0]):04X}_", text)
 
 
 def _write_typed(sheet: Any, row: int, column: int, cell: Cell, formats: dict[type, Any]) -> bool:
@@ -83,7 +89,7 @@ def _write_typed(sheet: Any, row: int, column: int, cell: Cell, formats: dict[ty
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, float) and math.isfinite(cell):
-        sheet.write_number(row, column, _ExactFloat(cell))
+        sheet.write_number(row, column, _ExactFloat(cell), formats.get(type(cell)))
     elif isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS:
         sheet.write_number(row, column, cell)
     elif type(cell) in formats and _is_excel_time(cell):
@@ -111,7 +117,7 @@ def _is_excel_time(cell: Cell) -> bool:
     )
 
 
-def _cannot_hold(what: str) -> InputError:
+def cannot_hold(what: str) -> InputError:
     return InputError(
         "format_cannot_hold", f"XLSX cannot hold {what}. Ask for another format, such as csv."
     )

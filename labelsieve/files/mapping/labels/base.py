@@ -8,10 +8,11 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, content_of, quoted
+from labelsieve.files.cells import Cell, content_of, quoted, rows_have
 from labelsieve.files.mapping.columns import NumberColumn
 from labelsieve.files.table import Table
 from labelsieve.labels import LabelKind
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Label, Notice
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.tables import Mapping
@@ -31,9 +32,35 @@ class LabelColumn(ABC):
     def __init__(self, table: Table, name: str, limits: Limits) -> None:
         self.name = name
         self.index = table.index(name)
+        markers = table.profile.columns[self.index].no_label
+        self._marker = next((markers[task] for task in markers if task == self.kind.task), "")
+        self._marker_key = label_key(self._marker)
+        self._marked = 0
+
+    def add(self, cell: Cell, row: int) -> None:
+        marked = bool(self._marker_key) and label_key(content_of(cell)) == self._marker_key
+        self._marked += marked
+        self.collect(None if marked else cell, row)
 
     @abstractmethod
-    def add(self, cell: Cell, row: int) -> None: ...
+    def collect(self, cell: Cell, row: int) -> None:
+        """Takes a label, or an empty cell for the mark that means "no label"."""
+
+    def marker_warnings(self, rows: int, required: bool) -> list[Notice]:
+        """Says how many of `rows` were marked as having no label."""
+        if not self._marked:
+            return []
+        fact = f"{quoted(self._marker)} in {quoted(self.name)}, which is read as no label."
+        advice = "If it is a label, set `no_label` to off."
+        if required and self._marked == rows:
+            raise InputError(
+                "no_labels",
+                f"Every row has {fact} There is nothing to check, as in a test split whose "
+                f"labels are hidden. {advice}",
+            )
+        return [
+            Notice(code="no_label_marker", message=f"{rows_have(self._marked)} {fact} {advice}")
+        ]
 
     def classes(
         self, verified: Self | None, paired: bool, warnings: list[Notice]

@@ -21,6 +21,7 @@ from labelsieve.files.cells import (
     rows_have,
     text_of,
 )
+from labelsieve.files.conventions.several_labels import joined_labels
 from labelsieve.files.limits import past_limit
 from labelsieve.files.mapping.columns import NumberColumn
 from labelsieve.files.mapping.labels.base import (
@@ -49,7 +50,7 @@ class ClassColumn(LabelColumn):
         self._spellings = Spellings(table.profile.columns[self.index], limits)
         self._numbers = array("q")
 
-    def add(self, cell: Cell, row: int) -> None:
+    def collect(self, cell: Cell, row: int) -> None:
         self._numbers.append(self._spellings.number(cell))
 
     def classes(
@@ -146,7 +147,9 @@ class Spellings:
 
     def _check(self, cell: Cell) -> None:
         where = f"The column {quoted(self._column.name)}"
-        if is_nested(cell):
+        # A column that is known to be multi-label gets this far only if the user insists.
+        insisted = self._column.caveat and self._column.caveat.code == "several_labels"
+        if is_nested(cell) and not (insisted and isinstance(cell, list)):
             raise InputError(
                 "several_labels",
                 f"{where} holds {quoted(text_of(cell))}, but a row can have only one label. "
@@ -237,19 +240,13 @@ def _odd_classes(classes: tuple[str, ...], counts: Ints) -> list[Notice]:
     if gaps := list(filter(means_no_value, classes)):
         message = f"These count as classes: {listed(gaps)}. If one means no label, empty its cells."
         warnings.append(Notice(code="placeholder_classes", message=message))
-    parts = {name: _parts(name) for name in classes}
-    single = {keys[0] for keys in parts.values() if len(keys) == 1}
-    if joined := [name for name, keys in parts.items() if keys[1:] and single.issuperset(keys)]:
+    if joined := joined_labels(classes):
         message = (
             "These look like several labels in one cell, but each counts as one class: "
             f"{listed(joined, 5)}. To check labels one by one, give each a column of its own."
         )
         warnings.append(Notice(code="several_labels", message=message))
     return warnings
-
-
-def _parts(name: str) -> list[str]:
-    return [label_key(part.strip(" '\"[]")) for part in re.split("[,;|]", name)]
 
 
 class ClassStyle:

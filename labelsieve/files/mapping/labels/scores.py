@@ -47,7 +47,7 @@ class ScoreColumn(LabelColumn):
         super().__init__(table, name, limits)
         self._column = NumberColumn(table, name)
 
-    def add(self, cell: Cell, row: int) -> None:
+    def collect(self, cell: Cell, row: int) -> None:
         self._column.add(cell, row)
 
     def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
