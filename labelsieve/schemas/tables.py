@@ -7,8 +7,8 @@ from pydantic import Field, field_validator
 from labelsieve.schemas.common import Schema, Task
 
 Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
-UploadFormat = Literal[Format, "fasttext"]
-"""Only a file that came as fastText is written as fastText."""
+UploadFormat = Literal[Format, "fasttext", "rasa"]
+"""A file is written in one of the last two only if it came in it."""
 
 NO_LABEL_OFF = "off"
 

@@ -155,6 +155,45 @@ def test_rasa(desk, format):
     assert cleaned == document([[TEXTS[0], "login"], *ROWS[1:]])
 
 
+RASA_YAML = """version: "3.1"
+nlu:
+- intent: billing  # money
+  metadata:
+    sentiment: neutral
+  examples: |
+    - I was charged [twice](count)
+    - intent: unclear
+
+- synonym: twice
+  examples: |
+    - two times
+- intent: "login"
+  examples: |
+      - I forgot my [password]{"entity": "secret"}
+stories:
+- story: one
+  steps:
+  - intent: billing
+"""
+
+
+def test_rasa_yaml(desk):
+    table = desk.open(RASA_YAML, "nlu.yml")
+    assert list(table.rows()) == [
+        ["billing", "I was charged twice"],
+        ["billing", "intent: unclear"],
+        ["login", "I forgot my password"],
+    ]
+    mapping = Mapping(text="text", label="intent", task="class")
+    assert clean(table, mapping=mapping).decode() == RASA_YAML
+    moved = "    - I was charged [twice](count)\n"
+    expected = RASA_YAML.replace(moved, "").replace("stories:", f"  {moved}stories:")
+    assert clean(table, relabel(0, "login"), mapping=mapping).decode() == expected
+    assert refusal(clean, table, relabel(0, "new"), mapping=mapping).code == "format_cannot_hold"
+    assert files.cleaned_name("nlu.yml", table, files.Output()) == "nlu.cleaned.yml"
+    assert "line 6 " in refusal(desk.open, RASA_YAML.replace(" |", "")).message
+
+
 def test_a_list_inside_a_row_is_not_taken_for_the_rows(desk):
     rows = {f"t{n}": {"text": t, "label": c, "seen": [{"by": 1}]} for n, (t, c) in enumerate(ROWS)}
     assert desk.open(json.dumps(rows)).row_count == 24

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Percentage, content_of
 from labelsieve.files.export.edits import Edit, Editor, RowOutcome
 from labelsieve.files.export.output import Output
@@ -9,10 +10,11 @@ from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import number_in
 from labelsieve.files.readers.base import Record
 from labelsieve.files.table import Table
-from labelsieve.files.writers.delimited import own_dialect, own_lines, standard_delimited
+from labelsieve.files.writers.delimited import own_dialect, standard_delimited
 from labelsieve.files.writers.json_rows import own_json, standard_json
+from labelsieve.files.writers.lines import own_lines
 from labelsieve.files.writers.streams import gzipped, spooled
-from labelsieve.schemas.tables import Format, Mapping
+from labelsieve.schemas.tables import Format, Mapping, UploadFormat
 
 
 def cleaned_file(
@@ -38,8 +40,13 @@ def cleaned_file(
 
 
 def table_file(
-    columns: Sequence[str], rows: Iterable[Sequence[Cell]], format: Format
+    columns: Sequence[str], rows: Iterable[Sequence[Cell]], format: UploadFormat
 ) -> Iterator[bytes]:
+    if format in ("fasttext", "rasa"):
+        raise InputError(
+            "format_cannot_hold",
+            f"The {format} format cannot hold a table. Export the dataset as csv, and use that.",
+        )
     if format in ("csv", "tsv", "xlsx"):
         return _write_grid(columns, rows, Output(format), sheet=None)
     return _write_records((dict(zip(columns, row, strict=True)) for row in rows), columns, format)
@@ -56,7 +63,7 @@ def _write(editor: Editor, output: Output) -> Iterator[bytes]:
         from labelsieve.files.writers.xlsx_copy import edited_workbook
 
         return edited_workbook(editor)
-    if format == "fasttext":
+    if output.keeps_lines(table):
         return own_lines(editor)
     if output.format is None and format in ("csv", "tsv"):
         return own_dialect(editor, output.escape_formulas)

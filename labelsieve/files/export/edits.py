@@ -65,7 +65,7 @@ class Editor:
             names = layout.class_names.get(heading, [])
             self._class_ids = {label_key(name): number for number, name in enumerate(names)}
             self.may_refuse = "." in heading or bool(
-                names or table.derived or table.reading.format == "fasttext"
+                names or table.derived or table.reading.format in ("fasttext", "rasa")
             )
 
     def edits(self) -> Iterator[Edit]:

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, quoted, text_of
-from labelsieve.files.limits import check_cells, longest_row, past_limit, row_too_long
 from labelsieve.files.readers.base import CheckedFile, Reader, Record, RowSample
-from labelsieve.files.readers.text import TextFile, open_text
+from labelsieve.files.readers.text import TextFile, read_lines
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Format, Reading
 from labelsieve.settings import Limits
@@ -28,17 +27,7 @@ class Line(list[Cell]):
 
 class FastTextReader(Reader):
     def records(self, limits: Limits | None = None) -> Iterator[Line]:
-        longest = longest_row(limits) if limits else -2
-        with open_text(self.path, self.reading.encoding, self.layout) as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(longest + 1), ""), 1):
-                if limits and len(line) > longest:
-                    raise row_too_long(limits, number)
-                if limits and number > 2 * limits.max_rows + 1:
-                    raise past_limit(limits, "max_rows")
-                if limits and len(line) > limits.max_cell_bytes // 4:
-                    check_cells([line], limits, f"Line {number}")
-                if line.strip():
-                    yield Line(line.rstrip("\r\n"))
+        return (Line(line) for _, line in read_lines(self, limits) if line.strip())
 
     def put(self, record: Record, column: int, cell: Cell) -> Record:
         names = [text_of(each) for each in (cell if isinstance(cell, list) else [cell])]
@@ -78,4 +67,4 @@ def check_fasttext(file: TextFile, limits: Limits) -> CheckedFile:
         "The file is in fastText's format, which has no place for the `sieve_` columns. To get "
         "them, ask for another format, such as csv."
     )
-    return CheckedFile(reader, sample, [Notice(code="fasttext", message=message)])
+    return CheckedFile(reader, sample, [Notice(code="no_added_columns", message=message)])

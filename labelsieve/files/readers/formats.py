@@ -11,6 +11,7 @@ from labelsieve.files.readers.delimited import DelimitedReader
 from labelsieve.files.readers.dialect import check_delimited
 from labelsieve.files.readers.fasttext import FastTextReader, check_fasttext, is_fasttext
 from labelsieve.files.readers.json_rows import JsonReader, check_json
+from labelsieve.files.readers.rasa import RasaReader, check_rasa, is_rasa
 from labelsieve.files.readers.text import check_text, first_bytes
 from labelsieve.schemas.tables import Format, Reading
 from labelsieve.settings import Limits
@@ -66,12 +67,14 @@ def check_file(path: Path, name: str, asked: Reading, limits: Limits) -> Checked
 
     file = check_text(path, gzipped, asked.encoding, limits)
     named = EXTENSIONS.get(Path(name.lower().removesuffix(".gz")).suffix)
-    hint = None if asked.format == "fasttext" else asked.format or named
+    hint = next((format for format in EXTENSIONS.values() if format == asked.format), named)
     guessing = asked.format is None and asked.delimiter is None
     if _is_json(file.head, asked, hint):
         checked = check_json(file, asked, hint, limits)
     elif asked.format == "fasttext" or (guessing and is_fasttext(file.head, hint)):
         checked = check_fasttext(file, limits)
+    elif asked.format == "rasa" or (guessing and not named and is_rasa(file.head)):
+        checked = check_rasa(file, limits)
     elif guessing and spans.is_conll(file.head):
         raise InputError(
             "span_labels",
@@ -97,6 +100,8 @@ def reader_for(path: Path, reading: Reading, layout: FileLayout) -> Reader:
         return JsonReader(path, reading, layout)
     if reading.format == "fasttext":
         return FastTextReader(path, reading, layout)
+    if reading.format == "rasa":
+        return RasaReader(path, reading, layout)
     return DelimitedReader(path, reading, layout)
 
 

@@ -17,8 +17,8 @@ from typing import TextIO
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import quoted
-from labelsieve.files.limits import past_limit
-from labelsieve.files.readers.base import FileLayout
+from labelsieve.files.limits import check_cells, longest_row, past_limit, row_too_long
+from labelsieve.files.readers.base import FileLayout, Reader
 from labelsieve.schemas.common import Notice
 from labelsieve.settings import Limits
 
@@ -50,6 +50,20 @@ def open_text(path: Path, encoding: str | None, layout: FileLayout) -> TextIO:
     if layout.bom:
         stream.read(1)
     return stream
+
+
+def read_lines(reader: Reader, limits: Limits | None) -> Iterator[tuple[int, str]]:
+    """Each line without its end, and its number. Without `limits` the file was checked before."""
+    size = longest_row(limits) + 1 if limits else -1
+    with open_text(reader.path, reader.reading.encoding, reader.layout) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(size), ""), 1):
+            if limits and len(line) == size:
+                raise row_too_long(limits, number)
+            if limits and number > 2 * limits.max_rows + 1_000:
+                raise past_limit(limits, "max_rows")
+            if limits and len(line) > limits.max_cell_bytes // 4:
+                check_cells([line], limits, f"Line {number}")
+            yield number, line.rstrip("\r\n")
 
 
 def first_bytes(path: Path, gzipped: bool, limits: Limits) -> bytes:

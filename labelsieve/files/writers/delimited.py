@@ -61,17 +61,10 @@ def standard_delimited(
 
 
 def own_dialect(editor: Editor, escape_formulas: bool) -> Iterator[bytes]:
-    return _in_own_encoding(_dialect_lines(editor, escape_formulas), editor.table.reading)
+    return in_own_encoding(_dialect_lines(editor, escape_formulas), editor.table.reading)
 
 
-def own_lines(editor: Editor) -> Iterator[bytes]:
-    """For a format whose records are lines with no place for more columns."""
-    layout = editor.table.reader.layout
-    lines = (edit.record.text + layout.newline for edit in editor.edits())
-    return _in_own_encoding(chain(["\ufeff" * layout.bom], lines), editor.table.reading)
-
-
-def _in_own_encoding(lines: Iterable[str], reading: Reading) -> Iterator[bytes]:
+def in_own_encoding(lines: Iterable[str], reading: Reading) -> Iterator[bytes]:
     encoding = reading.encoding or "utf-8"
     chunks = encoded(lines, encoding)
     if encoding.startswith("utf-") and reading.quoting != "none":
