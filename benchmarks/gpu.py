@@ -21,10 +21,10 @@ from benchmarks.speed import paper_loop
 from labelsieve.arrays import Floats
 from labelsieve.labels.scale import Scale
 from labelsieve.models.algebra import Array
+from labelsieve.models.algebra.torch_algebra import TorchAlgebra
 from labelsieve.models.embedding import unit
 from labelsieve.models.embedding.torch_backend import TorchBackend
-from labelsieve.models.hardware import available_threads
-from labelsieve.models.torch_algebra import TorchAlgebra
+from labelsieve.models.hardware import available_threads, gpu_works
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
@@ -56,13 +56,17 @@ def main() -> None:
     parser.add_argument("--device", default="cuda", help="cpu tries the command itself")
     parser.add_argument("--rows", type=int, default=5760, help="in the epoch that is timed")
     parser.add_argument("--layers", type=int, default=12)
+    parser.add_argument("--heads", type=int, default=12, help="each adds 64 to the model's width")
+    parser.add_argument("--threads", type=int, default=available_threads())
     asked = parser.parse_args()
     device = torch.device(asked.device)
-    if device.type == "cuda" and not torch.cuda.is_available():
-        parser.error("torch finds no GPU. Check the driver, and that torch is a CUDA build.")
+    if device.type == "cuda" and not gpu_works():
+        parser.error(
+            "torch finds no GPU that it can use. Check the driver, and that torch is a CUDA build."
+        )
     if asked.rows < _CHECKED_ROWS:
         parser.error(f"--rows must be at least {_CHECKED_ROWS}.")
-    torch.set_num_threads(available_threads())
+    torch.set_num_threads(asked.threads)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
@@ -70,7 +74,7 @@ def main() -> None:
 
     pairs, scores = _rows(asked.rows)
     with TemporaryDirectory() as scratch:
-        folder = _random_bert(Path(scratch), asked.layers)
+        folder = _random_bert(Path(scratch), asked.layers, asked.heads)
         agrees = _check(folder, device, pairs[:_CHECKED_ROWS], scores[:_CHECKED_ROWS])
         agrees &= _check_embedding(folder, device)
         agrees &= _check_algebra(device)
@@ -89,11 +93,15 @@ def _rows(count: int) -> tuple[Pairs, Floats]:
     return pairs, random.uniform(0, 5, count)
 
 
-def _random_bert(folder: Path, layers: int) -> Path:
+def _random_bert(folder: Path, layers: int, heads: int) -> Path:
     torch.manual_seed(0)
-    transformers.BertModel(transformers.BertConfig(num_hidden_layers=layers)).save_pretrained(
-        folder
+    config = transformers.BertConfig(
+        num_hidden_layers=layers,
+        num_attention_heads=heads,
+        hidden_size=64 * heads,
+        intermediate_size=256 * heads,
     )
+    transformers.BertModel(config).save_pretrained(folder)
     vocabulary = {word: number for number, word in enumerate([*_SPECIAL, *_WORDS])}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     return folder
@@ -137,7 +145,7 @@ def _check(folder: Path, device: torch.device, pairs: Pairs, scores: Floats) -> 
 def _check_embedding(folder: Path, device: torch.device) -> bool:
     random, threads = np.random.default_rng(0), torch.get_num_threads()
     windows = [random.integers(5, 30_000, length) for length in range(4, 64, 4)]
-    own, exact = (TorchBackend(folder, str(each), False, threads) for each in (device, "cpu"))
+    own, exact = (TorchBackend(folder, str(each), "mean", threads) for each in (device, "cpu"))
     exact.dtype = torch.float32
     least = (unit(own.pool(windows)) * unit(exact.pool(windows))).sum(axis=2).min()
     print(f"Embeddings have a cosine of at least {least:.5f} with the CPU's (needed: 0.999).")

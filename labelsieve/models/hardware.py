@@ -3,9 +3,11 @@
 import gc
 import math
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 _CGROUP = Path("/sys/fs/cgroup")
 _GPU_DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA, WSL and AMD.
+# Only torch's own GPU allocator has an error class. The others say it in words.
+_NO_MEMORY = re.compile(r"out of memory|_ALLOC_FAILED|can't allocate memory|not enough memory")
 
 
 class DeviceRequest(Protocol):
@@ -62,8 +66,8 @@ def choose_device(wanted: str, has_gpu: Callable[[], bool]) -> Literal["cpu", "c
     if wanted == "cuda":
         raise UnavailableError(
             "no_gpu",
-            "LABELSIEVE_DEVICE is cuda, but torch finds no GPU. Check the driver and that torch "
-            "is a CUDA build, or set LABELSIEVE_DEVICE=auto.",
+            "LABELSIEVE_DEVICE is cuda, but torch finds no GPU that it can use. Check the driver, "
+            "and that torch is a CUDA build for this card, or set LABELSIEVE_DEVICE=auto.",
         )
     return "cpu"
 
@@ -74,11 +78,25 @@ def may_have_gpu() -> bool:
 
 
 def _has_gpu() -> bool:
-    if not may_have_gpu():
-        return False
+    return may_have_gpu() and gpu_works()
+
+
+@cache
+def gpu_works() -> bool:
+    """torch calls a card available even when it is too old for any of this build's kernels."""
     import torch
 
-    return torch.cuda.is_available()
+    try:
+        return torch.cuda.is_available() and (torch.ones(2, device="cuda") * 2).sum().item() == 4
+    except RuntimeError:
+        return False
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """On the GPU or off it."""
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+        return True
+    return isinstance(error, RuntimeError) and _NO_MEMORY.search(str(error)) is not None
 
 
 def release_gpu_memory() -> None:

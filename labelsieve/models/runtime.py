@@ -51,6 +51,8 @@ class Runtime:
     threads: int = 1
     resume_from: Path | None = None
     report: Reporter = field(default_factory=Reporter)
+    plain_pooling: bool = False
+    """Embeds with no prompt or further module, for a saved model that learnt from such vectors."""
 
     @classmethod
     def of(cls, settings: "Settings", cache_dir: Path, scratch_dir: Path) -> Self:

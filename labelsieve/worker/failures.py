@@ -1,6 +1,9 @@
 """Puts into words why an attempt went wrong."""
 
+import re
+
 from labelsieve.errors import InputError, LabelsieveError, disk_full
+from labelsieve.models.hardware import is_out_of_memory
 from labelsieve.schemas.jobs import Failure
 
 
@@ -9,7 +12,13 @@ def explain(error: BaseException) -> Failure:
     if isinstance(error, LabelsieveError):
         bad_input = isinstance(error, InputError)
         return Failure(code=error.code, message=error.message, bad_input=bad_input)
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error) and re.search("CUDA|CUBLAS|CUDNN|CUSOLVER|HIP", str(error)):
+        return Failure(
+            code="out_of_memory",
+            message="The job ran out of GPU memory. Stop whatever else is using the GPU, choose a "
+            "smaller model or a lower max_tokens, or set LABELSIEVE_DEVICE=cpu.",
+        )
+    if is_out_of_memory(error):
         return Failure(
             code="out_of_memory",
             message="The job ran out of memory. Give the worker more, or choose a smaller model.",

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from labelsieve.methods import auto
 from labelsieve.methods.auto import context, probe
+from labelsieve.models import algebra
+from labelsieve.models.algebra import torch_algebra
+from labelsieve.models.algebra.numpy_algebra import NumpyAlgebra
 from labelsieve.models.algebra.torch_algebra import TorchAlgebra
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
 
@@ -44,3 +48,20 @@ def test_the_number_of_threads_changes_nothing(runtime, tmp_path):
         for threads in (1, 3)
     )
     assert np.array_equal(one.p_wrong, three.p_wrong)
+
+
+def test_torch_tries_again_one_piece_at_a_time_when_memory_runs_out():
+    errors = [torch.OutOfMemoryError()]
+
+    def work(piece):
+        if piece == 2 and errors:
+            raise errors.pop()
+        return -piece
+
+    assert TorchAlgebra(4, "cpu").each(work, iter(range(4))) == [0, -1, -2, -3]
+
+
+def test_a_crowded_gpu_leaves_the_algebra_to_lapack(runtime, monkeypatch):
+    monkeypatch.setattr(algebra, "resolve_device", lambda _: "cuda")
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (torch_algebra._ROOM_BYTES - 1, 2**34))
+    assert isinstance(algebra.algebra_for(runtime), NumpyAlgebra)

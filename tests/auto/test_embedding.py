@@ -83,7 +83,7 @@ def test_torch_halves_a_batch_that_does_not_fit(runtime, tiny_model, monkeypatch
 
 
 def test_torch_leaves_float16_when_it_overflows(tiny_model):
-    backend = TorchBackend(Path(tiny_model), "cpu", first_token=False, threads=1)
+    backend = TorchBackend(Path(tiny_model), "cpu", pooling="mean", threads=1)
     backend._model.encoder.layer[0].intermediate.dense.weight.data *= 1e6
     backend.dtype = torch.float16
     assert np.isfinite(backend.pool([np.array([2, 9, 3])])).all()
@@ -119,6 +119,35 @@ def test_a_torn_shard_is_passed_over(runtime, tiny_model, kept):
     (shard,) = runtime.cache_dir.rglob("*.npy")
     shard.write_bytes(shard.read_bytes()[:kept])
     assert np.array_equal(embed(TEXTS, str(tiny_model), runtime), whole)
+
+
+def test_a_garbled_shard_is_encoded_again_and_removed(runtime, tiny_model, encoded):
+    whole = embed(TEXTS, tiny_model, runtime)
+    (shard,) = runtime.cache_dir.rglob("*.npy")
+    shard.write_bytes(shard.read_bytes()[:-20] + bytes(20))
+    for _ in range(2):
+        assert np.array_equal(embed(TEXTS, tiny_model, runtime), whole)
+    assert (len(encoded), shard.exists()) == (2 * len(TEXTS), False)
+
+
+def test_a_default_encoders_shards_from_before_checksums_are_kept(runtime, encoded):
+    whole = embed(TEXTS, ENGLISH_MODEL, runtime)
+    (shard,) = runtime.cache_dir.rglob("*.npy")
+    shard.rename(shard.with_stem("f" * 32))
+    assert np.array_equal(embed(TEXTS, ENGLISH_MODEL, runtime), whole)
+    assert len(encoded) == len(TEXTS)
+
+
+def test_a_full_gpu_leaves_the_encoding_to_the_cpu(runtime, tiny_model, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
+
+    monkeypatch.setattr(encoder, "resolve_device", lambda _: "cuda")
+    monkeypatch.setattr(TorchBackend, "__init__", full)
+    with pytest.raises(torch.OutOfMemoryError):
+        embed(TEXTS, tiny_model, replace(runtime, device="cuda"))
+    assert len(embed(TEXTS, tiny_model, runtime)) == len(TEXTS)
+    assert "gpu_full" in runtime.report.warnings
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(runtime, tiny_model):

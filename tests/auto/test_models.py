@@ -1,17 +1,24 @@
 """The saved model, the probe, and fine-tuning."""
 
+import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
+from labelsieve.errors import InputError
 from labelsieve.methods import auto
-from labelsieve.methods.auto import sampling
+from labelsieve.methods.auto import probe, sampling
+from labelsieve.methods.auto.context import Context
+from labelsieve.methods.auto.evidence import fine_tuning
 from labelsieve.methods.auto.probe import Probe
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
 from tests.support.needs import ROOT
+from tests.support.tiny_models import tiny_encoder
 
 
 def saved(examples, runtime):
@@ -39,10 +46,57 @@ def test_the_model_of_clean_mined_pairs_still_knows_a_mismatch(runtime):
 
 
 def test_a_probe_learns_whichever_labels_it_is_given(runtime):
-    probe, labels = Probe(topics().texts, runtime), topics().labels
+    student, labels = Probe(topics().texts, runtime), topics().labels
     for taught in (labels, 2 - labels):
-        chances = probe.fit(np.eye(3)[taught.astype(int)]).predict(probe.features(np.arange(147)))
+        head = student.fit(np.eye(3)[taught.astype(int)])
+        chances = head.predict(student.features(np.arange(147)))
         assert np.array_equal(chances.argmax(axis=1), taught)
+
+
+def save_probe(encoder, runtime):
+    student = Probe(topics().texts[::4], runtime, str(encoder))
+    head = student.fit(np.eye(3)[topics().labels[::4].astype(int)])
+    probe.save(runtime.scratch_dir, str(encoder), student.feature_map, head, runtime)
+    return lambda: probe.predict(runtime.scratch_dir, topics().texts[:5], runtime)
+
+
+def test_a_saved_model_refuses_a_folder_whose_weights_have_changed(runtime, tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "encoder")
+    predict = save_probe(folder, runtime)
+    assert predict().shape == (5, 3)
+    tiny_encoder(folder, layers=1)
+    with pytest.raises(InputError, match="does not hold the weights that this model was trained"):
+        predict()
+
+
+def test_a_model_saved_before_prompts_were_read_gets_the_vectors_it_learnt_from(
+    runtime, tiny_model, tmp_path
+):
+    folder = shutil.copytree(tiny_model, tmp_path / "encoder")
+    predict = save_probe(folder, runtime)
+    expected = predict()
+    prompts = {"prompts": {"own": "a good dog "}, "default_prompt_name": "own"}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    assert np.abs(np.log(predict() / expected)).max() > 0.1
+    (runtime.scratch_dir / "probe.json").write_text(json.dumps({"encoder": str(folder)}))
+    assert predict() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("cause", ["no CLS token", "too little memory"])
+def test_fine_tuning_that_was_not_asked_for_gives_way(
+    runtime, tiny_model, tmp_path, monkeypatch, cause
+):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    folder = shutil.copytree(tiny_model, tmp_path / "encoder")
+    monkeypatch.setattr(fine_tuning.TextModel, "start", full)
+    if cause == "no CLS token":
+        file = folder / "tokenizer_config.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"cls_token": None}))
+    context = Context(topics(), None, runtime, kernel=False)
+    assert not fine_tuning.fine_tune_if_possible(context, str(folder), check_sample=None)
+    assert cause in runtime.report.warnings["effort_lowered"]
 
 
 def test_fast_loads_no_heavy_library(runtime):

@@ -5,13 +5,12 @@ import pytest
 from labelsieve.methods import load_method
 from labelsieve.methods.interface import MethodInput
 from labelsieve.models.training.trainer import Trainer
-from tests.support.tiny_models import tiny_encoder
 from tests.training.toys import Recorder, options_for
 
 
 @pytest.fixture(scope="session")
-def encoder(tmp_path_factory):
-    return str(tiny_encoder(tmp_path_factory.mktemp("encoder")))
+def encoder(tiny_model):
+    return tiny_model
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ import runpy, sys
 sys.modules.update(dict.fromkeys({ABSENT.split()}))
 runpy.run_module("benchmarks.gpu", run_name="__main__")
 """
-    arguments = ["--device", "cpu", "--layers", "1", "--rows", "48"]
+    arguments = ["--device=cpu", "--layers=1", "--heads=1", "--rows=48", "--threads=1"]
     printed = subprocess.check_output(
         [sys.executable, "-c", script, *arguments], cwd=ROOT, text=True
     )

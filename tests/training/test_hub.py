@@ -4,10 +4,13 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
+import torch
+from safetensors.numpy import save
 
 from labelsieve.errors import InputError, UnavailableError
 from labelsieve.models import hardware
 from labelsieve.models.hub import fetch_model
+from labelsieve.worker.failures import explain
 
 FILES = ["config.json", "1_Pooling/config.json", "model.safetensors", "pytorch_model.bin", "own.py"]
 
@@ -22,7 +25,7 @@ def hub(monkeypatch):
     """Stands in for the hub's client, and lists what was asked of it."""
     hub = SimpleNamespace(files=list(FILES), calls=[], failure=None, updates=[(0, 50)])
 
-    def model_info(name, timeout):
+    def model_info(name, revision, timeout):
         hub.calls.append("listing")
         return SimpleNamespace(
             sha="abc", siblings=[SimpleNamespace(rfilename=f) for f in hub.files]
@@ -36,7 +39,7 @@ def hub(monkeypatch):
         for bar, size in hub.updates:
             bars[bar].update(size)
         (local_dir / file).parent.mkdir(exist_ok=True)
-        (local_dir / file).write_text(revision)
+        (local_dir / file).write_bytes(save({}) if file.endswith("safetensors") else b"{}")
 
     monkeypatch.setattr(huggingface_hub, "model_info", model_info)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
@@ -129,3 +132,26 @@ def test_asking_for_a_gpu_that_is_not_there(monkeypatch, runtime):
     assert hardware.resolve_device(replace(runtime, device="auto")) == "cpu"
     with pytest.raises(UnavailableError, match="finds no GPU"):
         hardware.resolve_device(replace(runtime, device="cuda"))
+
+
+def test_a_card_that_torch_sees_but_cannot_run_is_no_gpu(monkeypatch):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert not hardware.gpu_works.__wrapped__()
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"), "of GPU memory"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"), "of GPU memory"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "out of memory"),
+        (MemoryError(), "out of memory"),
+    ],
+)
+def test_running_out_of_memory_is_not_called_a_fault(error, words):
+    failure = explain(error)
+    assert (failure.code, words in failure.message) == ("out_of_memory", True)

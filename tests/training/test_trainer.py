@@ -192,3 +192,12 @@ def test_a_folder_that_holds_no_usable_model_is_explained(trainer_for, tmp_path)
     (folder / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(InputError, match="cannot be loaded"):
         trainer_for(reviews(), folder)
+
+
+def test_the_optimiser_takes_its_memory_before_the_first_batch(trainer_for):
+    trainer = trainer_for(reviews(16))
+    moments = [trainer.optimiser.state[weight]["exp_avg"] for weight in trainer.weights]
+    train(trainer, reviews(16))
+    assert moments[0] is trainer.optimiser.state[trainer.weights[0]]["exp_avg"]
+    assert moments[0].any()
+    assert not torch.backends.cuda.cudnn_sdp_enabled()

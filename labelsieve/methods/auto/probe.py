@@ -1,7 +1,7 @@
 """A quick linear model on frozen features. It is what an `auto` job saves."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from labelsieve.methods.auto.features.linear import Ridge
 from labelsieve.methods.auto.optimiser import softmax
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.algebra import algebra_for
+from labelsieve.models.hub import at_revision, model_revision
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
@@ -77,18 +78,28 @@ def fit_head(ridge: Ridge, features: Matrix, folds: Ints, targets: Floats | Matr
     return Head(weights * minimize_scalar(loss, bounds=_TUNED.sharpness_bounds, options=options).x)
 
 
-def save(folder: Path, model: str, feature_map: FeatureMap, head: Head) -> None:
+def save(
+    folder: Path, model: str, feature_map: FeatureMap, head: Head, runtime: Runtime | None = None
+) -> None:
+    """With `runtime`, the model is pinned to the encoder's present revision."""
     tensors = feature_map.tensors() | {"weights": head.weights}
     save_file(
         {name: np.ascontiguousarray(part) for name, part in tensors.items()}, folder / _TENSORS
     )
-    (folder / _CARD).write_text(json.dumps({"encoder": model}), encoding="utf-8")
+    card = {"encoder": model, "revision": model_revision(model, runtime) if runtime else None}
+    (folder / _CARD).write_text(json.dumps(card), encoding="utf-8")
 
 
 def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     """Labels `texts` with a saved model: a probability per class, or one column of scores."""
     tensors = load_file(folder / _TENSORS)
-    corpus = Corpus(texts, json.loads((folder / _CARD).read_bytes())["encoder"], runtime)
+    card = json.loads((folder / _CARD).read_bytes())
+    encoder = card["encoder"]
+    if "revision" not in card:  # Saved before encoders were pinned, or run as their files say.
+        runtime = replace(runtime, plain_pooling=True)
+    elif card["revision"]:
+        encoder = at_revision(encoder, card["revision"], runtime)
+    corpus = Corpus(texts, encoder, runtime)
     head = Head(tensors["weights"])
     predictions = np.empty((len(texts), head.weights.shape[1]))
     with threadpool_limits(1, "blas"):

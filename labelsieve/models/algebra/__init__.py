@@ -9,10 +9,12 @@ __all__ = ["Algebra", "Array", "algebra_for"]
 
 def algebra_for(runtime: Runtime) -> Algebra:
     # SciPy and torch are both slow to import, and a job needs only one of them here.
-    if resolve_device(runtime) == "cpu":
-        from labelsieve.models.algebra.numpy_algebra import NumpyAlgebra
+    if resolve_device(runtime) == "cuda":
+        from labelsieve.models.algebra import torch_algebra
 
-        return NumpyAlgebra(runtime.threads)
-    from labelsieve.models.algebra.torch_algebra import TorchAlgebra
+        # LAPACK gives the same in seconds, so a crowded GPU is no reason to fail.
+        if torch_algebra.gpu_has_room():
+            return torch_algebra.TorchAlgebra(runtime.threads, "cuda")
+    from labelsieve.models.algebra.numpy_algebra import NumpyAlgebra
 
-    return TorchAlgebra(runtime.threads, "cuda")
+    return NumpyAlgebra(runtime.threads)

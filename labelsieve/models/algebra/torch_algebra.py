@@ -1,5 +1,6 @@
 """`Algebra` on a torch device."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,15 @@ import torch
 from numpy.typing import NDArray
 
 from labelsieve.arrays import Ints
-from labelsieve.models.algebra.base import Algebra, Array
+from labelsieve.models.algebra.base import Algebra, Array, Piece, Result
+
+_ROOM_BYTES = 2 << 30
+"""Several times what the features of a full sample and their factors take."""
+
+
+def gpu_has_room() -> bool:
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info()[0] >= _ROOM_BYTES
 
 
 class TorchAlgebra(Algebra):
@@ -16,6 +25,16 @@ class TorchAlgebra(Algebra):
         # torch loads its CUDA solvers on first use, which must not be from two threads at once.
         torch.linalg.cholesky(torch.eye(1, device=device))
         self._device = torch.device(device)
+
+    def each(self, work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+        """Out of memory, it works on one piece at a time from then on."""
+        pieces = list(pieces)
+        if self._threads > 1:
+            try:
+                return super().each(work, pieces)
+            except torch.OutOfMemoryError:
+                self._threads = 1
+        return super().each(work, pieces)
 
     def put(self, array: NDArray[Any]) -> Array:
         return torch.from_numpy(array).to(self._device)

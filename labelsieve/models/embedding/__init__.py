@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from labelsieve.arrays import Ints
 from labelsieve.models.embedding.cache import EmbeddingCache, text_keys
+from labelsieve.models.embedding.pipeline import read_pipeline
+from labelsieve.models.hub import model_stamp
 from labelsieve.models.runtime import Runtime
 
 _TEXTS_PER_SHARD = 8192
@@ -43,7 +45,8 @@ def embed(texts: Sequence[str], model: str, runtime: Runtime) -> NDArray[np.floa
 def embed_layers(texts: Sequence[str], model: str, runtime: Runtime) -> Embeddings:
     """Encodes each distinct text once, unless the cache has it."""
     keys, first, index = np.unique(text_keys(texts), return_index=True, return_inverse=True)
-    cache = EmbeddingCache(runtime.cache_dir, model)
+    pipeline = read_pipeline(model, runtime)
+    cache = EmbeddingCache(runtime.cache_dir, model, f"{model_stamp(model, runtime)} {pipeline}")
     vectors, found = cache.read(keys)
     missing = np.flatnonzero(~found)
     if len(missing) == 0:
@@ -52,7 +55,7 @@ def embed_layers(texts: Sequence[str], model: str, runtime: Runtime) -> Embeddin
     # Imported late, so that a job whose texts are all cached loads no encoder.
     from labelsieve.models.embedding.encoder import Encoder
 
-    encoder = Encoder(model, runtime)
+    encoder = Encoder(model, runtime, pipeline)
     if not found.any():
         vectors = np.empty((len(keys), 2, encoder.width), np.int8)
     # Texts of like length share a shard, which fills the batches.

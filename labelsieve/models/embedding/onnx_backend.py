@@ -12,7 +12,8 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from labelsieve.arrays import Ints
-from labelsieve.models.embedding.onnx_graph import build_graph
+from labelsieve.models.embedding.onnx_graph import build_graph, weight_names
+from labelsieve.models.embedding.pipeline import token_weights
 
 _WEIGHTS = "model.safetensors"
 _WORDS = "embeddings.word_embeddings.weight"
@@ -31,14 +32,17 @@ def supports(folder: Path, config: dict[str, Any]) -> bool:
         config.get("model_type") in ("bert", "roberta", "xlm-roberta")
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
+        and not config.get("is_decoder")
         and file.exists()
     ):
         return False
     with safe_open(file, "numpy") as tensors:
         names = tensors.keys()
         types = [tensors.get_slice(name).get_dtype() for name in names if name.endswith(_WORDS)]
+        # A checkpoint that lacks weights is left to transformers, which says which.
+        whole = len(types) == 1 and _own_names(names).keys() >= weight_names(config)
     fits = 48 * config["num_hidden_layers"] * config["hidden_size"] ** 2 < _LARGEST_GRAPH
-    return fits and types in (["F32"], ["F16"])
+    return whole and fits and types in (["F32"], ["F16"])
 
 
 class OnnxBackend:
@@ -50,17 +54,15 @@ class OnnxBackend:
         folder: Path,
         config: dict[str, Any],
         tokenizer: Tokenizer,
-        first_token: bool,
+        pooling: str,
         threads: int,
     ) -> None:
         self.width: int = config["hidden_size"]
         # A batch is too small to share out, so each thread takes its own.
         self.batches_at_once = threads
-        self._first_token = first_token
+        self._pooling = pooling
         self._file = cast(Any, safe_open(folder / _WEIGHTS, "numpy"))
-        names = self._file.keys()
-        prefix = next(name for name in names if name.endswith(_WORDS)).removesuffix(_WORDS)
-        self._names = {_modern(name.removeprefix(prefix)): name for name in names}
+        self._names = _own_names(self._file.keys())
 
         self._words = self._weights(_WORDS)
         skipped = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
@@ -81,12 +83,25 @@ class OnnxBackend:
         for length, alike in groupby(windows, len):
             embedded = self._words[np.stack(list(alike))] + self._positions[:length]
             middle, last = self._session.run(None, {"embedded": embedded})
-            summary = last[:, 0] if self._first_token else last.mean(axis=1)
-            pooled.append(np.stack([middle.mean(axis=1), summary], axis=1))
+            pooled.append(np.stack([middle.mean(axis=1), self._summarise(last)], axis=1))
         return np.concatenate(pooled)
+
+    def _summarise(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
+        if self._pooling == "mean":
+            return np.asarray(states.mean(axis=1))
+        if self._pooling == "max":
+            return np.asarray(states.max(axis=1))
+        (weights,) = token_weights(self._pooling, np.array([states.shape[1]]))
+        return np.asarray(weights @ states)
 
     def _weights(self, name: str) -> NDArray[np.float32]:
         return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+
+
+def _own_names(names: list[str]) -> dict[str, str]:
+    """The file's name for each weight of the bare encoder."""
+    prefix = next(name for name in names if name.endswith(_WORDS)).removesuffix(_WORDS)
+    return {_modern(name.removeprefix(prefix)): name for name in names}
 
 
 def _modern(name: str) -> str:

@@ -18,6 +18,16 @@ _LARGEST_WEIGHT = 64
 """Without VNNI, two products of a byte and a weight are summed in 16 bits, which must hold them."""
 
 
+def weight_names(config: dict[str, Any]) -> set[str]:
+    """All that a model of this shape needs, with the three tables that make its input."""
+    parts = [f"attention.self.{part}" for part in _ATTENTION] + ["intermediate.dense"]
+    parts += [f"{a}.{b}" for a in ("attention.output", "output") for b in ("dense", "LayerNorm")]
+    layers = range(config["num_hidden_layers"])
+    modules = ["embeddings.LayerNorm", *(f"encoder.layer.{n}.{p}" for n in layers for p in parts)]
+    tables = {f"embeddings.{kind}_embeddings.weight" for kind in ("word", "position", "token_type")}
+    return tables | {f"{module}.{part}" for module in modules for part in ("weight", "bias")}
+
+
 def build_graph(weights: Weights, config: dict[str, Any], int8: bool) -> bytes:
     """A model from `embedded` (texts × tokens × width, with no padding) to each layer's states.
 

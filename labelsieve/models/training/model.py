@@ -12,12 +12,17 @@ from transformers import AutoModel
 
 from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
-from labelsieve.models.hub import fetch_model
+from labelsieve.models.hub import CONFIG_FILES, TOKENIZER_FILES, fetch_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.batches import Tokens, prediction_batches, tokenise
 from labelsieve.models.training.card import Card
 from labelsieve.models.training.heads import HEADS
-from labelsieve.models.training.pretrained import compute_dtype, load_pretrained, prepare_device
+from labelsieve.models.training.pretrained import (
+    compute_dtype,
+    load_pretrained,
+    load_tokenizer,
+    prepare_device,
+)
 from labelsieve.schemas.examples import Texts
 
 Advance = Callable[[float], None]
@@ -128,12 +133,22 @@ def _first_token(module: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor,
     return tuple(each[:, :1] for each in states)
 
 
+def can_fine_tune(name: str, runtime: Runtime) -> bool:
+    """Whether `TextModel` takes an encoder that can embed. It reads no weights."""
+    folder = fetch_model(name, runtime, CONFIG_FILES + TOKENIZER_FILES)
+    try:
+        return load_tokenizer(folder, name).cls_token is not None
+    except InputError:
+        return False
+
+
 def _load_encoder(folder: Path, name: str) -> tuple[Any, Any]:
     encoder, tokenizer = load_pretrained(AutoModel, folder, name)
     if encoder.config.is_encoder_decoder or tokenizer.cls_token is None:
         raise InputError(
             "unsupported_model",
-            f"The model {name!r} is not a text encoder. Choose one such as BERT or RoBERTa.",
+            f"The model {name!r} is not a text encoder with a CLS token, which fine-tuning needs. "
+            "Choose one such as BERT or RoBERTa.",
         )
     if encoder.config.model_type in (*_BERT_LIKE, "mpnet"):
         encoder.pooler = None  # The heads have their own.

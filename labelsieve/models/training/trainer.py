@@ -189,7 +189,17 @@ def _make_optimiser(
     ]
     if layer:
         groups.append({"params": [layer.q], "peak": layer.learning_rate})
-    return torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
+    # AdamW would take this memory in its first step, where running out cannot be retried. Taken
+    # now, it is the batch that runs out, and that can be split.
+    for group in optimiser.param_groups:
+        for weight in group["params"]:
+            optimiser.state[weight] = {
+                "step": weight.new_zeros(()),
+                "exp_avg": torch.zeros_like(weight),
+                "exp_avg_sq": torch.zeros_like(weight),
+            }
+    return optimiser
 
 
 def rate_factor(position: float, warmup: float) -> float:

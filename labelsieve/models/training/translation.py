@@ -1,8 +1,11 @@
 """Back-translation with sequence-to-sequence models."""
 
+import gzip
 import hashlib
 import json
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import uuid4
 
 import numpy as np
@@ -23,9 +26,9 @@ _MAX_TOKENS = 256
 def back_translate(texts: Sequence[str], options: BackTranslation, runtime: Runtime) -> list[str]:
     """The result is cached: it takes longer than training, and a resumed job needs it again."""
     key = hashlib.sha256(json.dumps([options.model_dump(), texts]).encode()).hexdigest()
-    cached = runtime.cache_dir / f"translations-{key}.json"
-    if cached.exists():
-        return list(json.loads(cached.read_bytes()))
+    cached = runtime.cache_dir / f"translations-{key}.json.gz"
+    with suppress(OSError, EOFError, ValueError, zlib.error):  # gzip's checksum finds any damage.
+        return list(json.loads(gzip.decompress(cached.read_bytes())))
 
     def leg(start: int) -> Advance:
         return lambda fraction: runtime.report.progress("translating", start + fraction, 2)
@@ -36,7 +39,7 @@ def back_translate(texts: Sequence[str], options: BackTranslation, runtime: Runt
 
     runtime.cache_dir.mkdir(parents=True, exist_ok=True)
     draft = cached.with_suffix(f".{uuid4().hex}")
-    draft.write_text(json.dumps(home))
+    draft.write_bytes(gzip.compress(json.dumps(home).encode()))
     draft.replace(cached)
     return home
 

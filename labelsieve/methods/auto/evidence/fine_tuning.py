@@ -15,8 +15,9 @@ from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.models.hardware import is_out_of_memory, release_gpu_memory
 from labelsieve.models.training.card import Card
-from labelsieve.models.training.model import TextModel
+from labelsieve.models.training.model import TextModel, can_fine_tune
 from labelsieve.models.training.trainer import Trainer, TrainingSet
 from labelsieve.schemas.methods import TrainingOptions
 
@@ -24,6 +25,26 @@ _TUNED = PARAMETERS.fine_tuning
 _PARTS = _TUNED.models
 _TRAINING_SHARE = 0.85
 """Of an epoch's time. The rest goes on predicting."""
+
+
+def fine_tune_if_possible(
+    context: Context, encoder: str, check_sample: Callable[[], Findings]
+) -> bool:
+    """For a job that did not ask to fine-tune, and so must not fail for it. Says whether it did."""
+    reason = f"The encoder {encoder!r} has no CLS token and cannot be fine-tuned"
+    if can_fine_tune(encoder, context.runtime):
+        try:
+            fine_tune(context, encoder, check_sample)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            reason = f"There was too little memory to fine-tune {encoder!r}"
+        else:
+            return True
+        context.fine_tuned = None
+        release_gpu_memory()
+    context.runtime.report.warn("effort_lowered", f"{reason}, so the job ran at the fast effort.")
+    return False
 
 
 def fine_tune(context: Context, encoder: str, check_sample: Callable[[], Findings]) -> None:
