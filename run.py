@@ -3,6 +3,7 @@
 
     python3 run.py demo                  or any other labelsieve command
     python3 run.py test [PYTEST ARGS]    paths are relative to this file
+    python3 run.py test --quick          only the tests that start no server and train no model
 
 Standard library only, in syntax that Python 3.6 reads, so that an old Python gets a plain message.
 """
@@ -10,6 +11,8 @@ Standard library only, in syntax that Python 3.6 reads, so that an old Python ge
 import hashlib
 import importlib.util
 import os
+import platform
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +20,9 @@ from contextlib import suppress
 from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
+# constraints.txt has wheels for no newer Python, and for no older macOS.
+NEWEST_PYTHON = (3, 14)
+OLDEST_MACOS = 14
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 # Says what was installed, and from which files. Written last.
@@ -45,13 +51,51 @@ def check_python() -> None:
         )
 
 
+def check_wheels_exist() -> None:
+    """pip would take minutes to fail, in words that suggest a fault in the network."""
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        sys.exit(
+            f"labelsieve's libraries have no builds for Python 3.{sys.version_info[1]}. "
+            f"Run this file with Python 3.{OLDEST_PYTHON[1]} to 3.{NEWEST_PYTHON[1]}."
+        )
+    macos = platform.mac_ver()[0]
+    if macos and (platform.machine() != "arm64" or int(macos.split(".")[0]) < OLDEST_MACOS):
+        sys.exit(
+            f"On a Mac, the libraries that labelsieve pins need macOS {OLDEST_MACOS} or newer and "
+            f"a Python for Apple silicon. This is macOS {macos} on {platform.machine()}. Use such "
+            "a Python, or run labelsieve in Docker: see docs/deployment.md."
+        )
+
+
 def succeeds(python: Path, *arguments: str) -> bool:
-    """Runs one set-up step, leaving stdin and stdout to the user's command."""
-    command = [str(python), *arguments]
-    status = subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)
-    if status < 0:
-        sys.exit(f"The set-up was ended by signal {-status}. Run the same command to start again.")
-    return status == 0
+    """Runs one set-up step. Its output is shown if it fails, and until then a line at a time."""
+    lines = []
+    with subprocess.Popen(
+        [str(python), *arguments],
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    ) as step:
+        for line in step.stdout or ():
+            lines.append(line)
+            show_status(line)
+    show_status("")
+    if step.returncode:
+        say("".join(lines).rstrip())
+    if step.returncode < 0:
+        sys.exit(
+            f"The set-up was ended by signal {-step.returncode}. "
+            "Run the same command to start again."
+        )
+    return step.returncode == 0
+
+
+def show_status(line: str) -> None:
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        print(line.strip()[:width].ljust(width), end="\r", file=sys.stderr, flush=True)
 
 
 def create_venv() -> None:
@@ -69,6 +113,7 @@ def create_venv() -> None:
 
 
 def install(extras: str) -> None:
+    check_wheels_exist()
     if UNFINISHED.exists() or not (program("python").exists() and program("pip").exists()):
         create_venv()
     say("Installing labelsieve and its dependencies. The first time, this takes a few minutes.")

@@ -10,6 +10,7 @@ import pytest
 from tests.support.needs import ROOT
 
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+MAC = "import platform; platform.mac_ver = lambda: ['{}']; platform.machine = lambda: '{}'"
 
 BACKEND = """
 import os, signal, zipfile
@@ -75,6 +76,7 @@ def test_two_runs_at_once_install_once_and_each_becomes_the_command(checkout):
     outputs = [run.communicate() for run in runs]
 
     assert sorted("Installing" in stderr for _, stderr in outputs) == [False, True]
+    assert not any("standin" in stderr for _, stderr in outputs), "pip's own output was shown."
     for run, (stdout, _) in zip(runs, outputs, strict=True):
         assert stdout == f"{run.pid}|{checkout.parent}|clean|my file.csv\n"
         assert run.returncode == 7
@@ -96,6 +98,7 @@ def test_a_failed_install_is_explained_and_runs_nothing(checkout):
     stdout, stderr = run.communicate()
 
     assert (run.returncode, stdout) == (1, "")
+    assert "RuntimeError: no such package" in stderr
     assert stderr.splitlines()[-1].startswith("The install failed")
 
 
@@ -113,6 +116,9 @@ def test_an_install_that_was_killed_starts_again_from_nothing(checkout):
     ("pretence", "message"),
     [
         ("sys.version_info = (3, 9, 0)", "needs Python 3.11 or newer, and this is 3.9."),
+        ("sys.version_info = (3, 15, 0)", "no builds for Python 3.15."),
+        (MAC.format("15.1", "x86_64"), "This is macOS 15.1 on x86_64."),
+        (MAC.format("13.6", "arm64"), "need macOS 14 or newer"),
         ("sys.modules['ensurepip'] = None", "sudo apt install python3."),
     ],
 )
