@@ -2,8 +2,21 @@ import pytest
 
 from labelsieve.models.runtime import Runtime
 from tests.support.deployment import MODEL_DIR, Deployment
+from tests.support.quick import is_quick
 from tests.support.servers import Postgres, Redis
 from tests.support.tiny_models import tiny_encoder
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="only tests that start no server and train no model"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = filter(is_quick, items)
 
 
 @pytest.fixture(scope="session")
