@@ -201,3 +201,10 @@ def test_the_optimiser_takes_its_memory_before_the_first_batch(trainer_for):
     assert moments[0] is trainer.optimiser.state[trainer.weights[0]]["exp_avg"]
     assert moments[0].any()
     assert not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_short_epoch_reports_its_loss_as_it_goes(trainer_for):
+    trainer, examples, steps = trainer_for(reviews(48)), reviews(48), []
+    rows = TrainingSet(trainer.model.tokenise(examples.texts), examples.labels)
+    trainer.train_epoch(1, rows, lambda _: steps.append(trainer.steps))
+    assert steps == [1, 2, 3]

@@ -74,6 +74,8 @@ class Trainer:
         self.model.train()
         batches = training_batches(rows.tokens.lengths, self.options.batch_size, random)
         outputs, losses, unread = [], [], []
+        # In smaller blocks for a short epoch, whose curve would otherwise stay blank to its end.
+        block = min(_STEPS_PER_READ, max(1, len(batches) // _STEPS_PER_READ))
         for done, batch in enumerate(batches, 1):
             # The schedule follows the fraction done, since an epoch's size is not known ahead.
             self._position = (epoch - 1 + (done - 0.5) / len(batches)) / self.options.epochs
@@ -88,7 +90,7 @@ class Trainer:
 
             outputs.append(output)
             unread.append(loss)
-            if len(unread) == _STEPS_PER_READ or done == len(batches):
+            if len(unread) == block or done == len(batches):
                 losses += self._read(unread)
                 unread.clear()
             advance(done / len(batches))
