@@ -15,8 +15,9 @@ from tests.support import samples
         ("xxx", "go_on"),
         ("." * 19, "too_early"),
         ("." * 20, "stop"),
-        ("x" * 50 + "." * 27, "go_on"),
-        ("x" * 50 + "." * 28, "stop"),
+        ("x" * 50 + "." * 40, "go_on"),
+        ("x" * 50 + "." * 41, "stop"),
+        ("x...." * 40 + "." * 30, "go_on"),
         ("." * 50 + "x..x..x", "go_on"),
     ],
 )
@@ -51,7 +52,7 @@ def test_a_review_goes_past_the_flags_and_then_stops(deployment):
         assert [each.answer for each in said] == ["go_on"] * 30 + ["stop"]
         assert said[-1].sentence == (
             "You can stop: 2 of the last 30 checks found a wrong label. At that rate the next 30 "
-            "rows would have about 2 (1 to 5)."
+            "rows would have 1 to 5."
         )
         drawn = {each.row for each in client.draw_audit(job["id"], 60).rows}
         others = {each.row for each in client.decisions(dataset_id)} - drawn

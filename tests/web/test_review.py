@@ -2,9 +2,9 @@
 
 import pytest
 from playwright.sync_api import expect
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
-from labelsieve.db.tables import row_holds
+from labelsieve.db.tables import jobs, row_holds
 from tests.web.tables import CLASSES, as_jsonl, awkward_rows, scored_pairs
 
 
@@ -200,6 +200,31 @@ def test_the_review_goes_on_past_the_last_flag_and_says_when_to_stop(page, team,
     expect(page.locator(".advice.stop")).to_contain_text("You can stop: 2 of the last 30 checks")
 
 
+def test_a_pattern_is_named_and_a_weak_model_is_not_vouched_for(page, team, job):
+    def set_summary(summary):
+        with team.backend.db.write() as connection:
+            connection.execute(update(jobs).filter_by(id=job["id"]).values(summary=summary))
+
+    pattern = {"number": 9, "kind": "rater", "description": "Rows by <i>hasty</i>", "rows": 3}
+    set_summary(job["summary"] | {"skill": "weak", "patterns": [pattern]})
+    try:
+        page.goto(f"/jobs/{job['id']}/review?pattern=9")
+        expect(page.locator("#pattern")).to_contain_text(pattern["description"])
+        expect(page.get_by_role("link", name="Table")).to_have_attribute(
+            "href", f"/jobs/{job['id']}/table?pattern=9&show=flagged"
+        )
+        page.goto(f"/jobs/{job['id']}/table?level=worth_a_look")
+        assert "level=worth_a_look" in page.locator(".bulk").get_attribute("data-bulk")
+        assert "safe" not in page.locator("main").inner_text().lower()
+        asked = []
+        page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+        page.get_by_role("button", name="Accept all").click()
+        assert "its suggestions may add errors" in asked[0]
+        assert team.decisions(job) == {}
+    finally:
+        set_summary(job["summary"])
+
+
 def test_carrying_over_is_previewed_and_the_record_fits_a_phone(page, team, job):
     old, rows = job["spec"]["dataset_id"], awkward_rows()
     for row in (0, 2):
@@ -252,6 +277,7 @@ def test_the_table_grows_as_it_is_scrolled(page, job):
 def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team, job):
     audit = team.api("POST", f"/jobs/{job['id']}/audit", json={"size": 120})
     url = f"/jobs/{job['id']}/audit"
+    assert "Go on with the audit" in team.http.get(f"/jobs/{job['id']}").text
 
     # Rows 7 and 2 have the same label, and only row 7 is flagged. Nothing else may differ.
     def without_the_row(row):

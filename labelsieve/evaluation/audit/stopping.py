@@ -9,8 +9,9 @@ import numpy as np
 from labelsieve.arrays import Bools, Ints
 from labelsieve.evaluation.audit.intervals import Interval
 
-WINDOW = 30
-"""The rule looks at this many of the last answers."""
+SHORTEST_WINDOW, LONGEST_WINDOW = 30, 100
+"""The rule looks at the later half of the answers, within these lengths. With a short window
+throughout, a long review that pays would sooner or later be stopped by a run of right labels."""
 FEWEST_TO_STOP = 20
 PAYS = 0.1
 """A review pays while at least this share of its checks find a wrong label."""
@@ -46,7 +47,8 @@ def recent_yield(ranks: Ints, wrong: Bools, open_ranks: Ints) -> Yield:
     skipped = np.searchsorted(open_ranks, ranks)
     in_turn = skipped <= most_skipped(np.arange(len(ranks)))
     reach = len(ranks) if in_turn.all() else int(in_turn.argmin())
-    recent = wrong[:reach][-WINDOW:]
+    window = min(max(reach // 2, SHORTEST_WINDOW), LONGEST_WINDOW)
+    recent = wrong[:reach][-window:]
     checked, found = len(recent), int(recent.sum())
     return Yield(checked, found, _wilson(found, checked) if checked else None)
 

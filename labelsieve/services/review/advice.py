@@ -15,6 +15,7 @@ from labelsieve.services.review import audits, job_decisions
 from labelsieve.services.review.columns import ReviewedColumn, allowed_labels
 from labelsieve.services.review.decision_log import current_on_column
 
+_NEXT_ROWS = 30
 _LABELLED = findings_table.c.given.is_not(None)
 
 
@@ -24,9 +25,9 @@ def get(scope: Scope, job_id: str) -> Advice:
         dataset = find_dataset(connection, scope, job.dataset_id)
         answers = _answers(connection, job)
         # Rows that `repair` changes anyway may be passed over, as they are after a refinement.
-        most = int(stopping.most_skipped(np.array(len(answers)))) + stopping.WINDOW
+        most = int(stopping.most_skipped(np.array(len(answers)))) + _NEXT_ROWS
         skipped = _open_ranks(connection, job, FindingFilter(repairable=False), most)
-        repairs = _open_ranks(connection, job, FindingFilter(repairable=True), stopping.WINDOW)
+        repairs = _open_ranks(connection, job, FindingFilter(repairable=True), _NEXT_ROWS)
     wrong = []
     if answers:
         allowed = allowed_labels(scope, dataset, ReviewedColumn.of_job(job))
@@ -37,7 +38,7 @@ def get(scope: Scope, job_id: str) -> Advice:
         np.array(wrong, bool),
         np.array(skipped, int),
     )
-    next_rows = min(len(skipped) + len(repairs), stopping.WINDOW)
+    next_rows = min(len(skipped) + len(repairs), _NEXT_ROWS)
     expected = low = high = None
     if found.share is not None:
         expected, low, high = (round(end * next_rows) for end in found.share)
@@ -87,10 +88,10 @@ def _sentence(advice: Advice, *, repairs_left: bool) -> str:
     rows = "row" if advice.next_rows == 1 else f"{advice.next_rows} rows"
     figures = (
         f"{advice.wrong or 'none'} of the last {checks} found a wrong label. At that rate the "
-        f"next {rows} would have about {advice.expected} ({advice.low} to {advice.high})"
+        f"next {rows} would have {advice.low} to {advice.high}"
     )
     if advice.answer == "go_on":
-        return f"Go on: {figures}, though the rate falls as the rows get less suspect."
+        return f"Go on: {figures}, but expect fewer, as each is less suspect than the last."
     if advice.answer == "too_early":
         return f"Check a few more to be sure: {figures}."
     # The same answers speak against the model's repairs further down.

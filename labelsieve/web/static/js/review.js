@@ -108,6 +108,7 @@ async function saving(row, request, force) {
       notice.append(button);
     }
     shown?.append(notice);
+    notice.scrollIntoView({ block: "nearest" });
     // The label is about to be typed again, and its letters must not be taken for shortcuts.
     const field = shown?.querySelector(".other input:valid");
     field?.focus();
