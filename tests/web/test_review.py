@@ -213,8 +213,9 @@ def test_a_pattern_is_named_and_a_weak_model_is_not_vouched_for(page, team, job)
         expect(page.get_by_role("link", name="Table")).to_have_attribute(
             "href", f"/jobs/{job['id']}/table?pattern=9&show=flagged"
         )
-        page.goto(f"/jobs/{job['id']}/table?level=worth_a_look")
-        assert "level=worth_a_look" in page.locator(".bulk").get_attribute("data-bulk")
+        level = ranked(team, job)[0]["level"]
+        page.goto(f"/jobs/{job['id']}/table?level={level}")
+        assert f"level={level}" in page.locator(".bulk").get_attribute("data-bulk")
         assert "safe" not in page.locator("main").inner_text().lower()
         asked = []
         page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
