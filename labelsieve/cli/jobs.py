@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,7 +12,9 @@ from labelsieve.cli.options import (
     Given,
     JobId,
     Json,
+    Level,
     Limit,
+    Pattern,
     Repairable,
     Search,
     Server,
@@ -20,6 +22,7 @@ from labelsieve.cli.options import (
     Suggested,
     Undecided,
     column,
+    interactive,
     open_session,
 )
 from labelsieve.errors import LabelsieveError, NotFoundError
@@ -52,12 +55,8 @@ def jobs(limit: Limit = 20, after: After = None, server: Server = None, json: Js
 def findings(
     job_id: JobId,
     flagged: Flagged = None,
-    level: Annotated[
-        Literal["likely_wrong", "worth_a_look"] | None, typer.Option(help="Only these flags.")
-    ] = None,
-    pattern: Annotated[
-        int | None, typer.Option(metavar="N", help="Only the rows of this pattern of the summary.")
-    ] = None,
+    level: Level = None,
+    pattern: Pattern = None,
     repairable: Repairable = None,
     undecided: Undecided = None,
     given: Given = None,
@@ -139,7 +138,7 @@ def verdict(
                 session, job_id, test, show, fine_tune=fine_tune, seeds=seeds, **columns
             )
         found = session.verdict(job.id)
-    display.print_warnings(job.warnings)
+    display.print_warnings(found.warnings)
     if json:
         display.print_json(found)
     job.checked()
@@ -190,7 +189,10 @@ def delete(
             "--dataset", help="Also erase its dataset, with its other jobs and decisions."
         ),
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+    ask: Annotated[
+        bool | None,
+        typer.Option("--ask/--no-ask", help="Ask before work is erased. [default: in a terminal]"),
+    ] = None,
     server: Server = None,
 ) -> None:
     """Erase a job's findings and model. It says what else goes, and in a terminal asks first."""
@@ -202,12 +204,12 @@ def delete(
         if dataset:
             found = session.dataset(job.spec.dataset_id)
             if found.work != Work(jobs=1):  # That is the job that was named.
-                _announce(f"the dataset {found.name}", deleting.lost_with_dataset(found), yes)
+                _announce(f"the dataset {found.name}", deleting.lost_with_dataset(found), ask)
             session.delete_dataset(found.id)
         else:
             related = (*session.jobs(dataset_id=job.spec.dataset_id), *session.jobs(state="queued"))
             lost = deleting.lost_with_job(job, related, lambda each: _audit_if_any(session, each))
-            _announce(f"job {job_id}", lost, yes)
+            _announce(f"job {job_id}", lost, ask)
             session.delete_job(job_id)
 
 
@@ -218,14 +220,14 @@ def _audit_if_any(session: "Session", job_id: str) -> "Audit | None":
         return None
 
 
-def _announce(target: str, lost: list[str], yes: bool) -> None:
+def _announce(target: str, lost: list[str], ask: bool | None) -> None:
     """A script is told and not asked, since nobody is there to answer."""
     from labelsieve.cli.display import printable
 
     if not lost:
         return
     print(printable(" ".join([f"Deleting {target}.", *lost])), file=sys.stderr)
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty() and not typer.confirm("Go on?"):
+    if interactive(ask) and not typer.confirm("Go on?"):
         raise LabelsieveError("not_confirmed", "Nothing was deleted.")
 
 
