@@ -71,6 +71,7 @@ def test_verdicts_predictions_and_deleting(sign_in, new_team):
     for row in team.api("POST", f"{url}/audit", json={"size": 20})["rows"]:
         answer = {"action": "drop" if row["row"] in samples.WRONG_ROWS else "keep"}
         team.api("PUT", f"/datasets/{dataset_id}/decisions/{row['row']}", json=answer)
+    assert "changed on 20 rows since this verdict" in team.http.get(f"{url}/report").text
     refined = team.wait(team.api("POST", f"{url}/refine"))
     assert "(precision)" in team.http.get(f"{url}/report").text
     report = team.http.get(f"/jobs/{refined['id']}/report").text

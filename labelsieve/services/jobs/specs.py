@@ -97,6 +97,8 @@ def _check_labels_differ(connection: Connection, dataset: Record, mapping: Mappi
     # Mined pairs all have one class, and can be checked.
     if sample.distinct > 1 or sample.filled < MIN_USABLE_ROWS or len(mapping.text or ()) != 1:
         return
+    if mapping.task in sample.no_label:  # Its one value may mean no label, as the job will say.
+        return
     query = select(dataset_rows.c.cells).where(dataset_rows.c.dataset_id == dataset.id)
     names: dict[str, str] = {}
     with connection.execute(query, execution_options={"yield_per": 5000}) as rows:

@@ -21,6 +21,7 @@ from labelsieve.services.access.records import (
 )
 from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import job_decisions
 
 _FEWEST_ROWS = 50
 _NEWEST = jobs_table.c.id.desc()
@@ -99,8 +100,11 @@ def _check_can_hold_out(summary: Summary, spec: JobSpec) -> None:
 
 def _present(connection: Connection, scope: Scope, record: Record) -> Verdict:
     job = jobs.present(record)
+    found = dict(record.result or {})
+    if changed := job_decisions.changed_warning(connection, record):
+        found["caveats"] = [*found["caveats"], changed]
     return Verdict(
-        **record.result or {},
+        **found,
         id=job.id,
         job_id=record.parent_id,
         request=VerdictRequest.model_validate(record.request, extra="ignore"),

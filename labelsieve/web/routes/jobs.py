@@ -1,6 +1,5 @@
 """Jobs: the list, one while it runs and once it has results, a comparison, and the downloads."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -12,7 +11,7 @@ from labelsieve.schemas.findings import ExportOptions
 from labelsieve.schemas.jobs import JobQuery
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import exports, follow_ups, history, jobs, metrics, workers
-from labelsieve.services.review import browsing, verdicts
+from labelsieve.services.review import browsing
 from labelsieve.web import wording
 from labelsieve.web.confusion_grid import grid_of
 from labelsieve.web.grounds import grounds_of
@@ -48,15 +47,14 @@ def show_job(request: Request, caller: Caller, job_id: str) -> Response:
         return page(request, "running.html", job_view=job_view, grounds=grounds, stopping=stopping)
     if job.kind == "predictions":
         return page(request, "predictions.html", job_view=job_view, grounds=grounds)
-    series, status = metrics.get(caller, job_id), status_of(caller, job)
-    verdict = verdicts.newest_answered(caller, job_id) or status.verdict
+    series = metrics.get(caller, job_id)
     entries = history.dataset_entries(caller)
     return page(
         request,
         "results.html",
         job_view=job_view,
         grounds=grounds,
-        review_status=replace(status, verdict=verdict),
+        review_status=status_of(caller, job),
         grid=grid_of(job.summary),
         has_curves=len(series.steps) > 1 or len(series.epochs) > 1,
         datasets={id_: wording.dataset_name(entry) for id_, entry in entries.items()},

@@ -36,9 +36,8 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     )
     examples, test, caveats = read.examples, None, []
     if source := job_input.others.get("test"):
-        columns = plan.test_set.model_dump(include={"text", "label"}) if plan.test_set else {}
-        table, mapping = source.open(), source.mapping.model_copy(update=columns)
-        other = files.read_examples(table, mapping, job_input.settings, like=examples)
+        table = source.open()
+        other = files.read_examples(table, source.mapping, job_input.settings, like=examples)
         test = other.examples
         for warning in (*table.warnings, *other.warnings):
             report.warn(warning.code, f"In the test set: {warning.message}")
