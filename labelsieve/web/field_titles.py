@@ -11,6 +11,8 @@ TITLES = {
     "encoding": "Encoding",
     "decimal": "Decimal mark",
     "sheet": "Sheet",
+    "no_label": "Mark for no label",
+    "conventions": "Other tools' layouts",
     "text": "Text",
     "label": "Label",
     "task": "The labels are",
@@ -31,11 +33,18 @@ CHOICES = {
         "json": "JSON",
         "parquet": "Parquet",
         "xlsx": "XLSX",
+        "fasttext": "fastText",
+        "rasa": "Rasa YAML",
     },
     "delimiter": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"},
-    "quoting": {"standard": "enclose a cell", "none": "are ordinary characters"},
+    "quoting": {
+        "standard": "enclose a cell",
+        "none": "are ordinary characters",
+        "backslash": "are escaped by a backslash",
+    },
     "header": {"true": "names the columns", "false": "is data"},
     "decimal": {".": "point", ",": "comma"},
+    "conventions": {"true": "are recognised", "false": "are read as plain columns"},
     "task": {task: kind.plural.capitalize() for task, kind in KINDS.items()},
 }
 

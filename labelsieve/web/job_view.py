@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-from labelsieve.schemas.common import Label
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import find_cleaning_job, find_job_with_findings
 from labelsieve.services.jobs import jobs
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import browsing
-
-_KEYS = "1234567890"
 
 
 @dataclass(frozen=True)
@@ -27,16 +24,6 @@ class JobView:
         """Only of a job that has findings."""
         assert self.job.summary is not None
         return self.job.summary
-
-    @property
-    def label_keys(self) -> dict[str, Label]:
-        """The label that each digit gives. Empty where there are more labels than digits."""
-        summary = self.summary
-        if names := summary.class_names:
-            return dict(zip(_KEYS, names, strict=False)) if len(names) <= len(_KEYS) else {}
-        scores: dict[str, Label] = {f"{band.low:g}": band.low for band in summary.scale}
-        are_digits = all(band.low == band.high for band in summary.scale) and {*scores} <= {*_KEYS}
-        return scores if are_digits else {}
 
 
 def view_of(scope: Scope, job_id: str) -> JobView:

@@ -49,7 +49,9 @@ templates.globals |= {
 
 
 def render(template: str, **context: object) -> str:
-    return _UNWRITABLE.sub("\ufffd", templates.get_template(template).render(context))
+    html = _UNWRITABLE.sub("\ufffd", templates.get_template(template).render(context))
+    # Unescaped, a carriage return is parsed as a line feed, and a name with one would not match.
+    return html.replace("\r", "&#13;")
 
 
 def page(request: Request, template: str, *, status: int = 200, **context: object) -> HTMLResponse:

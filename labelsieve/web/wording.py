@@ -55,11 +55,6 @@ def advice(message: str) -> Markup:
     return prose(in_page_words(message))
 
 
-def exact(name: str) -> Markup:
-    """For an attribute. An HTML parser makes a line feed of a carriage return unless escaped."""
-    return escape(name).replace("\r", Markup("&#13;"))
-
-
 def duration(seconds: float) -> str:
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 1.5 * size:
@@ -98,5 +93,5 @@ def dataset_name(dataset: DatasetEntry) -> str:
 
 
 _FIGURES = (number, count, percent, doubt, duration, date, ago)
-_WORDS = (label, clip, cell, prose, advice, exact, job_name, job_options, dataset_name)
+_WORDS = (label, clip, cell, prose, advice, job_name, job_options, dataset_name)
 FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (*_FIGURES, *_WORDS)}

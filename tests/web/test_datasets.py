@@ -76,8 +76,10 @@ def test_reading_again_keeps_a_dataset_with_a_decision_made_since_the_page_loade
     read_again(page)
     expect(page.locator("#kept")).to_contain_text("was kept, with its 1 decision.")
     assert len(new_team.api("GET", "/datasets")["data"]) == 2
-    offered = page.get_by_label("Earlier upload").locator("option:checked")
+    offered = page.locator("[data-method=baseline] [name=validation_dataset_id] option").last
     expect(offered).to_have_text(re.compile(f"topics.csv · 120 rows · .* · {dataset['id'][-4:]}"))
+    page.get_by_role("link", name="Bring its decisions in").click()
+    expect(page.locator("#plan")).to_contain_text("1 decision can be carried over.")
 
 
 def test_the_sheet_columns_and_options_are_remembered(page, new_team):

@@ -72,11 +72,6 @@ def show_dataset(
     )
 
 
-def _checks(caller: Scope, dataset_id: str, limit: int) -> list[Job]:
-    """The dataset's newest jobs that check its labels."""
-    return history.newest_jobs(caller, history.CHECKS, limit, dataset_id=dataset_id)
-
-
 def _standing(caller: Scope, dataset_id: str) -> list[Job]:
     """The newest check that has a result, and after it the newest job if that is another."""
     done = history.newest_jobs(caller, history.CHECKS, 1, dataset_id=dataset_id, state="succeeded")
