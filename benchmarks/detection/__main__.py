@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.data import Dataset
-from benchmarks.detection import peer, runs
+from benchmarks.detection import peer, runs, sets
 from benchmarks.detection.measures import Answer, Measures, measure
 from benchmarks.detection.runs import Results, Variants
 from benchmarks.detection.tables import tables
@@ -31,13 +31,14 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=Path("build/detection"))
     parser.add_argument("--cache", type=Path, help="for embeddings; by default under --results")
     parser.add_argument("--thorough", action="store_true", help="also fine-tune, which is slow")
+    parser.add_argument("--tuning", action="store_true", help="leave the held-out sets alone")
     arguments = parser.parse_args()
 
-    every = runs.REAL + runs.INJECTED + runs.CLEAN
     work: list[tuple[str, Tool, tuple[runs.Run, ...]]] = [
-        ("fast", lambda *given: {"auto": _auto("fast", *given)}, every),
+        ("fast", lambda *given: {"auto": _auto("fast", *given)}, runs.EVERY),
+        ("samples", _on_samples, runs.EVERY),
         ("verified", _with_verified_rows, runs.VERIFIED),
-        ("cleanlab", _cleanlab, every),
+        ("cleanlab", _cleanlab, tuple(run for run in runs.EVERY if run not in runs.HARD)),
     ]
     if arguments.thorough:
         work.append(("thorough", lambda *given: {"auto": _auto("thorough", *given)}, runs.THOROUGH))
@@ -48,6 +49,8 @@ def main() -> None:
         runtime = Runtime.of(settings, cache, Path(scratch))
         for name, tool, wanted in work:
             for run in wanted:
+                if arguments.tuning and run.name in runs.HELD_OUT:
+                    continue
                 print(f"{name}: {run}", file=sys.stderr, flush=True)
                 results.ensure(name, run, partial(tool, run.load(arguments.data), runtime))
     print(tables(results))
@@ -63,6 +66,14 @@ def _with_verified_rows(dataset: Dataset, runtime: Runtime) -> Variants:
     return {
         f"draw {draw}": _auto("fast", data.verify(dataset, runs.VERIFIED_ROWS, draw), runtime)
         for draw in range(runs.VERIFIED_DRAWS)
+    }
+
+
+def _on_samples(dataset: Dataset, runtime: Runtime) -> Variants:
+    return {
+        f"{rows} rows, draw {draw}": _auto("fast", sets.sample(dataset, rows, draw), runtime)
+        for rows in runs.SAMPLE_ROWS
+        for draw in range(runs.SAMPLE_DRAWS)
     }
 
 

@@ -30,6 +30,7 @@ def measure(dataset: Dataset, answer: Answer) -> Measures:
     wrong, p_wrong, flagged = dataset.wrong[scored], answer.p_wrong[scored], answer.flagged[scored]
     measures = {
         "flagged": flagged.mean(),
+        "changed": (answer.repaired != examples.labels)[scored].mean(),
         "error_before": wrong.mean(),
         "error_after": dataset.wrong_among(answer.repaired)[scored].mean(),
     }

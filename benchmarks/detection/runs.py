@@ -7,10 +7,13 @@ from pathlib import Path
 
 from benchmarks import data
 from benchmarks.data import Dataset
+from benchmarks.detection import sets
 from benchmarks.detection.measures import Measures
 
 VERIFIED_ROWS = 100
 VERIFIED_DRAWS = 5
+SAMPLE_ROWS = (400, 150)
+SAMPLE_DRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,11 @@ class Run:
     """The share of labels to replace."""
 
     def __str__(self) -> str:
-        return f"{self.name} {self.noise:.0%}" if self.noise else self.name
+        name = f"{self.name} {self.noise:.0%}" if self.noise else self.name
+        return f"{name} †" if self.name in HELD_OUT else name
 
     def load(self, folder: Path) -> Dataset:
-        return data.inject(data.load(folder, self.name), self.noise)
+        return data.inject(sets.load(folder, self.name), self.noise)
 
 
 INJECTED = (
@@ -35,18 +39,35 @@ INJECTED = (
     Run("banking77", 0.1),
 )
 CLEAN = (Run("stsb"), Run("sick"), Run("trec"), Run("banking77"))
+HARD = (Run("sst5"), Run("sst5-classes"))
+"""Clean too, but far from learnable."""
 REAL = (
     Run("trec-weak"),
     Run("noisyag-med"),
-    Run("yoruba"),
-    Run("opusparcus-en"),
-    Run("parabank-scored"),
+    Run("semeval-llm"),
+    Run("rte-crowd"),
+    Run("medical-cause-distant"),
+    Run("politeness-1rater"),
     Run("vader-tweets-1rater"),
+    Run("yoruba"),
     Run("vader-amazon-1rater"),
     Run("mlqe-roen-1rater"),
 )
-VERIFIED = (*REAL[:4], Run("vader-tweets-1rater"))
+DERIVED = (Run("pandalm-ab"), Run("weather-1rater"), Run("medical-treat-1rater"))
+MINED = (Run("opusparcus-en"), Run("parabank-scored"))
+EVERY = REAL + DERIVED + MINED + INJECTED + CLEAN + HARD
+VERIFIED = (*REAL[:2], Run("yoruba"), Run("opusparcus-en"), Run("vader-tweets-1rater"))
 THOROUGH = (Run("stsb", 0.2), Run("vader-tweets-1rater"))
+
+HELD_OUT = (
+    "yoruba",
+    "vader-amazon-1rater",
+    "mlqe-roen-1rater",
+    "weather-1rater",
+    "medical-treat-1rater",
+    "sick",
+)
+"""Look at no result of these sets while you choose a constant."""
 
 Variants = dict[str, Measures]
 """One tool's measures on one run: per setting for cleanlab, per draw with verified rows."""

@@ -7,7 +7,7 @@ from benchmarks.detection import runs
 from benchmarks.detection.measures import Measures
 from benchmarks.detection.runs import Results, Run
 
-_SHARES = ("flagged", "error_before", "error_after")
+_SHARES = ("flagged", "changed", "error_before", "error_after")
 _HIGHER_IS_BETTER = ("ap", "f1", "top")
 _COMPARED = {
     "ap": "AP",
@@ -19,10 +19,16 @@ _COMPARED = {
 
 
 def tables(results: Results) -> str:
+    """Has a row for each run whose results are there."""
     sections = {
-        "Injected noise": _against_cleanlab(results, runs.INJECTED),
         "Real noise, unaided": _against_cleanlab(results, runs.REAL),
+        "Real noise in sets made from crowds and preferences": _against_cleanlab(
+            results, runs.DERIVED
+        ),
+        "Mined pairs": _against_cleanlab(results, runs.MINED),
+        "Injected noise": _against_cleanlab(results, runs.INJECTED),
         "Clean data": _clean(results),
+        "What repair does": _repair(results),
         f"Real noise, with {runs.VERIFIED_ROWS} verified rows": _verified(results),
         "Repairing and smoothing scores": _scores(results),
         "Thorough": _thorough(results),
@@ -30,21 +36,43 @@ def tables(results: Results) -> str:
     return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items() if table)
 
 
+def _done(results: Results, wanted: Sequence[Run], tool: str = "fast") -> list[Run]:
+    return [run for run in wanted if results.read(tool, run)]
+
+
 def _against_cleanlab(results: Results, wanted: Sequence[Run]) -> str:
-    pairs = {str(run): (_ours(results, "fast", run), _best(results, run)) for run in wanted}
-    ours, theirs = zip(*pairs.values(), strict=True)
-    pairs["**mean**"] = _mean(ours), _mean(theirs)
-    rows = [
-        [name, _show(auto, "error_before")]
-        + [f"{_show(auto, key)} / {_show(peer, key)}" for key in _COMPARED]
-        for name, (auto, peer) in pairs.items()
-    ]
+    done = _done(results, wanted)
+    groups = {str(run): [run] for run in done} | {"**mean**": done}
+    if wanted is runs.REAL:
+        groups["mean of the held-out sets"] = [run for run in done if run.name in runs.HELD_OUT]
+    rows = []
+    for name, group in filter(lambda item: item[1], groups.items()):
+        auto = _mean([_ours(results, "fast", run) for run in group])
+        peer = _mean([_best(results, run) for run in group])
+        cells = [f"{_show(auto, key)} / {_show(peer, key)}" for key in _COMPARED]
+        rows.append([name, _show(auto, "error_before"), *cells])
     return _table(["auto / cleanlab", "wrong", *_COMPARED.values()], rows)
+
+
+def _repair(results: Results) -> str:
+    def points(measures: Measures) -> float:
+        return 100 * (measures["error_after"] - measures["error_before"])
+
+    rows = []
+    for run in _done(results, runs.EVERY, "samples"):
+        whole, samples = _ours(results, "fast", run), results.read("samples", run)
+        row = [str(run), _show(whole, "flagged"), _show(whole, "changed"), f"{points(whole):+.1f}"]
+        for size in runs.SAMPLE_ROWS:
+            draws = [points(each) for name, each in samples.items() if name.startswith(f"{size} ")]
+            row.append(f"{fmean(draws):+.1f} ({max(draws):+.1f})")
+        rows.append(row)
+    sizes = [f"{size} rows (worst)" for size in runs.SAMPLE_ROWS]
+    return _table(["points of error added", "flagged", "changed", "whole set", *sizes], rows)
 
 
 def _clean(results: Results) -> str:
     rows = []
-    for run in runs.CLEAN:
+    for run in _done(results, runs.CLEAN):
         settings = results.read("cleanlab", run)
         # A setting that flags nothing is best here and useless elsewhere, so it would mislead.
         noisy = results.read("cleanlab", next(r for r in runs.INJECTED if r.name == run.name))
@@ -58,7 +86,7 @@ def _clean(results: Results) -> str:
 
 def _verified(results: Results) -> str:
     rows = []
-    for run in runs.VERIFIED:
+    for run in _done(results, runs.VERIFIED):
         mean = _ours(results, "verified", run)
         removed = 1 - mean["error_after"] / mean["error_before"]
         rows.append([str(run), *(_show(mean, key) for key in _COMPARED), f"{removed:.1%}"])
@@ -67,7 +95,7 @@ def _verified(results: Results) -> str:
 
 def _scores(results: Results) -> str:
     rows = []
-    for run in runs.INJECTED + runs.REAL:
+    for run in _done(results, runs.INJECTED + runs.REAL):
         fast = _ours(results, "fast", run)
         if "rmse_smooth" in fast:
             row = [_show(fast, key) for key in ("rmse_before", "rmse_after", "rmse_smooth")]

@@ -37,6 +37,9 @@ class AutoOptions(MethodTraits):
     """`fast` never fine-tunes. The default is `thorough` on a GPU and `fast` elsewhere."""
     model: str | None = None
     """The encoder. By default it is chosen by the language of the texts."""
+    cross_encoder: bool | None = None
+    """For classes of pairs: also read each pair with an English model of entailment, which is
+    slow. By default it is used where the encoder cannot learn the classes, up to 5,000 rows."""
 
     def fine_tunes_on(self, device: str) -> bool:
         return self.effort == "thorough" if self.effort else device != "cpu"

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from labelsieve.models.language import ENGLISH_MODEL
 from labelsieve.schemas.examples import Examples
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, topics
 
@@ -40,6 +41,14 @@ def test_predictions_stand_in_for_the_encoder(runtime, careless, tmp_path):
     assert (found.model, found.save, found.neighbours) == (None, None, None)
     assert mistakes(found, wrong) < 0.6 * wrong.sum()
     assert found.p_wrong.mean() == pytest.approx(wrong.mean(), abs=0.03)
+
+
+def test_predictions_join_an_encoder_that_is_asked_for(runtime):
+    examples = flip(topics(), {3, 60, 120})
+    guesses = np.random.default_rng(0).dirichlet([1, 1, 1], 147)
+    found = detect(replace(examples, predictions=guesses), runtime, model=ENGLISH_MODEL)
+    assert flagged(found) == {3, 60, 120}
+    assert found.reasons[3].startswith("It reads like")
 
 
 def test_predicted_scores_stand_in_too(runtime):

@@ -25,6 +25,7 @@ def test_measures_leave_out_verified_rows():
     assert measure(data.Dataset("five", examples, np.zeros(5)), answer) == pytest.approx(
         {
             "flagged": 0.5,
+            "changed": 0.25,
             "error_before": 0.5,
             "error_after": 0.25,
             "ap": (1 + 2 / 3) / 2,

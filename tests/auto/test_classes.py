@@ -20,10 +20,8 @@ def test_wrong_labels_are_flagged_repaired_and_explained(runtime):
     found = detect(flip(topics(), WRONG), runtime)
     assert flagged(found) == WRONG == set(np.flatnonzero(found.repairable))
     assert np.array_equal(found.suggested, topics().labels)
-    assert found.reasons[3] == (
-        "It reads like the rows labelled “cooking”, not “weather”. "
-        "5 of its 5 nearest rows point the same way."
-    )
+    assert found.reasons[3].startswith("It reads like the rows labelled “cooking”, not “weather”. ")
+    assert found.reasons[3].endswith(" 5 of its 5 nearest rows point the same way.")
     assert {row for row, reason in enumerate(found.reasons) if reason} == WRONG
     assert set(found.neighbours[3]) <= set(range(49)) - {3}
     assert runtime.report.stages["checking labels"][-1] == 1

@@ -9,7 +9,7 @@ from labelsieve.methods.auto import optimiser
 from labelsieve.methods.auto.context import Batch
 from labelsieve.methods.auto.noise.model import Belief
 from labelsieve.methods.auto.noise.provenance import ProvenanceFit
-from labelsieve.methods.auto.noise.score_mixture import ScoreMixtureFit
+from labelsieve.methods.auto.noise.score_mixture import Levels, ScoreMixtureFit
 from labelsieve.methods.auto.noise.transitions import TransitionFit
 from labelsieve.methods.auto.noise.verified import Correction
 from labelsieve.methods.auto.optimiser import Optimiser, softmax
@@ -41,7 +41,8 @@ def transitions(random):
 
 def score_mixture(random):
     predictions = random.normal(size=(ROWS, 2))
-    return ScoreMixtureFit(predictions, 0.5 + 0.1 * predictions[:, 0] + random.normal(0, 0.2, ROWS))
+    scores = (0.5 + 0.1 * predictions[:, 0] + random.normal(0, 0.2, ROWS)).clip(0, 1)
+    return ScoreMixtureFit(predictions, scores, Levels.of(scores))
 
 
 def provenance(random):
@@ -53,7 +54,7 @@ def correction(random):
     logits, feature = random.normal(size=(2, ROWS, CLASSES)).astype(np.float32)
     candidates = np.tile(np.arange(float(CLASSES)), (ROWS, 1))
     right = candidates == sample.labels[:, None]
-    belief = Belief(softmax(logits), candidates, right, [feature], {})
+    belief = Belief(softmax(logits), softmax(logits), candidates, right, [feature], {})
     return Correction(belief, Batch(rows, sample, rows, None), Optimiser())
 
 

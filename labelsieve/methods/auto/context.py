@@ -18,6 +18,7 @@ from labelsieve.methods.auto.votes import Votes
 from labelsieve.models.algebra import algebra_for
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.methods import AutoOptions
 
 _PASSES = 2
 """A row that is learnt from takes this many times as long as one that is only scored."""
@@ -41,10 +42,19 @@ class Batch:
 
 class Context:
     def __init__(
-        self, examples: Examples, corpus: Corpus | None, runtime: Runtime, *, kernel: bool
+        self,
+        examples: Examples,
+        corpus: Corpus | None,
+        options: AutoOptions,
+        runtime: Runtime,
+        *,
+        kernel: bool,
     ) -> None:
         """`corpus` is None in a job without an encoder. `kernel` asks for kernel features."""
         self.examples, self.corpus, self.runtime = examples, corpus, runtime
+        self.options = options
+        self.warnings: dict[str, str] = {}
+        """Messages by their codes, which the job gets when it ends."""
         self.plan = plan = plan_sampling(examples, runtime.seed)
         self.votes = Votes(examples, plan.items)
         self.optimiser = Optimiser()

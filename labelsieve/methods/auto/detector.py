@@ -19,6 +19,8 @@ from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.methods.auto.noise.provenance import weigh_provenance
 from labelsieve.methods.auto.noise.verified import learn_from_verified
 from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.methods.auto.patterns import find_patterns
+from labelsieve.methods.auto.words import WordIndex
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
@@ -28,12 +30,13 @@ from labelsieve.schemas.methods import AutoOptions
 
 def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detection:
     examples, corpus = given.examples, None
-    if examples.predictions is None:
+    # The user's predictions stand in for the encoder, unless the job asks for one too.
+    if examples.predictions is None or options.model or options.effort == "thorough":
         corpus = Corpus(examples.texts, options.model or default_model(examples.texts), runtime)
     model_type = noise_model_for(examples)
 
     with threadpool_limits(1, "blas"):
-        context = Context(examples, corpus, runtime, kernel=model_type.uses_kernel)
+        context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         effort = "fast"
         if corpus and model_type.uses_kernel and _is_thorough(options, runtime):
             from labelsieve.methods.auto.evidence.fine_tuning import fine_tune  # It loads torch.
@@ -48,7 +51,8 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         neighbours = find_neighbours(findings, corpus, context) if corpus else None
 
     model = detector.model
-    warn(findings, model)
+    warn(findings, context)
+    words = WordIndex(findings, context.plan.sample)
     return Detection(
         p_wrong=findings.p_wrong,
         suggested=findings.suggested,
@@ -56,10 +60,11 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         repairable=findings.repairable,
         model=corpus.model if corpus else None,
         smoothed=findings.smoothed if model.smooths else None,
-        reasons=give_reasons(findings, model, neighbours),
+        reasons=give_reasons(findings, model, neighbours, words),
         neighbours=neighbours,
-        skill="good" if model.learnable else "none",
-        details={"effort": effort, "learnable": model.learnable},
+        skill=findings.skill,
+        details={"effort": effort, "learnable": model.correlation > 0},
+        patterns=find_patterns(findings, words),
         save=partial(detector.save, corpus.model, findings) if corpus else None,
     )
 
@@ -82,7 +87,12 @@ class _Detector:
             findings.scored[batch.rows] = True
             findings.p_wrong[batch.rows] = belief.p_wrong
             findings.reasons[batch.rows] = belief.reasons()
-            self.model.suggest(belief, batch, findings)
+            change = self.model.suggest(belief, batch, findings).astype(np.float32) - belief.right
+            findings.cautious_p_wrong[batch.rows] = (belief.cautious * ~belief.right).sum(axis=1)
+            findings.gain[batch.rows] = (belief.probabilities * change).sum(axis=1)
+            findings.cautious_gain[batch.rows] = (belief.cautious * change).sum(axis=1)
+        if self._context.plan.largest_fold > PARAMETERS.sampling.max_fold_share:
+            self.model.correlation = 0  # Most rows were scored by a model that saw almost none.
         self.model.decide(findings)
         findings.follow_verified()
         return findings

@@ -9,6 +9,7 @@ from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.methods.auto.words import WordEvidence, WordIndex, pair_sentence
 
 _TUNED = PARAMETERS.reasons
 _ROWS_AT_ONCE = 256
@@ -39,12 +40,13 @@ def find_neighbours(findings: Findings, corpus: Corpus, context: Context) -> Int
 
 
 def give_reasons(
-    findings: Findings, model: NoiseModel, neighbours: Ints | None
+    findings: Findings, model: NoiseModel, neighbours: Ints | None, words: WordIndex
 ) -> list[str | None]:
     """One for each flagged row."""
     examples, show = findings.examples, findings.examples.kind.show
     conflicting = model.context.votes.conflicting(findings.tolerance)
     notes = _provenance_notes(findings)
+    evidence = WordEvidence(findings, words)
     reasons: list[str | None] = [None] * len(examples)
     for row in np.flatnonzero(findings.flagged).tolist():
         given, suggested = show(examples.labels[row]), show(findings.suggested[row])
@@ -52,6 +54,7 @@ def give_reasons(
             reasons[row] = f"It was verified as {suggested}."
             continue
         reason = findings.reasons[row].format(given=given, suggested=suggested)
+        reason += pair_sentence(examples.texts[row]) if examples.paired else evidence.sentence(row)
         if neighbours is not None and model.uses_kernel:
             reason += _neighbour_note(findings, row, neighbours[row])
         if conflicting[row]:

@@ -1,12 +1,26 @@
 """From probabilities to findings: what is worth a look, and what is safe to change."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.summary import Skill
 
 _TUNED = PARAMETERS.findings
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """What differs between noise models in flagging and repairing."""
+
+    verified_margin: float
+    """How much likelier than the label a suggestion must be, once many rows are verified."""
+    min_flagged: float = _TUNED.min_flagged
+    bold: bool = True
+    """Whether the model learns from the labels, and so may have learnt some of their errors."""
 
 
 class Findings:
@@ -18,7 +32,11 @@ class Findings:
         self.verified = np.full(rows, np.nan) if examples.verified is None else examples.verified
         self.tolerance = examples.kind.tolerance(examples.labels)
         """How far from the truth a label may be and still be right."""
-        self.p_wrong, self.suggested, self.p_suggested, self.smoothed = np.zeros((4, rows))
+        self.p_wrong, self.suggested, self.smoothed = np.zeros((3, rows))
+        self.gain = np.zeros(rows)
+        """The probability that the suggestion is right, less the probability that the label is."""
+        self.cautious_p_wrong, self.cautious_gain = np.zeros((2, rows))
+        self.skill: Skill = "none"
         self.scored, self.flagged, self.repairable = np.zeros((3, rows), bool)
         self.reasons = np.full(rows, "", object)
         """The sentence of the source that speaks most against the label, yet to be filled in."""
@@ -28,16 +46,29 @@ class Findings:
         """The rows that have a label for the model to doubt."""
         return self.scored & self.examples.labelled & np.isnan(self.verified)
 
-    def decide(self, checked: Bools, learnable: bool, verified_margin: float) -> None:
+    def decide(self, checked: Bools, correlation: float, thresholds: Thresholds) -> None:
         """Flags and repairs among the `checked` rows."""
         self.p_wrong[~checked] = 0
-        if learnable:
-            worth_it = self.p_wrong >= _threshold(self.p_wrong[checked])
-            self.flagged = checked & worth_it & (self.suggested != self.examples.labels)
-        margin = np.interp(self.p_wrong.sum() / max(checked.sum(), 1), *_TUNED.margin_by_noise)
-        verified = (~np.isnan(self.verified)).sum()
-        margin = np.interp(verified, (0, _TUNED.many_verified), (margin, verified_margin))
-        self.repairable = self.flagged & (self.p_suggested > 1 - self.p_wrong + margin)
+        if correlation == 0 or not checked.any():
+            return
+        p_wrong = self.p_wrong[checked]
+        cut = _cut(p_wrong, self.cautious_p_wrong[checked] if thresholds.bold else p_wrong)
+        self.flagged = checked & (self.p_wrong >= max(cut, thresholds.min_flagged))
+        self.flagged &= self.suggested != self.examples.labels
+
+        aided = min(1, (~np.isnan(self.verified)).sum() / _TUNED.many_verified)
+        margin = np.interp(p_wrong.mean(), *_TUNED.margin_by_noise)
+        repairs = self.flagged & (
+            self.gain > margin + aided * (thresholds.verified_margin - margin)
+        )
+        repairs &= self.cautious_gain > (1 - aided) * _TUNED.cautious_margin
+        # Each repair wins or loses about one row. Together they must be most unlikely to lose.
+        gains = self.cautious_gain[repairs]
+        safe = gains.sum() >= _TUNED.standard_errors * np.sqrt((1 - gains**2).clip(0).sum())
+        proven = safe and repairs.sum() >= _TUNED.min_repairs_if_weak * checked.sum()
+        self.skill = "good" if proven or correlation >= _TUNED.good_correlation else "weak"
+        if safe and self.skill == "good":
+            self.repairable = repairs
 
     def keep_unflagged(self, labels: Floats) -> None:
         """A labelled row that is not flagged has its entry of `labels` for a suggestion."""
@@ -53,10 +84,16 @@ class Findings:
         self.suggested[verified] = self.smoothed[verified] = self.verified[verified]
 
 
-def _threshold(p_wrong: Floats) -> float:
-    """Where flagging should stop for the best expected F1, if the probabilities are true."""
-    if len(p_wrong) == 0:
-        return 1.0
+def _cut(p_wrong: Floats, cautious: Floats) -> float:
+    """Where flagging should stop.
+
+    Errors that fall at random are proven by the labels, and their probabilities are true, so the
+    cut is at the best expected F1. Errors that follow patterns are half learnt, and get far too low
+    a probability. They are still among the rows that are doubted much more than the average one.
+    """
     falling = np.sort(p_wrong)[::-1]
     expected = np.cumsum(falling) / (np.arange(1, len(falling) + 1) + falling.sum())
-    return max(float(falling[expected.argmax()]), _TUNED.min_flagged)
+    best = falling[expected.argmax()]
+    bold = min(best, _TUNED.flag_ratio * p_wrong.mean())
+    proven = cautious.sum() / max(p_wrong.sum(), 1e-9)
+    return float(np.interp(proven, _TUNED.proven_shares, (bold, best)))

@@ -2,18 +2,31 @@
 
 import numpy as np
 
+from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.noise.model import NoiseModel
-from labelsieve.schemas.examples import Examples
+from labelsieve.methods.auto.parameters import PARAMETERS
 
 
-def warn(findings: Findings, model: NoiseModel) -> None:
-    context = model.context
+def warn(findings: Findings, context: Context) -> None:
     examples, votes, report = context.examples, context.votes, context.runtime.report
-    for code, message in model.warnings():
+    for code, message in context.warnings.items():
         report.warn(code, message)
-    if not model.learnable:
-        report.warn("unlearnable_labels", _unlearnable(examples))
+    largest = context.plan.largest_fold
+    if examples.groups is not None and largest > PARAMETERS.sampling.large_fold_share:
+        report.warn(
+            "giant_group",
+            f"About {largest:.0%} of the rows are in one group, or in groups that copies link. "
+            "Only the other rows teach the model that checks them. Use smaller groups, or none.",
+        )
+    if findings.skill == "none":
+        report.warn("unlearnable_labels", _unlearnable(context))
+    if findings.skill == "weak":
+        report.warn(
+            "weak_model",
+            "The model learns these labels only weakly, so it cannot tell wrong labels from its "
+            "own mistakes. It ranks the rows, and changes none. Audit 100 rows and refine the job, "
+            "and it will repair what they bear out.",
+        )
     conflicting = np.flatnonzero(votes.conflicting(findings.tolerance))
     if len(conflicting):
         count = len(np.unique(votes.item_of_row[conflicting]))
@@ -32,14 +45,14 @@ def warn(findings: Findings, model: NoiseModel) -> None:
         )
 
 
-def _unlearnable(examples: Examples) -> str:
+def _unlearnable(context: Context) -> str:
     source, advice = (
         "texts",
         "that the text column is the right one, and that there are enough rows",
     )
-    if examples.predictions is not None:
+    if context.corpus is None:
         source, advice = "predictions", "that the prediction columns are the right ones"
-    elif examples.groups is not None:
+    elif context.examples.groups is not None:
         advice += " in enough groups"
     return (
         f"The model cannot learn the labels from the {source}: it does little better than chance, "

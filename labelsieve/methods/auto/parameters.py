@@ -23,6 +23,10 @@ class SamplingParameters:
     small_folds: int = 21
     """A small dataset can afford more folds, and misses the rows of one more."""
     small_rows: int = 2000
+    large_fold_share: float = 0.5
+    """A fold this large earns a warning."""
+    max_fold_share: float = 0.8
+    """With a larger one, nothing is flagged."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,30 @@ class FineTuningParameters:
 
 
 @dataclass(frozen=True)
+class EntailmentParameters:
+    max_frozen_correlation: float = 0.55
+    """Where the frozen encoder does better than this, the cross-encoder is not tried."""
+    min_rows: int = 100
+    """On fewer rows a trial shows nothing."""
+    trial_rows: int = 200
+    min_ratio: float = 0.8
+    """Of its correlation with the labels on trial to the frozen encoder's."""
+    max_rows: int = 5000
+    """More rows take so long that the job has to ask for it."""
+    core_seconds_per_row: float = 0.1
+    logit_scale: float = 3
+
+
+@dataclass(frozen=True)
+class OrderParameters:
+    min_classes: int = 4
+    """With three, the middle class's errors are most of the errors."""
+    min_class_rows: int = 15
+    min_share_on_line: float = 0.85
+    max_gap: float = 0.55
+
+
+@dataclass(frozen=True)
 class LearnabilityParameters:
     standard_errors: float = 2.2
     min_correlation: float = 0.07
@@ -120,12 +148,19 @@ class ClassNoiseParameters:
     """Drift is the share of rows that the prototype model alone would move to other classes."""
     prototype_share_by_rows: Curve = ((300, 1000), (0.35, 0.1))
     """On few rows, a handful of wrong labels close together can fool the flexible models."""
+    min_prototype_ratio: float = 0.5
+    """Of the prototype's correlation with the labels to the best one, for its full share."""
     estimate_floor: float = 0.3
     """Divided by the classes, and added to an estimate before its logarithm is taken."""
     probability_floor: float = 0.01
     """The same for a model's probabilities."""
     expected_noise: float = 0.2
     min_pseudo_counts: float = 2
+    cautious_noise: float = 0.02
+    cautious_strength: float = 1.0
+    """The cautious prior's pseudo-counts, in units of √rows."""
+    min_separation: float = 3.0
+    """Classes whose evidence lies further apart than this need no cautious fit."""
     sharpening: float = 4.0
     """Where classes lie far apart, a few wrong labels fit a flat model as well as a sharp one.
     This many nats for each e-fold of sharpness settle that in favour of the sharp one."""
@@ -153,8 +188,15 @@ class ScoreNoiseParameters:
     degrees_of_freedom: float = 12
     min_width: float = 0.02
     expected_outlier_rate: float = 0.2
+    rare_bands: int = 5
+    rare_quantile: float = 0.25
+    rare_ratio: float = 0.7
+    """Fewer are expected where that quantile of the bands has under this share of even use."""
     prior_strength: float = 0.03
     """Pseudo-counts at the expected outlier rate, as a share of the rows."""
+    cautious_outlier_rate: float = 0.02
+    cautious_strength: float = 0.5
+    """The cautious prior's pseudo-counts, in units of √rows."""
     start_outlier_odds: float = -2.0
     centre_spread: float = 0.5
     width_spread: float = 0.5
@@ -170,10 +212,19 @@ class ScoreNoiseParameters:
     min_repeated_share: float = 0.05
     min_disagreeing_share: float = 0.3
     """Copies that agree more often than this allows were not rated independently."""
-    rater_share: float = 0.25
-    """The share of an inlier's distance from its prediction that is the rater's own error."""
+    rating_share: float = 0.5
+    """The share of a single rating's distance from its prediction that is the rater's error."""
+    rating_steps: tuple[int, int] = (5, 25)
+    """Scores with so many even steps are taken for single ratings."""
+    max_steps: int = 100
+    max_commonest_share: float = 0.5
+    p_rating_otherwise: float = 0.25
+    min_share_on_steps: float = 0.98
+    leaning_prior_rows: float = 5
+    exact_share: float = 0.25
+    """The same share where the labels may be exact, such as means of many ratings."""
     rater_share_bounds: tuple[float, float] = (0.05, 0.8)
-    rater_spread_factor: float = 0.4
+    exact_spread_factor: float = 0.4
     """A guess must not be enough to flag rows that are merely hard to predict, so it is narrow."""
     rater_prior_rows: float = 5
     exact_label_scale: float = 3.0
@@ -196,6 +247,16 @@ class MinedPairParameters:
     length_weight: float = 0.3
     """Long texts that differ still have much in common."""
     min_gap: float = 0.05
+    random_quantile: float = 0.8
+    max_unproven_share: float = 0.05
+    min_proven_ratio: float = 0.5
+    """To repair more than that share, this many of them must be as unlike as random pairs."""
+    repair_probability: float = 0.65
+    min_flagged: float = 0.28
+    """The curve is fixed, so it learns no errors, and its low probabilities are truly low."""
+    copy_cosine: float = 0.9
+    """Where the label says that texts differ, a pair this alike is as likely wrong as right."""
+    copy_steepness: float = 30
     max_rows: int = 4096
     min_lead: float = 0.2
     """In standard deviations: how much more alike than random pairs the pairs must be."""
@@ -218,6 +279,7 @@ class VerifiedParameters:
     class_spread: float = 0.4
     rater_spread: float = 0.7
     rows_for_full_spread: int = 60
+    trusted_rows: int = 40
     """The first few rows that a person verifies tend to be the odd ones."""
     slip_rate: float = 0.01
     """People slip too, and one verified row must not overturn what a thousand others show."""
@@ -242,11 +304,21 @@ class OptimiserParameters:
 
 @dataclass(frozen=True)
 class FindingParameters:
-    min_flagged: float = 0.28
+    proven_shares: tuple[float, float] = (0.5, 0.85)
+    """Of the noise, from where the flags are boldest to where they are not bold at all."""
+    flag_ratio: float = 1.5
+    """A row that is this many times as suspect as the average one is worth a look."""
+    min_flagged: float = 0.08
     """However few errors there seem to be, a row less suspect than this is not worth a look."""
     margin_by_noise: Curve = ((0.03, 0.12), (0.7, 0.3))
     """How much likelier than the label a suggestion must be. Where the model finds few errors,
     most of them are its own."""
+    cautious_margin: float = 0.25
+    standard_errors: float = 2.5
+    """By how many of them the repairs together must be expected to remove errors."""
+    good_correlation: float = 0.45
+    min_repairs_if_weak: float = 0.03
+    """Under `good_correlation`, rows are repaired only if this share of them is proven wrong."""
     many_verified: int = 100
     """So many verified rows show what the probabilities are worth, and set the margin."""
 
@@ -259,6 +331,26 @@ class ReasonParameters:
     low_confidence_quantile: float = 0.2
     min_rater_flags: int = 5
     rater_flag_ratio: float = 1.5
+    words: int = 3
+    min_word_rows: int = 3
+    word_prior_rows: float = 3
+    word_standard_errors: float = 2.5
+    min_word_effect: float = 0.15
+
+
+@dataclass(frozen=True)
+class PatternParameters:
+    min_rows: int = 6
+    min_share: float = 0.02
+    """Of the flagged rows."""
+    min_lift: float = 1.5
+    significance: float = 0.01
+    max_of_a_kind: int = 4
+    max_words_tried: int = 20
+    max_overlap: float = 0.5
+    """A word whose rows mostly belong to an earlier word's pattern adds nothing."""
+    max_class_share: float = 0.9
+    """Where nearly all rows have one class, it is no news that the flagged ones do."""
 
 
 @dataclass(frozen=True)
@@ -269,6 +361,8 @@ class AutoParameters:
     probe: ProbeParameters = ProbeParameters()
     centres: CentreParameters = CentreParameters()
     fine_tuning: FineTuningParameters = FineTuningParameters()
+    entailment: EntailmentParameters = EntailmentParameters()
+    order: OrderParameters = OrderParameters()
     learnability: LearnabilityParameters = LearnabilityParameters()
     classes: ClassNoiseParameters = ClassNoiseParameters()
     scores: ScoreNoiseParameters = ScoreNoiseParameters()
@@ -278,6 +372,7 @@ class AutoParameters:
     optimiser: OptimiserParameters = OptimiserParameters()
     findings: FindingParameters = FindingParameters()
     reasons: ReasonParameters = ReasonParameters()
+    patterns: PatternParameters = PatternParameters()
 
 
 PARAMETERS = AutoParameters()

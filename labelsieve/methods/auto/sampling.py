@@ -21,6 +21,11 @@ class SamplingPlan:
     sample: Ints
     """The rows to learn from. Each has a given or a verified label."""
 
+    @property
+    def largest_fold(self) -> float:
+        """Its share of the sample. One giant group makes it large."""
+        return float(np.bincount(self.folds[self.sample]).max() / len(self.sample))
+
 
 def plan_sampling(examples: Examples, seed: int) -> SamplingPlan:
     random = np.random.default_rng(seed)

@@ -1,10 +1,13 @@
-"""How like a text is to the mean text of each class, and to the class's name."""
+"""How like a text is to the mean text of each class, and to the class's name.
+
+A model this simple cannot learn a labelling rule, so it sees the errors that a rule makes.
+"""
 
 import re
 
 import numpy as np
 
-from labelsieve.arrays import Matrix
+from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.evidence.source import Evidence, EvidenceSource
 from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
@@ -18,7 +21,6 @@ _WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
 class ClassCentres(EvidenceSource):
     @classmethod
     def applies(cls, context: Context) -> bool:
-        # The class of a pair is not what its texts are about, so it has no centre.
         examples = context.examples
         return context.corpus is not None and len(examples.classes) > 0 and not examples.paired
 
@@ -57,3 +59,29 @@ class ClassCentres(EvidenceSource):
     def _vectors(self, batch: Batch) -> Matrix:
         layers = self._corpus.layers(batch.rows, 0)
         return unit((layers - self._origin).reshape(len(layers), -1))
+
+
+class PairCentres(EvidenceSource):
+    """The class of a pair is not what its texts are about, but how they differ and agree."""
+
+    @classmethod
+    def applies(cls, context: Context) -> bool:
+        examples = context.examples
+        return context.corpus is not None and len(examples.classes) > 0 and examples.paired
+
+    def __init__(self, context: Context, targets: Matrix) -> None:
+        assert context.corpus is not None
+        self._corpus, sample = context.corpus, context.sample
+        self._origin = self._relations(sample.rows[:CHUNK_ROWS]).mean(axis=0)
+        self._centres = prototypes(self._vectors(sample), sample.folds, targets)
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        return [Evidence(self._centres.predict(self._vectors(batch), batch.folds), "prototype")]
+
+    def _relations(self, rows: Ints) -> Matrix:
+        left, right = (self._corpus.layers(rows, side).reshape(len(rows), -1) for side in (0, 1))
+        return np.stack([np.abs(left - right), left * right], axis=1)
+
+    def _vectors(self, batch: Batch) -> Matrix:
+        parts = unit(self._relations(batch.rows) - self._origin)
+        return unit(parts.reshape(len(parts), -1))

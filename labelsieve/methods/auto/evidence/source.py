@@ -48,4 +48,4 @@ class EvidenceSource(ABC):
 
     @abstractmethod
     def score(self, batch: Batch) -> list[Evidence]:
-        """The same kinds of evidence, in the same order, for every batch."""
+        """The same kinds of evidence, in the same order, for every batch. There may be none."""

@@ -24,6 +24,12 @@ def split_words(texts: Sequence[str]) -> list[list[str]]:
     return [_WORD.findall(_plain(text[: PARAMETERS.features.max_characters])) for text in texts]
 
 
+def readable_words(text: str) -> list[str]:
+    """Without punctuation, and with their accents, so that a person can find them in the text."""
+    words = _WORD.findall(text[: PARAMETERS.features.max_characters].lower())
+    return [word for word in words if word[0].isalnum()]
+
+
 def word_grams(words: list[list[str]], longest: int) -> csr_array:
     """Counts runs of up to `longest` words. Pairs also tell how a text begins and ends."""
     every = chain.from_iterable(("", *text, "") for text in words)

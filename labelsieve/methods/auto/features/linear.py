@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from labelsieve.arrays import Ints, Matrix
+from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.algebra import Algebra, Array
 from labelsieve.models.embedding import unit
@@ -85,6 +85,18 @@ def prototypes(vectors: Matrix, folds: Ints, shares: Matrix) -> FoldWeights:
     whole = _total(sums)
     weights = {fold: unit((whole - part).T).T for fold, part in sums.items()}
     return FoldWeights(weights, unit(whole.T).T)
+
+
+def correlation(predicted: Floats | Matrix, targets: Floats | Matrix) -> float:
+    """Pearson's r over all columns, or 0 where it is too small to be of use or may be chance."""
+    tuned = PARAMETERS.learnability
+    predicted, targets = predicted - predicted.mean(axis=0), targets - targets.mean(axis=0)
+    products = (predicted * targets).sum(dtype=np.float64)
+    spread = np.sqrt((predicted**2).sum(dtype=np.float64) * (targets**2).sum(dtype=np.float64))
+    # Two rows in different folds predict each other, which doubles the variance of the sum.
+    error = np.sqrt(2 / (len(targets) * max(targets.shape[1] - 1, 1)))
+    least = max(tuned.standard_errors * error, tuned.min_correlation)
+    return float(products / spread) if products > max(least * spread, 1e-9) else 0.0
 
 
 def _members(folds: Ints) -> dict[int, Ints]:

@@ -10,21 +10,23 @@ only prototype evidence. It is too simple to learn such a pattern, so it sees it
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelsieve.arrays import Bools, Floats, Matrix
+from labelsieve.arrays import Bools, Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.evidence.collection import EvidenceCollection
 from labelsieve.methods.auto.evidence.source import Evidence
-from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.features.linear import correlation
+from labelsieve.methods.auto.findings import Findings, Thresholds
 from labelsieve.methods.auto.noise.model import (
     Belief,
     NoiseModel,
-    predicts,
     sum_by_reason,
 )
+from labelsieve.methods.auto.noise.ordinal import OrdinalModel, class_ranks
 from labelsieve.methods.auto.noise.transitions import TransitionFit, TransitionModel
 from labelsieve.methods.auto.parameters import PARAMETERS, TransitionPrior
 from labelsieve.schemas.examples import MIN_CLASS_ROWS
@@ -36,52 +38,50 @@ _NAMED_CLASSES = 5
 class CategoricalModel(NoiseModel):
     """What all noise models over classes do with a belief."""
 
-    verified_margin = _TUNED.verified_margin
+    thresholds = Thresholds(_TUNED.verified_margin)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._classes = len(context.examples.classes)
         self._one_hot = context.examples.kind.targets
-        self._unlearnt: list[str] = []
 
-    def suggest(self, belief: Belief, batch: Batch, findings: Findings) -> None:
-        wrong = belief.probabilities * ~belief.right
-        findings.suggested[batch.rows] = np.where(belief.right, -1, wrong).argmax(axis=1)
-        findings.p_suggested[batch.rows] = wrong.max(axis=1)
+    def suggest(self, belief: Belief, batch: Batch, findings: Findings) -> Bools:
+        best = np.where(belief.right, -1, belief.probabilities).argmax(axis=1)
+        findings.suggested[batch.rows] = best
+        return np.asarray(belief.candidates == best[:, None])
 
     def decide(self, findings: Findings) -> None:
         labels = self.context.examples.labels
         _, index, counts = np.unique(labels, return_inverse=True, return_counts=True)
         checked = findings.checkable & (counts[index] >= MIN_CLASS_ROWS)
-        findings.decide(checked, self.learnable, self.verified_margin)
+        findings.decide(checked, self.correlation, self.thresholds)
         self._spare_unlearnt_classes(findings, checked)
+        findings.repairable &= self._can_repair_to()[findings.suggested.astype(np.int64)]
         findings.keep_unflagged(labels)
+
+    def _can_repair_to(self) -> Bools:
+        """A class that hardly any row has may be a typo."""
+        sample = self.context.sample
+        given, verified = (
+            self._one_hot(each).sum(axis=0) for each in (sample.examples.labels, sample.verified)
+        )
+        return np.asarray((given >= MIN_CLASS_ROWS) | (verified > 0))
 
     def corrected_targets(self, belief: Belief, findings: Findings) -> Floats | Matrix:
         verified = self._one_hot(self.context.sample.verified)
         return np.where(verified.any(axis=1, keepdims=True), verified, belief.probabilities)
 
-    def warnings(self) -> Iterable[tuple[str, str]]:
-        if self._unlearnt:
-            names = ", ".join(f"“{name}”" for name in self._unlearnt[:_NAMED_CLASSES])
-            rest = len(self._unlearnt) - _NAMED_CLASSES
-            more = f" and {rest} more" if rest > 0 else ""
-            yield (
-                "unlearnt_classes",
-                f"The model recognises too few rows of {names}{more} to judge them. Under half of "
-                "such a class is flagged, and none of it is repaired. Look at those rows yourself.",
-            )
-
     def _belief(
         self,
         batch: Batch,
         probabilities: Matrix,
+        cautious: Matrix,
         features: list[Matrix],
         support: dict[str, Matrix],
     ) -> Belief:
         candidates = np.broadcast_to(np.arange(float(self._classes)), probabilities.shape)
         right = candidates == batch.examples.labels[:, None]
-        return Belief(probabilities, candidates, right, features, support)
+        return Belief(probabilities, cautious, candidates, right, features, support)
 
     def _spare_unlearnt_classes(self, findings: Findings, checked: Bools) -> None:
         """A class that the model hardly ever accepts may be one that it failed to learn."""
@@ -89,12 +89,21 @@ class CategoricalModel(NoiseModel):
         flags = np.bincount(given[findings.flagged].astype(np.int64), minlength=self._classes)
         sizes = np.bincount(given[checked].astype(np.int64), minlength=self._classes)
         accepted = sizes - flags
+        names = []
         for unlearnt in np.flatnonzero((flags > accepted) & (accepted < _TUNED.min_accepted_rows)):
             rows = np.flatnonzero(findings.flagged & (given == unlearnt))
             worst_first = rows[np.argsort(-findings.p_wrong[rows], kind="stable")]
             findings.flagged[worst_first[(sizes[unlearnt] - 1) // 2 :]] = False
             findings.repairable[rows] = False
-            self._unlearnt.append(self.context.examples.classes[unlearnt])
+            names.append(self.context.examples.kind.show(unlearnt))
+        self.context.warnings.pop("unlearnt_classes", None)  # An earlier epoch's.
+        if names:
+            more = f" and {len(names) - _NAMED_CLASSES} more" if names[_NAMED_CLASSES:] else ""
+            self.context.warnings["unlearnt_classes"] = (
+                f"The model recognises too few rows of {', '.join(names[:_NAMED_CLASSES])}{more} "
+                "to check them. Under half of such a class is flagged, and none of it is repaired. "
+                "Look at those rows yourself."
+            )
 
 
 @dataclass(frozen=True)
@@ -102,9 +111,12 @@ class _Component:
     inputs: list[int]
     """The positions of the logits that it reads."""
     model: TransitionModel
+    cautious: TransitionModel
 
-    def posterior(self, logits: list[Matrix], votes: Matrix) -> Matrix:
-        return self.model.posterior(np.stack([logits[at] for at in self.inputs]), votes)
+    def posteriors(self, logits: list[Matrix], votes: Matrix) -> Matrix:
+        """That of the usual fit, and that of the cautious one."""
+        evidence = np.stack([logits[at] for at in self.inputs])
+        return np.stack([fit.posterior(evidence, votes) for fit in (self.model, self.cautious)])
 
 
 class ClassNoiseModel(CategoricalModel):
@@ -121,43 +133,72 @@ class ClassNoiseModel(CategoricalModel):
         raw = list(self._raw_logits(found))
         self._deviations = [max(each.std(), 1e-6) for each in raw]
         self._sample_logits = logits = self._standardised(raw)
-        self.learnable = any(
-            predicts(logits[at], given)
-            for at, each in enumerate(found)
-            if each.form in ("prediction", "estimate")
-        )
+        self._correlations = [correlation(each, given) for each in logits[: len(found)]]
+        flexible = [at for at, each in enumerate(found) if each.form != "prototype"]
+        best = max(flexible, key=self._correlations.__getitem__)
+        self.correlation = self._correlations[best]
         self._fit_components(found, labels, given)
+        self._ordinal = self._fit_ordinal(logits[best], labels.astype(np.int64))
+        if self._ordinal:
+            self.correlation = self._ordinal.correlation
         self._means = [logits[at].mean(axis=0) for at in self._confusion.inputs]
 
     def belief(self, batch: Batch) -> Belief:
         logits = self._sample_logits
         if batch is not self.context.sample:
             logits = self._standardised(self._raw_logits(self._evidence.of(batch)))
-        votes = self._votes(batch)
-        parts = [share * component.posterior(logits, votes) for share, component in self._mixture]
         inputs, weights = self._confusion.inputs, self._confusion.model.weights
+        if self._ordinal:
+            given = self._one_hot(batch.examples.labels)
+            probabilities, cautious = self._ordinal.posteriors([logits[at] for at in inputs], given)
+        else:
+            votes = self._votes(batch)
+            parts = [share * each.posteriors(logits, votes) for share, each in self._mixture]
+            probabilities, cautious = np.sum(parts, axis=0)
         features = [logits[at] - mean for at, mean in zip(inputs, self._means, strict=True)]
         support = sum_by_reason(
             [self._evidence.reasons[at] for at in inputs],
             [weight * logits[at] for at, weight in zip(inputs, weights, strict=True)],
         )
-        return self._belief(batch, np.sum(parts, axis=0), features, support)
+        return self._belief(batch, probabilities, cautious, features, support)
+
+    def _fit_ordinal(self, scores: Matrix, given: Ints) -> OrdinalModel | None:
+        context = self.context
+        ranks = class_ranks(context.examples.classes, given, scores)
+        if ranks is None:
+            return None
+        first, *_, last = map(context.examples.kind.show, np.argsort(ranks))
+        context.warnings["ordered_classes"] = (
+            f"The classes look ordered, from {first} to {last}, so they are treated as a scale. "
+            "Where neighbouring levels overlap, a label that is one level off is not flagged."
+        )
+        logits = [self._sample_logits[at] for at in self._confusion.inputs]
+        return OrdinalModel(ranks, logits, given, context.optimiser)
 
     def _fit_components(self, found: list[Evidence], labels: Floats, given: Matrix) -> None:
-        logits = self._sample_logits
+        logits, classes, optimiser = self._sample_logits, labels.astype(int), self.context.optimiser
+        # Where the texts fall into clusters that lie far apart, the task is not hard.
+        apart = any(
+            _separation(each.scores) > _TUNED.min_separation
+            for each in found
+            if each.form == "estimate"
+        )
         prior_weights = [each.prior_weight for each in found]
         prior_weights += [each.prior_weight for each in found if each.form == "estimate"]
 
-        def fit(recipe: tuple[TransitionPrior, list[int]]) -> _Component:
+        def solve(recipe: tuple[TransitionPrior, list[int]]) -> _Component:
             prior, inputs = recipe
             weights = np.array([prior_weights[at] for at in inputs], np.float64)
             weights += not weights.any()
             evidence = np.stack([logits[at] for at in inputs])
-            problem = TransitionFit(evidence, weights / weights.sum(), labels.astype(int), prior)
-            return _Component(inputs, problem.solve(self.context.optimiser))
+            fit = partial(TransitionFit, evidence, weights / weights.sum(), classes, prior)
+            model = fit().solve(optimiser)
+            return _Component(
+                inputs, model, model if apart else fit(cautious=True).solve(optimiser)
+            )
 
         def drift(component: _Component) -> float:
-            moved = (component.posterior(logits, given) - given).mean(axis=0)
+            moved = (component.posteriors(logits, given)[0] - given).mean(axis=0)
             return float(np.abs(moved).sum() / 2)
 
         flexible = [at for at, each in enumerate(found) if each.form != "prototype"]
@@ -169,7 +210,7 @@ class ClassNoiseModel(CategoricalModel):
             (_TUNED.uniform_prior, flexible + logarithms),
         ]
         recipes += [(_TUNED.prototype_prior, prototypes)] if prototypes else []
-        self._confusion, uniform, *others = self.context.algebra.each(fit, recipes)
+        self._confusion, uniform, *others = self.context.algebra.each(solve, recipes)
         mixture = [(_TUNED.uniform_share, uniform), (1 - _TUNED.uniform_share, self._confusion)]
         for prototype in others:
             more_drift = drift(prototype) - drift(self._confusion)
@@ -177,6 +218,9 @@ class ClassNoiseModel(CategoricalModel):
                 float(np.interp(more_drift, *_TUNED.prototype_share_by_drift)),
                 float(np.interp(len(given), *_TUNED.prototype_share_by_rows)),
             )
+            # A prototype that tells the classes apart far worse than the rest would doubt all rows.
+            told = max(self._correlations[at] for at in prototypes) / max(self.correlation, 1e-9)
+            share *= min(1, told / _TUNED.min_prototype_ratio)
             mixture = [*((part * (1 - share), each) for part, each in mixture), (share, prototype)]
         self._mixture = mixture
 
@@ -200,6 +244,12 @@ class ClassNoiseModel(CategoricalModel):
         everyone: Matrix = self._counts[votes.item_of_row[batch.rows]].toarray()
         own = self._one_hot(batch.examples.labels)
         return np.where(votes.informative(batch.rows)[:, None], everyone, own)
+
+
+def _separation(scores: Matrix | Floats) -> float:
+    """The best class's lead over the second, as mean / deviation. One normal cloud gives 1.3."""
+    second, first = np.partition(scores - scores.mean(axis=0), -2, axis=1)[:, -2:].T
+    return float((first - second).mean() / max((first - second).std(), 1e-9))
 
 
 def _centred(scores: Matrix | Floats) -> Matrix:

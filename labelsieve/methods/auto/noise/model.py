@@ -9,8 +9,7 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
-from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.methods.auto.findings import Findings, Thresholds
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,8 @@ class Belief:
     """What a row's true label may be. Each array is rows × candidates."""
 
     probabilities: Matrix
+    cautious: Matrix
+    """The same, with only as much noise as the labels prove. A repair must hold under this too."""
     candidates: Floats
     """Classes by their number, or scores near the given one."""
     right: Bools
@@ -30,6 +31,7 @@ class Belief:
     def take(self, rows: Ints) -> "Belief":
         return Belief(
             self.probabilities[rows],
+            self.cautious[rows],
             self.candidates[rows],
             self.right[rows],
             [feature[rows] for feature in self.features],
@@ -60,11 +62,10 @@ class NoiseModel(ABC):
     """Whether its probabilities were fitted to the labels."""
     smooths: ClassVar[bool] = False
     """Whether the mean of a belief is itself a label."""
-    verified_margin: ClassVar[float]
-    """How much likelier than the label a suggestion must be, once many rows are verified."""
+    thresholds: ClassVar[Thresholds]
 
-    learnable: bool
-    """Whether the evidence says anything about the labels."""
+    correlation: float
+    """Between the labels and the best out-of-fold evidence. 0 if that is no better than chance."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -73,8 +74,11 @@ class NoiseModel(ABC):
     def belief(self, batch: Batch) -> Belief: ...
 
     @abstractmethod
-    def suggest(self, belief: Belief, batch: Batch, findings: Findings) -> None:
-        """Writes the batch's suggestions: the likeliest truth in case a label is wrong."""
+    def suggest(self, belief: Belief, batch: Batch, findings: Findings) -> Bools:
+        """Writes the batch's suggestions: the likeliest truth in case a label is wrong.
+
+        Returns, for each candidate, whether the suggestion counts as right if that is the truth.
+        """
 
     @abstractmethod
     def decide(self, findings: Findings) -> None:
@@ -84,28 +88,12 @@ class NoiseModel(ABC):
     def corrected_targets(self, belief: Belief, findings: Findings) -> Floats | Matrix:
         """What a model should learn of the sample, given the belief about it."""
 
-    def warnings(self) -> Iterable[tuple[str, str]]:
-        """Codes and messages, once `decide` has run."""
-        return ()
-
 
 def sum_by_reason(reasons: Iterable[str], odds: Iterable[Matrix]) -> dict[str, Matrix]:
     support: dict[str, Matrix] = {}
     for reason, each in zip(reasons, odds, strict=True):
         support[reason] = support[reason] + each if reason in support else each
     return support
-
-
-def predicts(predicted: Floats | Matrix, targets: Floats | Matrix) -> bool:
-    """Whether out-of-fold predictions follow the targets by more than chance, and usefully."""
-    tuned = PARAMETERS.learnability
-    predicted, targets = predicted - predicted.mean(axis=0), targets - targets.mean(axis=0)
-    products = (predicted * targets).sum(axis=1, dtype=np.float64)
-    spread = np.sqrt((predicted**2).sum(dtype=np.float64) * (targets**2).sum(dtype=np.float64))
-    # Two rows in different folds predict each other, which doubles the variance of the sum.
-    error = spread * np.sqrt(2 / (len(targets) * max(targets.shape[1] - 1, 1)))
-    least = max(tuned.standard_errors * error, tuned.min_correlation * spread, 1e-9)
-    return bool(products.sum() > least)
 
 
 def _normalised(weights: Matrix) -> Matrix:

@@ -90,8 +90,9 @@ def weigh_provenance(model: NoiseModel) -> Posterior:
 
     def weighed(batch: Batch) -> Belief:
         belief, odds = model.belief(batch), np.exp(fit.shift(values, batch.examples))
-        probabilities = belief.probabilities * np.where(belief.right, 1, odds[:, None])
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return replace(belief, probabilities=probabilities.astype(np.float32))
+        both = np.stack([belief.probabilities, belief.cautious])
+        both = both * np.where(belief.right, 1, odds[:, None])
+        probabilities, cautious = (both / both.sum(axis=2, keepdims=True)).astype(np.float32)
+        return replace(belief, probabilities=probabilities, cautious=cautious)
 
     return weighed

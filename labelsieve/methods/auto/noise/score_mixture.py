@@ -6,6 +6,9 @@
 The centre and the logarithm of the width are linear in a basis of the predictions. The fit
 maximises the posterior under a beta prior on the outlier rate and Gaussian priors on the rest. See
 Box and Tiao (1968), "A Bayesian approach to some outlier problems".
+
+The cautious prior expects almost no outliers, and weighs as √rows. Under it, scores that are merely
+rare are put down to their low popularity.
 """
 
 from dataclasses import dataclass
@@ -71,14 +74,24 @@ class ScoreMixture:
 class ScoreMixtureFit:
     """The rows come in random order, and the first of them are enough."""
 
-    def __init__(self, predictions: Floats, scores: Floats) -> None:
-        scores = scores.clip(0, 1)
-        self._levels = Levels.of(scores)
+    def __init__(
+        self, predictions: Floats, scores: Floats, levels: Levels, *, cautious: bool = False
+    ) -> None:
+        self._levels = levels
         basis, scores = _basis(predictions[: _TUNED.max_rows]), scores[: _TUNED.max_rows]
         self._basis, self._level = basis, self._levels.nearest(scores)
         centre = np.append(np.linalg.lstsq(basis[:, :-2], scores, rcond=1e-4)[0], [0, 0])
         width = np.zeros(basis.shape[1])
         width[0] = np.log(np.median(np.abs(scores - basis @ centre)) + _TUNED.min_width)
+        # Outliers land on every level alike, so where some levels are rare there can be but few.
+        bands = min(len(levels.values), _TUNED.rare_bands)
+        counts = np.histogram(scores, bands, (0, 1))[0]
+        rare = np.quantile(counts[counts > 0], _TUNED.rare_quantile) / counts.mean()
+        self._expected = _TUNED.expected_outlier_rate * min(1, rare / _TUNED.rare_ratio)
+        self._pseudo_rows = _TUNED.prior_strength * len(scores) + 1
+        if cautious:
+            self._expected = _TUNED.cautious_outlier_rate
+            self._pseudo_rows = _TUNED.cautious_strength * np.sqrt(len(scores))
         self._start = {
             "centre": centre,
             "width": width,
@@ -105,7 +118,7 @@ class ScoreMixtureFit:
         by_distance = by_logit * (freedom + 1) * distances / (freedom + distances**2)
         by_log_width = (by_distance * distances).sum(axis=1) * (1 - _TUNED.min_width / widths)
 
-        pseudo_rows, expected = _TUNED.prior_strength * len(rows) + 1, _TUNED.expected_outlier_rate
+        pseudo_rows, expected = self._pseudo_rows, self._expected
         log_prior = expected * np.log(rate) + (1 - expected) * np.log1p(-rate)
         loss = -np.log(likelihood).sum() - pseudo_rows * log_prior
         gradient = {
@@ -119,6 +132,17 @@ class ScoreMixtureFit:
             loss += moved @ moved / 2
             gradient[name] += moved / spread
         return loss / len(rows), {name: part / len(rows) for name, part in gradient.items()}
+
+
+def fit_mixtures(
+    predictions: Floats, scores: Floats, optimiser: Optimiser, levels: Levels | None = None
+) -> tuple[ScoreMixture, ScoreMixture]:
+    """The usual fit, and the cautious one."""
+    scores = scores.clip(0, 1)
+    levels = levels or Levels.of(scores)
+    usual = ScoreMixtureFit(predictions, scores, levels).solve(optimiser)
+    cautious = ScoreMixtureFit(predictions, scores, levels, cautious=True).solve(optimiser)
+    return usual, cautious
 
 
 def log_student(distances: Floats, freedom: float = _TUNED.degrees_of_freedom) -> Floats:

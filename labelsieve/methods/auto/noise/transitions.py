@@ -7,6 +7,10 @@
 The fit maximises the posterior of the given labels, Σ_k P(true = k | x) · T[k, given], under a
 Dirichlet prior on T and Gaussian priors on the rest. It is the model of Dawid and Skene (1979) with
 one rater and a classifier for the prior, as in Raykar et al. (2010), "Learning from crowds".
+
+The labels often fit a noisy truth and a hard task equally well, and then the prior decides. The
+usual prior expects some noise, which ranks best. The cautious one expects almost none, and weighs
+as √rows, so the noise that remains is about a lower confidence bound.
 """
 
 from dataclasses import dataclass
@@ -38,7 +42,13 @@ class TransitionFit:
     """The rows come in random order, and the first of them are enough."""
 
     def __init__(
-        self, evidence: Matrix, prior_weights: Floats, given: Ints, prior: TransitionPrior
+        self,
+        evidence: Matrix,
+        prior_weights: Floats,
+        given: Ints,
+        prior: TransitionPrior,
+        *,
+        cautious: bool = False,
     ) -> None:
         classes = evidence.shape[2]
         self._unseen = _TUNED.unseen_class_bias * (np.bincount(given, minlength=classes) == 0)
@@ -49,9 +59,13 @@ class TransitionFit:
         cells = (np.ones(rows, np.float32), (given, np.arange(rows)))
         self._by_given = csr_array(cells, (classes, rows))
         self._other = 1 - np.eye(classes)
-        noise = _TUNED.expected_noise
-        expected = np.where(self._other, noise / (classes - 1), 1 - noise)
+        noise, self._sharpening = _TUNED.expected_noise, _TUNED.sharpening
         pseudo_rows = prior.strength * rows + _TUNED.min_pseudo_counts
+        if cautious:
+            noise, self._sharpening = _TUNED.cautious_noise, 0
+            # The fewer the classes, the more a given noise rate looks like a hard task.
+            pseudo_rows = _TUNED.cautious_strength * np.sqrt(rows) * classes / (classes - 1)
+        expected = np.where(self._other, noise / (classes - 1), 1 - noise)
         self._pseudo_counts = pseudo_rows / classes * expected
         self._spreads = {
             "sharpness": _TUNED.sharpness_spread,
@@ -103,7 +117,7 @@ class TransitionFit:
         by_logit = prior - posterior
         by_weight = self._evidence.reshape(len(self._evidence), -1) @ by_logit.ravel()
 
-        sharpness, sharpening = values["sharpness"], _TUNED.sharpening
+        sharpness, sharpening = values["sharpness"], self._sharpening
         loss = -np.log(likelihood).sum(dtype=np.float64)
         loss -= (self._pseudo_counts * np.log(matrix)).sum()
         loss -= sharpening * np.log(np.abs(sharpness))

@@ -75,7 +75,12 @@ class Correction:
 
     def apply(self, belief: Belief, examples: Examples) -> Belief:
         terms = self._terms(belief, examples)
-        return replace(belief, probabilities=self._predict(self._values, belief, examples, terms))
+        corrected = self._predict(self._values, belief, examples, terms)
+        # Enough verified rows tell noise from a hard task, and then caution has no part.
+        trust = np.float32(min(1, len(self._truth) / _TUNED.trusted_rows))
+        probabilities = trust * corrected + (1 - trust) * belief.probabilities
+        cautious = trust * corrected + (1 - trust) * belief.cautious
+        return replace(belief, probabilities=probabilities, cautious=cautious)
 
     def _loss(self, standard: Values) -> tuple[float, Values]:
         belief, examples, terms = self._belief, self._examples, self._verified_terms
