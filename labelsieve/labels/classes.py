@@ -18,6 +18,8 @@ _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DIGITS = "1234567890"
 _ONE_DIGIT = re.compile(r"(?![-−])\D*([0-9])\D*")
+_NEGATION = re.compile(r"(?:not|non|no|un|in|ir|dis|mis)[ _-]?(.+)")
+_TYPO_LIKENESS = 0.75
 _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "0": "1", "false": "true", "no": "yes"}
 
 
@@ -120,3 +122,17 @@ def opposite(name: str) -> str:
     if other is None:
         return f"not {name}"
     return other.upper() if name.isupper() else other.title() if name.istitle() else other
+
+
+def is_misspelling(name: str, usual: str) -> bool:
+    """True of `usual` itself, and false of its negation."""
+    key, usual_key = label_key(name), label_key(usual)
+    if negated(key) == usual_key or negated(usual_key) == key:
+        return False
+    return difflib.SequenceMatcher(None, key, usual_key).ratio() >= _TYPO_LIKENESS
+
+
+def negated(key: str) -> str | None:
+    """What a key such as `unrelated` denies."""
+    found = _NEGATION.fullmatch(key)
+    return found[1] if found else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsieve.arrays import Matrix
 from labelsieve.models.embedding.cache import EmbeddingCache, text_keys
-from labelsieve.models.hub import fetch_model
+from labelsieve.models.hub import fetch_model, model_stamp
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
 
@@ -25,7 +25,6 @@ _BYTE_SCALE = 12
 class CrossEncoder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._cache = EmbeddingCache(runtime.cache_dir, ENTAILMENT_MODEL)
 
     def logits(self, pairs: Texts, report: Callable[[float], None]) -> Matrix:
         """Of contradiction, entailment and neither, with the first text as the premise."""
@@ -45,6 +44,11 @@ class CrossEncoder:
         if len(missing):
             self._cache.write(keys[missing], logits[missing])
         return np.asarray(logits[index, 0] / _BYTE_SCALE, np.float32)
+
+    @cached_property
+    def _cache(self) -> EmbeddingCache:
+        stamp = model_stamp(ENTAILMENT_MODEL, self._runtime)
+        return EmbeddingCache(self._runtime.cache_dir, ENTAILMENT_MODEL, stamp)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -38,7 +38,8 @@ def test_it_finds_what_the_frozen_encoder_cannot_and_says_its_cost(runtime, exam
 
     found = detect(examples, runtime)
     assert set(WRONG) <= set(np.argsort(-found.p_wrong)[:6].tolist())
-    assert found.reasons[WRONG[0]].startswith("Read together, the two texts fit")
+    assert found.flagged[found.p_wrong.argmax()]
+    assert found.reasons[found.p_wrong.argmax()].startswith("Read together, the two texts fit")
     assert " s for 110 rows" in runtime.report.warnings["cross_encoder_used"]
 
 

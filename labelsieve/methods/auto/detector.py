@@ -39,13 +39,17 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         effort = "fast"
         if corpus and model_type.uses_kernel and _is_thorough(options, runtime):
-            from labelsieve.methods.auto.evidence.fine_tuning import fine_tune  # It loads torch.
+            from labelsieve.methods.auto.evidence import fine_tuning  # It loads torch.
 
             def check_sample() -> Findings:
                 return _Detector(model_type(context)).check([context.sample])
 
-            fine_tune(context, corpus.model, check_sample)
-            effort = "thorough"
+            if options.effort:
+                fine_tuning.fine_tune(context, corpus.model, check_sample)
+            if options.effort or fine_tuning.fine_tune_if_possible(
+                context, corpus.model, check_sample
+            ):
+                effort = "thorough"
         detector = _Detector(model_type(context))
         findings = detector.check(context.batches())
         neighbours = find_neighbours(findings, corpus, context) if corpus else None
@@ -104,7 +108,7 @@ class _Detector:
             targets = self.model.corrected_targets(self._posterior(sample), findings)
             if context.ridge and context.feature_map and sample.features is not None:
                 head = probe.fit_head(context.ridge, sample.features, sample.folds, targets)
-                probe.save(folder, encoder, context.feature_map, head)
+                probe.save(folder, encoder, context.feature_map, head, context.runtime)
                 return
 
         # Mined pairs may hold no mismatch at all, so their model also learns from shuffled ones.
@@ -113,6 +117,5 @@ class _Detector:
         mismatch = np.full(len(pairs), float(not mined_class(sample.examples)))
         parts = [targets[: len(pairs)], sample.examples.kind.targets(mismatch)]
         student = probe.Probe([*pairs, *shuffled], context.runtime, encoder)
-        probe.save(
-            folder, encoder, student.feature_map, student.fit(np.vstack(parts, dtype=np.float32))
-        )
+        head = student.fit(np.vstack(parts, dtype=np.float32))
+        probe.save(folder, encoder, student.feature_map, head, context.runtime)

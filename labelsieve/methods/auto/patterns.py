@@ -69,7 +69,7 @@ def _by_word(
     for at in _standing_out(flags, counts, doubted.mean(), in_sample)[: _TUNED.max_words_tried]:
         word = names[words[at]]
         candidates = np.flatnonzero(flagged & (groups == group[at]))
-        members = np.array([row for row in candidates if word in index.words(row)])
+        members = np.array([row for row in candidates.tolist() if word in index.words(row)])
         if covered[members].mean() > _TUNED.max_overlap:
             continue
         covered[members] = True
@@ -84,7 +84,7 @@ def _by_rater(findings: Findings, flagged: Bools) -> Iterator[ErrorPattern]:
         return
     known = examples.labelled & (examples.raters >= 0)
     rows = np.bincount(examples.raters[known]).astype(np.float64)
-    flags = np.bincount(examples.raters[known], flagged[known])
+    flags = np.bincount(examples.raters[known], flagged[known]).astype(np.float64)
     # Each rater is set against the others, since one may have made most of the flags.
     others = (flags.sum() - flags + 1) / (rows.sum() - rows + 2)
     for rater in _standing_out(flags, rows, others, _TUNED.min_rows):

@@ -11,7 +11,7 @@ from labelsieve.errors import InputError
 from labelsieve.methods.recipes import make
 from labelsieve.schemas.datasets import Dataset, RecipeRequest
 from labelsieve.schemas.examples import Examples
-from labelsieve.schemas.tables import Format, Mapping, Reading
+from labelsieve.schemas.tables import Mapping, Reading, UploadFormat
 from labelsieve.services.access.records import find_dataset
 from labelsieve.services.datasets import datasets
 from labelsieve.services.platform.backend import Scope
@@ -33,7 +33,7 @@ def make_dataset(scope: Scope, dataset_id: str, asked: RecipeRequest) -> Dataset
 
 
 def made_file(
-    table: files.Table, asked: RecipeRequest, format: Format, limits: Limits
+    table: files.Table, asked: RecipeRequest, format: UploadFormat, limits: Limits
 ) -> Iterator[bytes]:
     if asked.recipe.name == "synthetic-pairs":
         return files.table_file(*_pairs(table, asked), format)

@@ -35,7 +35,7 @@ from labelsieve.files.mapping.labels.base import (
 from labelsieve.files.numbers import number_in
 from labelsieve.files.profile import Column, means_no_value
 from labelsieve.files.table import Table
-from labelsieve.labels.classes import Classes, label_key, opposite
+from labelsieve.labels.classes import Classes, is_misspelling, label_key, opposite
 from labelsieve.schemas.common import Label, Notice
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 from labelsieve.schemas.tables import Mapping
@@ -57,11 +57,21 @@ class ClassColumn(LabelColumn):
         self, verified: Self | None, paired: bool, warnings: list[Notice]
     ) -> tuple[str, ...]:
         names = self._names(warnings)
-        if paired and len(names) == 1:
+        if paired and (only := self._only_class(names)) is not None:
             # Checked rows may already have a word for pairs that do not match.
             others = verified._unknown(names) if verified else []
-            return names[0], others[0] if len(others) == 1 else opposite(names[0])
+            return *names, others[0] if len(others) == 1 else opposite(only)
         return tuple(names)
+
+    def _only_class(self, names: list[str]) -> str | None:
+        """The class of every row, but for a row or two that misspell it."""
+        if not 0 < len(names) <= MIN_CLASS_ROWS:
+            return None
+        indexes = _class_indexes(self._spellings.cells, np.array(self._numbers, np.int64), names)
+        counts = np.bincount(indexes[~np.isnan(indexes)].astype(np.int64))
+        usual = names[counts.argmax()]
+        alone = counts.sum() - counts.max() < MIN_CLASS_ROWS
+        return usual if alone and all(is_misspelling(name, usual) for name in names) else None
 
     def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
         unknown = self._unknown(classes)

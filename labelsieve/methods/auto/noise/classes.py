@@ -95,7 +95,7 @@ class CategoricalModel(NoiseModel):
             worst_first = rows[np.argsort(-findings.p_wrong[rows], kind="stable")]
             findings.flagged[worst_first[(sizes[unlearnt] - 1) // 2 :]] = False
             findings.repairable[rows] = False
-            names.append(self.context.examples.kind.show(unlearnt))
+            names.append(self.context.examples.kind.show(float(unlearnt)))
         self.context.warnings.pop("unlearnt_classes", None)  # An earlier epoch's.
         if names:
             more = f" and {len(names) - _NAMED_CLASSES} more" if names[_NAMED_CLASSES:] else ""

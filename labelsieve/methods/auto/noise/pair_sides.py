@@ -3,12 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Self
 
-from labelsieve.labels.classes import label_key, opposite
+from labelsieve.labels.classes import is_misspelling, label_key, negated, opposite
 
-_NEGATION = re.compile(r"(?:not|non|no|un|in|ir|dis|mis)[ _-]?(.+)")
 _POSITIVE = re.compile(
     r"1|true|yes|y|t|pos(itive)?|same|match(es|ed|ing)?|paraphrase|dup(licate)?|similar|"
     r"equivalent|entail(s|ment)|relevant|related|aligned|parallel|correct"
@@ -16,7 +14,6 @@ _POSITIVE = re.compile(
 _NEGATIVE = re.compile(
     r"0|-1|false|no|n|f|neg(ative)?|diff(erent)?|distinct|contradict(s|ion)|(not|non|no)[ _-].+"
 )
-_TYPO_LIKENESS = 0.75
 
 
 @dataclass(frozen=True)
@@ -43,21 +40,8 @@ class Sides:
         return cls(given, other, matching, certain=matching and theirs < 0 and not invented)
 
 
-def is_misspelling(name: str, usual: str) -> bool:
-    """True of `usual` itself, and false of its negation."""
-    key, usual_key = label_key(name), label_key(usual)
-    if _negated(key) == usual_key or _negated(usual_key) == key:
-        return False
-    return SequenceMatcher(None, key, usual_key).ratio() >= _TYPO_LIKENESS
-
-
-def _negated(key: str) -> str | None:
-    found = _NEGATION.fullmatch(key)
-    return found[1] if found else None
-
-
 def _polarity(name: str) -> int:
     key = label_key(name)
     if _POSITIVE.fullmatch(key):
         return 1
-    return -1 if _NEGATIVE.fullmatch(key) or _POSITIVE.fullmatch(_negated(key) or "") else 0
+    return -1 if _NEGATIVE.fullmatch(key) or _POSITIVE.fullmatch(negated(key) or "") else 0

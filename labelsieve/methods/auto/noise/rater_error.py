@@ -82,7 +82,8 @@ class Leanings:
         self._means = np.zeros(len(sample.rater_names) + 1)
         if sample.raters is not None:
             # A rater who is unknown (-1) has the last place, and no leaning.
-            raters, residuals = (each[sample.raters >= 0] for each in (sample.raters, residuals))
+            known = sample.raters >= 0
+            raters, residuals = sample.raters[known], residuals[known]
             counts = np.bincount(raters, minlength=len(self._means)) + _TUNED.leaning_prior_rows
             self._means = np.bincount(raters, residuals, len(self._means)) / counts
 
