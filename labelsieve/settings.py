@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from labelsieve.errors import InputError
@@ -56,6 +56,13 @@ class Settings(Limits):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt | None = None
     embedding_cache_bytes: PositiveInt = 4 << 30
+
+    judge_url: str | None = None
+    judge_model: str | None = None
+    judge_api_key: SecretStr | None = Field(None, exclude=True)
+    judge_max_rows: PositiveInt = 10_000
+    judge_concurrency: PositiveInt = 8
+    judge_timeout_seconds: PositiveFloat = 120
 
     requests_per_minute: PositiveInt = 6000
     max_queued_jobs: PositiveInt = 200

@@ -9,7 +9,10 @@ from pydantic import JsonValue
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.crowds import Crowd, Rater
 from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.issues import HeldOut, IssueKind, Overlap
+from labelsieve.schemas.opinions import JudgeUsage, Opinion, OpinionSource
 from labelsieve.schemas.summary import Skill
 
 
@@ -24,6 +27,8 @@ class MethodInput:
     pretraining: Examples | None = None
     pretrained: Path | None = None
     """The folder of an earlier job's model."""
+    class_descriptions: Mapping[str, str] = field(default_factory=dict)
+    """By the names in `examples.classes`."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,44 @@ class ErrorPattern:
     description: str
     members: Ints
     """The flagged examples that fit it."""
+
+
+@dataclass(frozen=True)
+class CrowdResult:
+    consensus: Floats
+    """The best estimate of each item's label, numbered as `Examples.labels` is."""
+    confidence: Floats
+    """The chance that it is right."""
+    raters: Sequence[Rater]
+    """Those who most need looking at first."""
+    summary: Crowd
+
+
+@dataclass(frozen=True)
+class OpinionResult:
+    of_example: Mapping[int, Sequence[Opinion]]
+    sources: Sequence[OpinionSource]
+    usage: JudgeUsage | None = None
+
+
+@dataclass(frozen=True)
+class FoundIssue:
+    example: int
+    kind: IssueKind
+    score: float
+    reason: str
+    """It names no row, because examples are not numbered as rows are."""
+    group: int | None = None
+    """Shared by a set of copies, and by a leak and the training rows that it copies."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    issues: Sequence[FoundIssue]
+    overlaps: Sequence[Overlap] = ()
+    held_out: HeldOut | None = None
+    positions: Floats | None = None
+    """Each example's place on the map: two numbers from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -61,3 +104,6 @@ class Detection:
     skill: Skill | None = None
     """How far the model can be relied on. None if the method checks no labels."""
     patterns: Sequence[ErrorPattern] = ()
+    crowd: CrowdResult | None = None
+    opinions: OpinionResult | None = None
+    checks: CheckResult | None = None

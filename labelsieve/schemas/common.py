@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 Task = Literal["class", "score"]
-Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
+Strategy = Literal["mark", "repair", "discard", "resample", "smooth", "consensus"]
 Label = str | float
 """A class by its name, or a score."""
 

@@ -20,6 +20,24 @@ MIN_CLASS_ROWS = 3
 
 
 @dataclass(frozen=True)
+class Ratings:
+    """A crowd's votes, sorted by item. Each array has an entry per rating, and none is empty."""
+
+    items: Ints
+    """Positions in the examples."""
+    raters: Ints
+    """An index into `Examples.rater_names`, or -1 where unknown."""
+    labels: Floats
+
+    def take(self, rows: Ints) -> Self:
+        starts = np.searchsorted(self.items, rows)
+        counts = np.searchsorted(self.items, rows, side="right") - starts
+        chosen = np.arange(counts.sum()) + np.repeat(starts + counts - counts.cumsum(), counts)
+        items = np.repeat(np.arange(len(rows)), counts)
+        return replace(self, items=items, raters=self.raters[chosen], labels=self.labels[chosen])
+
+
+@dataclass(frozen=True)
 class Examples:
     """Every row that has text. A label is a score, or an index into `classes`; NaN is empty."""
 
@@ -37,6 +55,13 @@ class Examples:
     rater_names: tuple[str, ...] = ()
     predictions: Floats | None = None
     """The user's out-of-sample predictions: a column per class, or one column of scores."""
+    opinions: Floats | None = None
+    """Other fallible labels: a column for each of `opinion_names`."""
+    opinion_names: tuple[str, ...] = ()
+    held_out: Bools | None = None
+    """Test rows. They teach the model nothing, and it never changes them."""
+    ratings: Ratings | None = None
+    """For a crowd. An example is then an item, and its label is the majority's, or the median."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -67,4 +92,7 @@ class Examples:
             groups=None if self.groups is None else self.groups[rows],
             raters=None if self.raters is None else self.raters[rows],
             predictions=None if self.predictions is None else self.predictions[rows],
+            opinions=None if self.opinions is None else self.opinions[rows],
+            held_out=None if self.held_out is None else self.held_out[rows],
+            ratings=None if self.ratings is None else self.ratings.take(rows),
         )

@@ -5,7 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from labelsieve.schemas.common import Label, Paging, Schema, Strategy
+from labelsieve.schemas.crowds import Consensus
 from labelsieve.schemas.decisions import Decision
+from labelsieve.schemas.issues import IssueKind
+from labelsieve.schemas.opinions import Opinion
 from labelsieve.schemas.summary import MAX_PATTERNS
 from labelsieve.schemas.tables import Format
 
@@ -29,6 +32,16 @@ class Finding(Schema):
     """The rows most like this one, nearest first."""
     patterns: list[int] = []
     """The `number` of each of the summary's patterns that the row belongs to."""
+    held_out: bool = False
+    """A test row: only a person changes it."""
+    issues: list[IssueKind] = []
+    opinions: list[Opinion] = []
+    consensus: Consensus | None = None
+    """For an item of a crowd."""
+    missing: list[str] = []
+    """For a multi-label row: the suggested classes that it lacks."""
+    extra: list[str] = []
+    """For a multi-label row: the classes that it has, and the suggestion lacks."""
     decision: Decision | None
 
 

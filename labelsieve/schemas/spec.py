@@ -4,6 +4,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from labelsieve.schemas.common import Schema, Strategy
 from labelsieve.schemas.methods import AutoOptions, MethodOptions
+from labelsieve.schemas.opinions import JudgeOptions
 from labelsieve.schemas.tables import Mapping
 
 
@@ -39,6 +40,16 @@ class JobSpec(Schema):
     """A dataset to fine-tune on first."""
     pretrain_job_id: str | None = None
     """An earlier job whose model this one starts from."""
+    test_dataset_id: str | None = None
+    """A test set in another file. Its rows are checked for leaks, and teach the model nothing."""
+    judge: JudgeOptions | None = None
+    """Without it, no row is sent to a language model."""
+    guidelines: str | None = Field(None, max_length=20_000)
+    """What the labels mean, in free text, for the judge."""
+    class_descriptions: dict[str, str] | None = None
+    """A sentence for each class. It helps without a judge too."""
+    webhook_url: str | None = Field(None, max_length=2000)
+    """Told when the job ends. It must lie under one of the server's allowed webhooks."""
 
     @property
     def other_datasets(self) -> dict[str, str]:

@@ -6,6 +6,9 @@ from pydantic import Field, JsonValue
 
 from labelsieve.labels import LabelKind, kind_of
 from labelsieve.schemas.common import Estimate, Label, Schema, Task
+from labelsieve.schemas.crowds import Crowd
+from labelsieve.schemas.issues import HeldOut, Overlap
+from labelsieve.schemas.opinions import JudgeUsage, OpinionSource
 
 Skill = Literal["good", "weak", "none"]
 
@@ -82,6 +85,14 @@ class Summary(Schema):
     raters: list[RaterRecord] = []
     """The noisiest first."""
     patterns: list[Pattern] = []
+    crowd: Crowd | None = None
+    opinions: list[OpinionSource] = []
+    judge: JudgeUsage | None = None
+    issues: dict[str, int] = {}
+    """The rows that have each kind of issue. Empty for a job that did not look for them."""
+    overlaps: list[Overlap] = []
+    """Classes that may be one, likeliest first."""
+    held_out: HeldOut | None = None
     model: str | None
     device: str = Field(examples=["cpu"])
     rows_per_second: float

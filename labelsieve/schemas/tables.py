@@ -56,13 +56,21 @@ class Mapping(Schema):
     """Rows that share a value are never split between training and scoring."""
     rater: str | None = None
     """Who or what gave each label."""
+    item: str | None = None
+    """For a crowd with a row for each rating: rows that share a value are ratings of one thing."""
+    votes: list[str] | None = Field(None, min_length=1)
+    """For a crowd with a row for each item: a column for each rating."""
+    opinions: list[str] | None = Field(None, min_length=1)
+    """Other fallible labels, such as a language model's, empty where there is none."""
+    split: str | None = None
+    """Which rows are training rows. The others teach the model nothing and are never changed."""
     predictions: list[str] | None = Field(None, min_length=1)
-    """Your own model's out-of-sample predictions, used in place of the encoder: one column for
-    scores, or one probability column per class, each named after its class."""
+    """Your own model's out-of-sample predictions: one column for scores, or one probability column
+    per class, each named after its class. They replace the encoder unless `model` names one."""
     gold: str | None = None
     """The true labels. They only score the findings: no method sees them."""
 
-    @field_validator("text", "predictions", mode="before")
+    @field_validator("text", "votes", "opinions", "predictions", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value

@@ -1,0 +1,43 @@
+"""Second opinions: fallible labels from a column of the file, or from a language model."""
+
+from pydantic import Field
+
+from labelsieve.schemas.common import Label, Schema
+
+
+class JudgeOptions(Schema):
+    budget: int = Field(ge=1, le=10_000_000, examples=[300])
+    """Ask the operator's language model about at most this many rows."""
+
+
+class Opinion(Schema):
+    source: str = Field(examples=["judge"])
+    """`judge`, or the name of a column."""
+    label: Label | None
+    """Null where the judge could not tell."""
+    reason: str | None = None
+
+
+class OpinionSource(Schema):
+    """How good one source of opinions seems to be. These are estimates, and no audit."""
+
+    source: str
+    votes: int
+    accuracy: float | None
+    noise: float | None
+    """The share of wrong labels in the file that follows from these opinions."""
+    used: bool
+    """False if it is no better than chance, and so was ignored."""
+
+
+class JudgeUsage(Schema):
+    model: str
+    rows: int
+    """Rows that have an answer, new or stored."""
+    calls: int
+    """Requests that this job paid for."""
+    reused: int
+    """Answers that an earlier job or attempt had stored."""
+    failed: int
+    prompt_tokens: int
+    completion_tokens: int
