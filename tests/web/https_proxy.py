@@ -3,6 +3,7 @@
 import shutil
 import ssl
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -10,6 +11,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support import needs
 from tests.support.servers import HOST
+
+
+class _Server(ThreadingHTTPServer):
+    # A page's files are asked for at once, and connections beyond the default of 5 may be reset.
+    request_queue_size = 128
+
+    def handle_error(self, request, client_address):
+        """Chromium refuses the certificate once on each connection, before it lets it pass."""
+        if not isinstance(sys.exception(), ssl.SSLError):
+            super().handle_error(request, client_address)
 
 
 @contextmanager
@@ -39,7 +50,7 @@ def https_proxy(port, folder):
 
         do_GET = do_POST = do_PUT = do_DELETE = forward
 
-    with ThreadingHTTPServer((HOST, 0), Forwarder) as server:
+    with _Server((HOST, 0), Forwarder) as server:
         # A browser opens spare connections and says nothing, which must not hold up the others.
         server.socket = tls.wrap_socket(
             server.socket, server_side=True, do_handshake_on_connect=False

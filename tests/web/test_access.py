@@ -14,6 +14,11 @@ def send_key(site, key, headers=None, **form):
     return httpx.post(url, data={"key": key, **form}, headers=headers, trust_env=False)
 
 
+def sign_in_cookie(page):
+    [cookie] = (each for each in page.context.cookies() if each["name"] == SIGN_IN_COOKIE)
+    return cookie
+
+
 def test_signing_in_leads_to_the_page_that_was_asked_for(visitor, site, team, job):
     visitor.goto(f"/jobs/{job['id']}/review")
     visitor.keyboard.type("lsk_wrong\n")
@@ -21,7 +26,7 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(visitor, site, team, jo
     visitor.get_by_label("Your key").fill(team.key)
     visitor.keyboard.press("Enter")
     expect(visitor.locator("article")).to_be_visible()
-    [cookie] = visitor.context.cookies()
+    cookie = sign_in_cookie(visitor)
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
     assert team.key not in cookie["value"]
 
@@ -37,7 +42,7 @@ def test_behind_an_https_proxy_and_what_signing_out_leaves(visit, site, team, jo
         page.keyboard.press("Enter")
         expect(page.locator(".who")).to_contain_text(f"in {team.workspace}")
         page.wait_for_load_state()
-        [cookie] = page.context.cookies()
+        cookie = sign_in_cookie(page)
         assert cookie["secure"]
         return {"Cookie": f"{SIGN_IN_COOKIE}={cookie['value']}"}
 
