@@ -45,7 +45,7 @@ def audit(
             display.print_table(("row", "given", "text"), rows)
             decide = command_line(f"decide {job_id} keep|relabel|drop ROW", server)
             print(f"Answer these in order: {decide}")
-        return _print_estimates(session.audit(job_id))
+        return _print_estimates(session.audit(job_id), job_id)
 
 
 def _ask_about(
@@ -94,7 +94,7 @@ def _read_answer() -> dict[str, Any]:
     return {"action": action, "label": label}
 
 
-def _print_estimates(audit: "Audit") -> None:
+def _print_estimates(audit: "Audit", job_id: str) -> None:
     print(f"\n{audit.answered:,} of {audit.size:,} rows are answered.")
     for warning in audit.warnings:
         print(f"Note: {warning.message}")
@@ -103,6 +103,8 @@ def _print_estimates(audit: "Audit") -> None:
         print(f"Answer {audit.needed} more, in order, for an estimate.{advice}")
         return
     print(f"Wrong labels:           {_share(audit.estimate)}")
+    if audit.job_id != job_id:
+        print(f"The audit was drawn before refining. These are the flags of job {audit.job_id}:")
     print(f"Flags that are right:   {_share(audit.precision)}")
     print(f"Wrong labels flagged:   {_share(audit.recall)}")
 

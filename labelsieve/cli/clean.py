@@ -2,7 +2,7 @@
 
 import json as json_module
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -22,6 +22,9 @@ from labelsieve.cli.options import (
 )
 from labelsieve.errors import InputError, LabelsieveError
 from labelsieve.terminal.paths import check_target, readable
+
+if TYPE_CHECKING:
+    from labelsieve.schemas.summary import Summary
 
 Method = Literal["auto", "two-step", "noise-layer", "confidence-layer", "baseline"]
 
@@ -89,7 +92,6 @@ def clean(
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.spec import JobSpec
     from labelsieve.schemas.tables import Reading
-    from labelsieve.sentences import results
     from labelsieve.session import workflows
     from labelsieve.terminal.progress import progress_bar
 
@@ -136,10 +138,16 @@ def clean(
             display.print_findings(session.finding_page(job.id, flagged=True, limit=_SHOWN).data)
             display.print_summary(job, server)
             print(f"Wrote {output} (job {job.id})")
-    if summary is None or fail_above is None:
-        return
-    if results.checked_nothing(summary):
-        why = results.about_skill(summary) or f"{job.spec.method.name} looks for no wrong labels."
+    if summary is not None and fail_above is not None:
+        check_flagged_share(summary, job.spec.method.name, fail_above)
+
+
+def check_flagged_share(summary: "Summary", method: str, fail_above: float) -> None:
+    from labelsieve.sentences import results
+
+    # That a weak model flags nothing is no sign that nothing is wrong.
+    if results.checked_nothing(summary) or not (summary.flagged or results.is_reliable(summary)):
+        why = results.about_skill(summary) or f"{method} looks for no wrong labels."
         raise LabelsieveError(
             "nothing_checked", f"--fail-above cannot pass, because no label was checked. {why}"
         )

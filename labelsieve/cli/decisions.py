@@ -72,6 +72,7 @@ def decide(
 ) -> None:
     """Keep, relabel or drop one row, or every row that passes the filters."""
     from labelsieve.cli.display import print_json, printable
+    from labelsieve.sentences.results import is_reliable
 
     which = options.given(
         flagged=flagged,
@@ -93,9 +94,11 @@ def decide(
         if row is None:
             request |= which | options.given(overwrite=overwrite or None)
             decide_all = partial(session.decide_all, job_id, action, label, **request)
-            unreliable = job.summary is not None and job.summary.skill in ("weak", "none")
+            unreliable = job.summary is not None and not is_reliable(job.summary)
             if unreliable and action == "relabel" and label is None:
                 print(f"Warning: {_UNRELIABLE}", file=sys.stderr)
+                if asks:
+                    typer.confirm("Take them all the same?", abort=True)
             change = _ask_and_decide_all(decide_all) if asks else decide_all()
             return print_json(change) if json else _print_change(job_id, change, server)
         request["column"] = job.spec.mapping.label

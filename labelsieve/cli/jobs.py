@@ -162,6 +162,8 @@ def export(
     with open_session(server) as session:
         workflows.check_output(session, job_id, output)
         job = session.job(job_id)
+        # The job's other warnings were printed when it ended.
+        display.print_warnings(each for each in job.warnings if each.code == "decisions_changed")
         display.print_risk(job.summary, strategy or job.spec.strategy)
         session.export(job_id, output, strategy=strategy, escape_formulas=escape_formulas)
     print(f"Wrote {output}")

@@ -27,7 +27,7 @@ Read = Annotated[
     typer.Option(
         metavar="KEY=VALUE",
         help="Override a guess about the file: format, encoding, delimiter, quoting, header, "
-        "skip_rows, decimal or sheet.",
+        "skip_rows, decimal, sheet, no_label or conventions.",
     ),
 ]
 Server = Annotated[

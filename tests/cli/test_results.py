@@ -7,6 +7,8 @@ import subprocess
 import pytest
 
 from labelsieve.cli import display
+from labelsieve.cli.clean import check_flagged_share
+from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
@@ -44,6 +46,13 @@ def test_a_summary_claims_no_more_than_the_skill(capsys, summary, says):
     assert "floor" not in printed.out
 
 
+def test_no_flags_pass_the_check_only_if_the_model_could_have_raised_some():
+    check_flagged_share(job_with(flagged=0, skill="good").summary, "auto", 0.1)
+    check_flagged_share(job_with(flagged=9, skill="weak").summary, "auto", 0.1)
+    with pytest.raises(LabelsieveError, match="no label was checked"):
+        check_flagged_share(job_with(flagged=0, skill="weak").summary, "auto", 0.1)
+
+
 def test_a_pattern_comes_with_its_command(capsys):
     pattern = {"number": 2, "kind": "words", "description": "Rows with “refund”", "rows": 5}
     display.print_summary(job_with(patterns=[pattern]), "http://localhost:1")
@@ -60,6 +69,12 @@ def test_an_unchecked_file_fails_the_check_and_deleting_asks(labelsieve, tmp_pat
     job_id = json.loads(run.stdout)["id"]
     listed = labelsieve("findings", job_id, "--level", "likely_wrong", "--pattern", "0")
     assert listed.stdout == "There are none.\n"
+
+    accept = ["decide", job_id, "relabel", "--flagged", "--ask"]
+    refused = subprocess.run(
+        [*COMMAND, *accept], env=environment(tmp_path, model_dir), input=b"n\n", capture_output=True
+    )
+    assert (refused.returncode, b"may add errors" in refused.stderr) == (1, True)
 
     labelsieve("decide", job_id, "keep", "3")
     ours, theirs = os.openpty()

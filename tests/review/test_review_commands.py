@@ -54,9 +54,8 @@ def test_deciding_undoing_exporting_and_carrying_over(labelsieve, job, tmp_path)
     assert "There are none." in labelsieve("findings", job, "--decided")
 
     assert labelsieve("decide", job, "keep", 7, "--by", "Zoë", "--json")["by"] == "Zoë"
-    assert "Left 1 row: A person has looked" in (
-        said := labelsieve("decide", job, "drop", "--flagged")
-    )
+    said = labelsieve("decide", job, "drop", "--flagged")
+    assert "Left 1 row: A person has looked" in said
     labelsieve(*said.partition("labelsieve ")[2].split(), as_printed=True)
     overwrite = ("decide", job, "drop", "--flagged", "--overwrite", "--ask")
     assert "replacing the decisions on 1 row?" in labelsieve(*overwrite, typed="n\n", status=1)
@@ -117,6 +116,8 @@ def test_an_audit_by_keyboard_then_refining_and_a_verdict(labelsieve, job):
     assert standing(labelsieve, job)[rows[26]["row"]] == ("drop", None)
 
     refined = labelsieve("refine", job).split()[-1]
+    assert "before refining" not in asked
+    assert f"the flags of job {job}:\nFlags that are right" in labelsieve("audit", refined)
     verdict = labelsieve("verdict", refined, "--test", "test.csv", "--seeds", 2)
     assert "thinned" in verdict
     assert "accuracy on 40 test rows" in verdict
