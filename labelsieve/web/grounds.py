@@ -1,4 +1,4 @@
-"""What a job's result rests on besides its spec: the datasets it read, and the job before it."""
+"""What a job's result rests on besides its spec: datasets, decisions and the job before it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from labelsieve.schemas.jobs import Job
 from labelsieve.services.jobs import history, jobs
 from labelsieve.services.jobs.history import DatasetEntry
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import browsing
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Grounds:
     """By id. One that has been deleted is missing."""
     earlier: Job | None
     """The job that it refines, or whose model it uses, unless that has been deleted."""
+    decisions: int | None
+    """How many a refined job learnt from, once it has a result."""
 
 
 def grounds_of(scope: Scope, job: Job) -> Grounds:
@@ -25,4 +28,5 @@ def grounds_of(scope: Scope, job: Job) -> Grounds:
             earlier = jobs.get(scope, earlier_id)
     ids = [job.spec.dataset_id, *job.spec.other_datasets.values()]
     ids += [earlier.spec.dataset_id] if earlier else []
-    return Grounds(history.dataset_entries(scope, ids), earlier)
+    learnt = browsing.count_learnt(scope, job.id) if job.kind == "refine" and job.summary else None
+    return Grounds(history.dataset_entries(scope, ids), earlier, learnt)

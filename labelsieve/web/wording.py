@@ -22,11 +22,6 @@ def number(value: int) -> str:
     return f"{value:,}"
 
 
-def doubt(p_wrong: float) -> str:
-    """A model is never certain, whatever its arithmetic rounds to."""
-    return f"{percent(min(p_wrong, 0.999))} likely wrong"
-
-
 def label(value: Label | None) -> str:
     if value is None:
         return "no label"
@@ -92,6 +87,6 @@ def dataset_name(dataset: DatasetEntry) -> str:
     return " · ".join(filter(None, parts))
 
 
-_FIGURES = (number, count, percent, doubt, duration, date, ago)
+_FIGURES = (number, count, percent, duration, date, ago)
 _WORDS = (label, clip, cell, prose, advice, job_name, job_options, dataset_name)
 FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (*_FIGURES, *_WORDS)}

@@ -76,6 +76,7 @@ def test_verdicts_predictions_and_deleting(sign_in, new_team):
     assert "(precision)" in team.http.get(f"{url}/report").text
     report = team.http.get(f"/jobs/{refined['id']}/report").text
     assert ("of all labels are wrong" in report, "(precision)" in report) == (True, False)
+    assert ("20 decisions made row by row" in report, "last answer was" in report) == (True, True)
 
     page.goto(url)
     delete = page.get_by_role("button", name="Delete this job")
@@ -123,6 +124,11 @@ def test_a_weak_model_gives_no_figure_and_its_repairs_are_asked_about(page, team
     with page.expect_download() as started:
         download.click()
     assert "strategy=mark" in started.value.url
+
+    team.api("POST", f"{url}/decisions?flagged=true", json={"action": "keep"})
+    page.goto(f"{url}/review")
+    page.get_by_role("link", name="Download the cleaned file").click()
+    expect(page.locator("[data-risk]:visible")).to_contain_text("may make the file worse")
 
 
 def test_a_cancelled_job_says_so_until_its_worker_has_stopped(team, own_job):

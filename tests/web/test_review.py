@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from sqlalchemy import delete, update
 
 from labelsieve.db.tables import jobs, row_holds
-from tests.web.tables import CLASSES, as_jsonl, awkward_rows, scored_pairs
+from tests.web.tables import CLASSES, PREDICTED, as_jsonl, awkward_rows, scored_pairs
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +69,20 @@ def test_a_digit_chooses_a_class_and_the_name_is_recorded(page, team, job):
     expect(page.locator("tbody tr").first).to_contain_text("day shift (editor)")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("tbody tr").first).to_contain_text("Undone by editor")
+
+
+def test_a_digit_is_the_key_of_the_class_that_it_names(page, team):
+    digits = dict(zip(CLASSES.values(), "012", strict=True))
+    rows = [
+        {digits.get(key, key): digits.get(cell, cell) for key, cell in row.items()}
+        for row in awkward_rows()
+    ]
+    mapping = PREDICTED | {"task": "class", "predictions": [*"012"]}
+    job = team.clean(as_jsonl(rows), "digits.jsonl", mapping=mapping)
+    first, second, _ = ranked(team, job)
+    page.goto(f"/jobs/{job['id']}/review")
+    press(page, first["suggested"], then=second["row"])
+    assert team.decisions(job) == {first["row"]: ("relabel", first["suggested"])}
 
 
 def test_keys_work_in_any_script_and_not_when_held(page, team, job):
@@ -174,6 +188,7 @@ def test_a_typed_score_is_checked(page, team):
     page.goto(f"/jobs/{job['id']}/review")
     page.keyboard.type("l45\n")
     expect(page.locator(".unsaved")).to_contain_text("runs from 1 to 5")
+    expect(page.locator("body")).not_to_contain_text("beyond_scale")
     page.keyboard.type("4,5")
     press(page, "Enter", then=second)
     page.keyboard.type("l6\n")

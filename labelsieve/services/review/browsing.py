@@ -48,6 +48,12 @@ def changed_warning(scope: Scope, job_id: str) -> Notice | None:
         return job_decisions.changed_warning(connection, find_job(connection, scope, job_id))
 
 
+def count_learnt(scope: Scope, job_id: str) -> int:
+    """The decisions that a refined job took as verified labels."""
+    with scope.db.read() as connection:
+        return len(job_decisions.learnt_by(connection, find_job(connection, scope, job_id)))
+
+
 def count_looked_at(scope: Scope, job_id: str) -> tuple[int, int]:
     """The single decisions on a job's column, and how many of them it has not learnt from."""
     with scope.db.read() as connection:

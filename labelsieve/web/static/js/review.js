@@ -98,6 +98,7 @@ async function saving(row, request, force) {
   try {
     return await request();
   } catch (error) {
+    error.message = error.message.replace(" (`beyond_scale`)", ""); // Here it is a button.
     if (error.code === "decision_changed") await refresh(row);
     const shown = document.querySelector(`[data-row="${row.dataset.row}"]`);
     const notice = Object.assign(document.createElement("p"), { className: "notice bad unsaved" });
