@@ -1,5 +1,7 @@
 """Runs many jobs on several workers while killing things at random, and counts how each ended.
 
+Meanwhile other datasets and jobs are deleted under racing requests.
+
 python -m tests.soak [--jobs 100] [--workers 3] [--seed 0]
 """
 
@@ -16,23 +18,25 @@ from pathlib import Path
 
 import httpx
 
-from tests.support import samples
+from tests.support import races, samples
 from tests.support.deployment import MODEL_DIR, Deployment
 from tests.support.servers import Postgres, Redis
 
 ROWS = 120
 LONGEST_SECONDS = 3600
+OUTAGE_SECONDS = 60
 
 
 class Faults:
-    def __init__(self, deployment, postgres, redis, rng):
+    def __init__(self, deployment, postgres, redis, rng, doomed):
+        """`doomed` are jobs that have succeeded, and may be deleted."""
         self.deployment, self.postgres, self.redis, self.rng = deployment, postgres, redis, rng
-        self.struck = Counter()
+        self.struck, self.doomed, self.wrong = Counter(), doomed, Counter()
+        self.names = [name for name in dir(self) if name.startswith(("kill_", "delete_"))]
 
     def strike(self):
         """One of the faults that have been struck least, so that a run has every kind."""
-        names = [name for name in dir(self) if name.startswith("kill_")]
-        name = min(names, key=lambda name: (self.struck[name], self.rng.random()))
+        name = min(self.names, key=lambda name: (self.struck[name], self.rng.random()))
         self.struck[name] += 1
         getattr(self, name)()
 
@@ -68,11 +72,39 @@ class Faults:
     def kill_messages(self):
         self.redis.flush()
 
+    def kill_redis_until_a_job_is_taken(self):
+        """The jobs that were running end without Redis, and the next must start without it."""
+        self.redis.kill()
+        started, quiet_since = len(self.deployment.logged("job started")), time.monotonic()
+        while len(self.deployment.logged("job started")) == started:
+            states = Counter(job["state"] for job in listed(self.deployment))
+            if not states["queued"]:
+                break
+            if states["running"]:
+                quiet_since = time.monotonic()
+            elif time.monotonic() - quiet_since > OUTAGE_SECONDS:
+                self.wrong["NOT TAKEN WITHOUT REDIS"] += 1
+                break
+            time.sleep(0.5)
+        self.redis.start()
+
+    def delete_dataset(self, deleted="dataset"):
+        if self.doomed:
+            for fault in races.faults_in_racing_delete(self.deployment, deleted, self.doomed.pop()):
+                print("In a race:", fault)
+                self.wrong["WRONG ANSWER IN A RACE"] += 1
+
+    def delete_job(self):
+        self.delete_dataset("job")
+
+
+def listed(deployment):
+    return deployment.http.get("/v1/jobs?limit=10000").json()["data"]
+
 
 def unfinished(deployment):
     with suppress(httpx.TransportError, KeyError):
-        jobs = deployment.http.get("/v1/jobs?limit=10000").json()["data"]
-        return sum(job["finished_at"] is None for job in jobs)
+        return sum(job["finished_at"] is None for job in listed(deployment))
     return 1
 
 
@@ -84,18 +116,21 @@ def soak(folder, job_count, worker_count, rng):
                 deployment.start_worker()
             first = deployment.clean(samples.as_csv(samples.topics(ROWS)))
             expected = deployment.findings(first)
+            doomed = [
+                races.checked_by_its_predictions(deployment) for _ in range(2 + job_count // 10)
+            ]
             jobs = [
                 deployment.submit({"id": first["spec"]["dataset_id"]}) for _ in range(job_count)
             ]
-            faults, deadline = (
-                Faults(deployment, postgres, redis, rng),
-                time.monotonic() + LONGEST_SECONDS,
-            )
-            while unfinished(deployment) and time.monotonic() < deadline:
+            faults = Faults(deployment, postgres, redis, rng, doomed)
+            deadline = time.monotonic() + LONGEST_SECONDS
+            while time.monotonic() < deadline and (
+                unfinished(deployment) or len(faults.struck) < len(faults.names)
+            ):
                 time.sleep(rng.uniform(2, 8))
                 faults.strike()
             print("Faults:", dict(faults.struck))
-            return Counter(ending(deployment, job, expected) for job in jobs)
+            return Counter(ending(deployment, job, expected) for job in jobs) + faults.wrong
 
 
 def ending(deployment, job, expected):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry, ProcessCollector
@@ -11,9 +11,11 @@ from starlette.exceptions import HTTPException
 from labelsieve import __version__
 from labelsieve.api.gate import Gate
 from labelsieve.api.middleware import RequestMiddleware
+from labelsieve.api.races import explain_races
 from labelsieve.api.reader_process import ReaderProcesses
 from labelsieve.api.responses import PROBLEM_TYPE, Json, problem, problem_for
 from labelsieve.api.routes import audits, datasets, decisions, jobs, operations, results, verdicts
+from labelsieve.api.turns import Turns, enough_threads, take_turn
 from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.problem import Problem, invalid
 from labelsieve.services.platform.backend import Backend
@@ -42,11 +44,15 @@ def create_app(backend: Backend) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         default_response_class=Json,
+        lifespan=enough_threads,
+        # A turn ends with the route's function, so a client that reads slowly holds none.
+        dependencies=[Depends(explain_races), Depends(take_turn, scope="function")],
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
     )
     app.state.backend, app.state.registry = backend, CollectorRegistry()
-    app.state.readers = ReaderProcesses()
+    app.state.turns = Turns()
+    app.state.readers = ReaderProcesses(app.state.turns)
     ProcessCollector(registry=app.state.registry)
     for module in (datasets, jobs, results, decisions, audits, verdicts, operations):
         app.include_router(module.router)

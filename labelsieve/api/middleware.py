@@ -20,7 +20,6 @@ _HEADERS = {
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache, private",
 }
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 
@@ -45,7 +44,11 @@ class RequestMiddleware:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, headers = message["status"], MutableHeaders(scope=message)
-                for name, value in {**_HEADERS, "X-Request-Id": request_id}.items():
+                # Back shows a page from the browser's cache, even after signing out, unless the
+                # page was never stored. Only static files have an ETag, and they hold no data.
+                caching = "no-cache" if "etag" in headers or status == 304 else "no-store"
+                own = {"Cache-Control": f"{caching}, private", "X-Request-Id": request_id}
+                for name, value in (_HEADERS | own).items():
                     headers.setdefault(name, value)
             await send(message)
 

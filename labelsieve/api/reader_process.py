@@ -15,6 +15,7 @@ from typing import TypeVar, TypeVarTuple
 
 from fastapi.concurrency import run_in_threadpool
 
+from labelsieve.api.turns import Turns
 from labelsieve.errors import UnavailableError
 from labelsieve.schemas.datasets import Dataset
 from labelsieve.services.platform.backend import Scope
@@ -31,6 +32,7 @@ _LARGE_ROWS = 10_000
 _PACKED = (b"\x1f\x8b", b"PK", b"PAR1")  # gzip, XLSX and Parquet.
 _PACKING = 32
 _AT_ONCE = 4
+"""One more than a workspace has turns for."""
 
 
 def is_large_file(path: Path) -> bool:
@@ -44,17 +46,18 @@ def is_large_dataset(dataset: Dataset) -> bool:
 
 
 class ReaderProcesses:
-    def __init__(self) -> None:
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+    def __init__(self, turns: Turns) -> None:
+        self._turns, self._processes = turns, asyncio.Semaphore(_AT_ONCE)
 
     async def call(
         self, large: bool, work: Callable[[Scope, *Arguments], T], scope: Scope, *given: *Arguments
     ) -> T:
         """Gives or raises what `work` does."""
         if not large:
-            return await run_in_threadpool(work, scope, *given)
+            async with self._turns.of(scope.workspace, "write"):
+                return await run_in_threadpool(work, scope, *given)
         caller = {name: value for name, value in vars(scope).items() if name != "backend"}
-        async with self._turns:
+        async with self._turns.of(scope.workspace, "parse"), self._processes:
             # The child's temporary files lie in here, so that they go even if it is killed.
             with scope.backend.scratch() as scratch:
                 question = pickle.dumps((work, scope.settings, scratch, caller, given))

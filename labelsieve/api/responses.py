@@ -1,13 +1,18 @@
 """JSON, downloads and problem documents."""
 
 import json
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import Response
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
+from starlette import types as asgi
+from starlette.requests import ClientDisconnect
 
+from labelsieve.api.turns import turn
 from labelsieve.errors import BusyError, LabelsieveError, UnavailableError
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.problem import Problem
@@ -47,7 +52,35 @@ def attachment(download: Download) -> StreamingResponse:
     plain = download.name.encode("ascii", "replace").decode().replace("?", "_")
     disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(download.name)}"
     headers = {"Content-Type": download.media_type, "Content-Disposition": disposition}
-    return StreamingResponse(download.chunks, headers=headers)
+    return _Attachment(download, headers)
+
+
+class _Attachment(StreamingResponse):
+    """Makes each chunk in a turn of the caller's, and closes the download however it ends."""
+
+    def __init__(self, download: Download, headers: dict[str, str]) -> None:
+        super().__init__((), headers=headers)
+        self._download = download
+
+    async def __call__(self, scope: asgi.Scope, receive: asgi.Receive, send: asgi.Send) -> None:
+        request = Request(scope, receive)
+        try:
+            # Made before the answer begins, so that a file that cannot be read gets a problem.
+            chunk = await self._next_chunk(request)
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            while chunk is not None:
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                chunk = await self._next_chunk(request)
+            await send({"type": "http.response.body", "body": b""})
+        finally:
+            with suppress(ValueError):  # At shutdown, a thread may still be making a chunk.
+                await run_in_threadpool(self._download.close)
+
+    async def _next_chunk(self, request: Request) -> bytes | None:
+        async with turn(request, "download"):
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            return await run_in_threadpool(next, self._download.chunks, None)
 
 
 def accepted(response: Response, job: Job) -> Job:

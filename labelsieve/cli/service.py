@@ -42,7 +42,7 @@ def worker(
     backend = Backend.open(load_settings())
     if check:
         if not any(each.host == socket.gethostname() for each in workers.alive(backend)):
-            raise UnavailableError("no_worker", "No worker on this host has reported lately.")
+            raise UnavailableError("no_worker", "No worker on this host is taking jobs.")
         return
 
     from labelsieve.worker.celery_worker import work

@@ -1,6 +1,7 @@
 """Connections and transactions, on SQLite and on Postgres."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 
@@ -29,39 +30,56 @@ class Database:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
+        self._sqlite_writer = threading.Lock()
+        self._owes_forgetting = False
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN" if self.is_sqlite else None)
+        """Sees one moment throughout, so nothing that it has found is deleted under it."""
+        snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        return self._transaction("BEGIN" if self.is_sqlite else snapshot)
 
     def write(self) -> AbstractContextManager[Connection]:
         if self.is_sqlite:
-            # A deferred transaction that reads and then writes fails at once if another wrote in
-            # between. An immediate one waits its turn.
-            return self._transaction("BEGIN IMMEDIATE")
+            return self._write_sqlite()
         limit = f"idle_in_transaction_session_timeout = {self._idle_milliseconds}"
         return self._transaction(f"SET LOCAL {limit}")
 
-    def forget_erased_rows(self) -> None:
-        """Empties SQLite's log, which still holds what was deleted. A busy log is left as it is."""
-        if self.is_sqlite:
+    def forget_erased_rows(self, *, only_if_owed: bool = False) -> None:
+        """Empties SQLite's log, which still holds what was deleted. If it is busy, that is owed."""
+        if self.is_sqlite and (self._owes_forgetting or not only_if_owed):
             with closing(sqlite3.connect(str(self.url.database), timeout=2)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self._owes_forgetting = bool(busy)
 
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, opening: str | None) -> Iterator[Connection]:
+    def _write_sqlite(self) -> Iterator[Connection]:
+        # Writers queue here, where they hold none of the connections that readers need.
+        if not self._sqlite_writer.acquire(timeout=_SQLITE_WAIT_SECONDS):
+            raise _unavailable("another write has not ended")
+        try:
+            # A deferred transaction that reads and then writes fails at once if another process
+            # wrote in between. An immediate one waits its turn.
+            with self._transaction("BEGIN IMMEDIATE") as connection:
+                yield connection
+        finally:
+            self._sqlite_writer.release()
+
+    @contextmanager
+    def _transaction(self, opening: str) -> Iterator[Connection]:
         try:
             with self._engine.begin() as connection:
-                if opening:
-                    connection.exec_driver_sql(opening)
+                connection.exec_driver_sql(opening)
                 yield connection
         except _OUTAGES as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise UnavailableError(
-                "database_unavailable", f"The database cannot be used just now: {cause}"
-            ) from error
+            raise _unavailable(str(getattr(error, "orig", error)).partition("\n")[0]) from error
+
+
+def _unavailable(cause: str) -> UnavailableError:
+    message = f"The database cannot be used just now: {cause}"
+    return UnavailableError("database_unavailable", message)
 
 
 def _parse(text: str | URL) -> URL:

@@ -1,18 +1,33 @@
-"""The production worker: Celery delivers a job's id, and `run_job` does the rest."""
+"""The production worker: Celery delivers a job's id, and `run_job` does the rest.
+
+Celery only makes it prompt. A worker that hears nothing looks in the database itself, and one that
+hears nothing while messages wait for it starts afresh.
+"""
 
 import logging
+import os
+import sys
 import threading
+import time
+from contextlib import suppress
 
 from celery import signals
 
 from labelsieve.errors import InputError, UnavailableError
+from labelsieve.services.jobs import dispatch, workers
 from labelsieve.services.platform.backend import Backend
-from labelsieve.services.platform.broker import TASK
+from labelsieve.services.platform.broker import TASK, Broker, Queue
 from labelsieve.worker.device import find_device
 from labelsieve.worker.loops import housekeeping, on_duty
+from labelsieve.worker.repeating import repeating
 from labelsieve.worker.runner import run_job
 
 log = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 1
+_QUIET_SECONDS = 5
+"""Celery gets this long to deliver a job, before the worker takes it from the database."""
+_STUCK_SECONDS = 15
 
 
 def work(backend: Backend) -> None:
@@ -24,27 +39,92 @@ def work(backend: Backend) -> None:
             "Redis, `labelsieve serve` runs the jobs itself.",
         )
     app, device, stopping = backend.broker.celery, find_device(backend.settings), threading.Event()
-
-    def run(job_id: str) -> None:
-        if stopping.is_set():
-            return
-        try:
-            run_job(backend, job_id, stopping)
-        except UnavailableError as error:  # A sweeper publishes the job again.
-            log.warning("job left to the sweeper", extra={"job_id": job_id, "code": error.code})
-
-    app.task(name=TASK)(run)
+    queues: list[Queue] = ["gpu", "jobs"] if device == "cuda" else ["jobs"]
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # The logs are set up already.
-    worker = app.Worker(
-        pool="threads",
-        concurrency=1,
-        queues=["gpu", "jobs"] if device == "cuda" else ["jobs"],
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        quiet=True,
-    )
     log.info("worker started", extra={"device": device})
-    with housekeeping(backend), on_duty(backend, device):
-        worker.start()
+    with housekeeping(backend), on_duty(backend, device) as worker_id:
+        intake = Intake(backend, backend.broker, worker_id, queues, stopping)
+
+        def run(job_id: str) -> None:  # Celery takes only a plain function.
+            intake.deliver(job_id)
+
+        app.task(name=TASK)(run)
+        worker = app.Worker(
+            pool="threads",
+            concurrency=1,
+            queues=queues,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+        )
+        with repeating(intake.look, _LOOK_SECONDS, stopping):
+            worker.start()
+            # If Celery has given up by itself, `look` carries on without it.
+            stopping.wait()
+
+
+class Intake:
+    """The two ways by which a job reaches this worker. Only one job runs at a time."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        broker: Broker,
+        worker_id: str,
+        queues: list[Queue],
+        stopping: threading.Event,
+    ) -> None:
+        self._backend, self._broker, self._worker_id = backend, broker, worker_id
+        self._queues, self._stopping = queues, stopping
+        self._running = threading.Lock()
+        self._delivering = False
+        self._heard_at = self._consuming_at = time.monotonic()
+        """When a delivery last ended, and when the consumer last gave no cause for doubt."""
+
+    def deliver(self, job_id: str) -> None:
+        """Celery's task. It is given no other message until this returns."""
+        self._delivering = True
+        try:
+            self._run(job_id)
+        finally:
+            self._heard_at = self._consuming_at = time.monotonic()
+            self._delivering = False
+
+    def look(self) -> None:
+        """Takes a job that no message has brought, and notices a consumer that has stopped."""
+        if self._delivering or time.monotonic() - self._heard_at < _QUIET_SECONDS:
+            return
+        if not self._messages_wait():
+            self._consuming_at = time.monotonic()
+        elif time.monotonic() - self._consuming_at > _STUCK_SECONDS and not self._delivering:
+            self._restart()
+        if job_id := dispatch.overlooked(self._backend, self._queues, _QUIET_SECONDS):
+            log.warning("job taken without a message", extra={"job_id": job_id})
+            started = time.monotonic()
+            self._run(job_id)
+            # The queue was not watched meanwhile, so that time is not held against the consumer.
+            self._consuming_at += time.monotonic() - started
+
+    def _run(self, job_id: str) -> None:
+        with self._running:
+            if self._stopping.is_set():
+                return
+            try:
+                run_job(self._backend, job_id, self._stopping)
+            except UnavailableError as error:  # A sweeper publishes the job again.
+                log.warning("job left to the sweeper", extra={"job_id": job_id, "code": error.code})
+
+    def _messages_wait(self) -> bool:
+        with suppress(UnavailableError):
+            return any(self._broker.waiting(queue) for queue in self._queues)
+        return False
+
+    def _restart(self) -> None:
+        """Replaces the whole process, since a stuck Celery cannot be trusted to stop either."""
+        with self._running:
+            if not self._stopping.is_set():
+                workers.report_stuck(self._backend, self._worker_id)
+                log.error("worker has stopped consuming, and restarts")
+                os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

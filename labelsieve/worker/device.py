@@ -7,7 +7,7 @@ from typing import Literal
 from labelsieve.models.hardware import choose_device, may_have_gpu
 from labelsieve.settings import Settings
 
-_PROBE = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+_PROBE = "from labelsieve.models.hardware import gpu_works; raise SystemExit(not gpu_works())"
 
 
 def find_device(settings: Settings) -> Literal["cpu", "cuda"]:

@@ -56,8 +56,8 @@ def housekeeping(backend: Backend) -> Iterator[None]:
 
 
 @contextmanager
-def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[None]:
-    """Lists this process among the workers."""
+def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[str]:
+    """Lists this process among the workers, and gives its id."""
     worker_id, host = new_id("wrk"), socket.gethostname()
     threads = job_threads(backend.settings)
 
@@ -66,7 +66,7 @@ def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[None]:
 
     try:
         with repeating(report, backend.settings.lease_seconds / 6):
-            yield
+            yield worker_id
     finally:
         with suppress(UnavailableError):
             workers.leave(backend, worker_id)

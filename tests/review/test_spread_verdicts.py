@@ -59,12 +59,13 @@ def is_tidy(cluster):
 
 
 def test_arms_train_side_by_side_and_give_what_one_process_does(cluster, job, embedded, method):
-    verdict = ask(cluster, job)
-    children = running_at_once(cluster)
-    listed = [each["id"] for each in cluster.http.get("/v1/jobs").json()["data"]]
-    assert listed == [verdict["id"], job["id"]]
-    assert cluster.http.get(f"/v1/jobs/{min(children)}").status_code == 404
-    os.kill(children[min(children)], signal.SIGKILL)
+    with cluster.holding("arm"):
+        verdict = ask(cluster, job)
+        children = running_at_once(cluster)
+        listed = [each["id"] for each in cluster.http.get("/v1/jobs").json()["data"]]
+        assert listed == [verdict["id"], job["id"]]
+        assert cluster.http.get(f"/v1/jobs/{min(children)}").status_code == 404
+        os.kill(children[min(children)], signal.SIGKILL)
     assert cluster.wait(verdict)["attempt"] == 1
     assert cluster.logged("job succeeded", job_id=min(children), attempt=2)
     eventually(lambda: is_tidy(cluster))
@@ -80,21 +81,21 @@ def test_arms_train_side_by_side_and_give_what_one_process_does(cluster, job, em
 
 @pytest.mark.parametrize("route", [("POST", "/v1/jobs/{}/cancel"), ("DELETE", "/v1/jobs/{}")])
 def test_stopping_a_verdict_stops_its_arms(cluster, job, route):
-    verdict = ask(cluster, job)
-    children = running_at_once(cluster)
-    for pid in children.values():
-        os.kill(pid, signal.SIGSTOP)
-    assert cluster.http.request(route[0], route[1].format(verdict["id"])).is_success
-    eventually(lambda: is_tidy(cluster))
-    eventually(lambda: not any(Path(f"/proc/{pid}").exists() for pid in children.values()))
+    with cluster.holding("arm"):
+        verdict = ask(cluster, job)
+        children = running_at_once(cluster)
+        assert cluster.http.request(route[0], route[1].format(verdict["id"])).is_success
+        eventually(lambda: is_tidy(cluster))
+        eventually(lambda: not any(Path(f"/proc/{pid}").exists() for pid in children.values()))
 
 
 def test_the_last_worker_finishes_a_verdict_that_was_handed_back(cluster, job):
-    verdict = ask(cluster, job)
-    first = running_at_once(cluster)
-    for worker in cluster.workers:
-        worker.terminate()
-    assert [worker.wait(60) for worker in cluster.workers] == [0, 0]
+    with cluster.holding("arm"):
+        verdict = ask(cluster, job)
+        first = running_at_once(cluster)
+        for worker in cluster.workers:
+            worker.terminate()
+        assert [worker.wait(60) for worker in cluster.workers] == [0, 0]
     cluster.start_worker()
     assert cluster.wait(verdict)["attempt"] == 2
     assert all(cluster.logged("job succeeded", job_id=each) for each in first)

@@ -1,8 +1,14 @@
-import pytest
+from types import SimpleNamespace
 
+import pytest
+import s3fs
+from moto.server import ThreadedMotoServer
+
+from labelsieve.db.types import new_id
 from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.settings import Settings
 from tests.support import samples
+from tests.support.servers import HOST, free_port
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -19,6 +25,31 @@ def scope(tmp_path, database_url):
     backend = Backend.open(Settings(data_dir=tmp_path / "data", **urls))
     yield Scope(backend)
     backend.db.close()
+
+
+@pytest.fixture(scope="session")
+def s3_environment():
+    port = free_port()
+    server = ThreadedMotoServer(HOST, port, verbose=False)
+    server.start()
+    yield {
+        "AWS_ENDPOINT_URL": f"http://{HOST}:{port}",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3_environment, monkeypatch):
+    """A new bucket on a local S3, which this process and those that it starts then use."""
+    for variable, value in s3_environment.items():
+        monkeypatch.setenv(variable, value)
+    fs, name = s3fs.S3FileSystem(use_listings_cache=False), new_id("b").replace("_", "-")
+    fs.mkdir(name)
+    return SimpleNamespace(fs=fs, name=name, url=f"s3://{name}/sieve", files=lambda: fs.find(name))
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def test_its_fault_is_explained_as_a_small_files_is(embedded):
 
 def test_a_reader_that_dies_ends_only_its_own_request(embedded):
     before = len(embedded.logged("reader process started"))
-    with ThreadPoolExecutor() as threads:
+    with ThreadPoolExecutor() as threads, embedded.holding("start"):
         answer = threads.submit(post, embedded, CONTENT)
         (started,) = eventually(lambda: embedded.logged("reader process started")[before:])
         os.kill(started["child_pid"], signal.SIGKILL)

@@ -144,12 +144,16 @@ def test_the_queue_has_a_limit(scope, job):
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 def test_a_frozen_writer_holds_up_no_sweep_and_loses_its_lock(scope, job):
     stale = claim(scope, job, lease_seconds=-1)
-    frozen = Database(scope.db.url, idle_seconds=3)
+    patient, frozen = (Database(scope.db.url, idle_seconds=seconds) for seconds in (3600, 0.5))
+    with patient.write() as connection:
+        lifecycle.renew(connection, stale, scope.settings)
+        assert do(scope, lifecycle.expire, scope.settings) == []
+        connection.rollback()
+    patient.close()
 
     def write_and_freeze():
         with frozen.write() as connection:
             lifecycle.renew(connection, stale, scope.settings)
-            assert do(scope, lifecycle.expire, scope.settings) == []
             eventually(lambda: do(scope, lifecycle.expire, scope.settings) == [job.id])
 
     with pytest.raises(UnavailableError):

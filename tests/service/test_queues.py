@@ -1,9 +1,12 @@
 """Which queue a job goes to. A row in the workers' table stands for a worker with a GPU."""
 
+import socket
 from dataclasses import replace
 
 import pytest
+from fastapi.testclient import TestClient
 
+from labelsieve.api.app import create_app
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import VerdictPlan
@@ -13,6 +16,7 @@ from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.review import arms
 from labelsieve.settings import Settings
 from tests.support import samples
+from tests.support.deployment import environment, run_command
 from tests.support.servers import Redis
 
 
@@ -20,8 +24,8 @@ from tests.support.servers import Redis
 def scope(tmp_path):
     with Redis(tmp_path) as redis:
         urls = {"database_url": None, "broker_url": redis.url, "storage_url": None}
-        backend = Backend.open(Settings(data_dir=tmp_path / "data", **urls))
-        workers.report(backend, "wrk_gpu", host="here", device="cuda", threads=1)
+        backend = Backend.open(Settings(data_dir=tmp_path / "data", lease_seconds=3600, **urls))
+        workers.report(backend, "wrk_gpu", host=socket.gethostname(), device="cuda", threads=1)
         yield Scope(backend)
         backend.db.close()
 
@@ -64,6 +68,25 @@ def test_a_verdict_and_its_arms_go_by_what_they_train(scope, spec, tmp_path):
         assert [arm.id for arm in arms.states(connection, first + second)] == second
     assert second[0] == first[0]
     assert len(list(tmp_path.rglob("lessons/*"))) == 2
+
+
+def test_a_worker_that_looks_in_the_database_keeps_to_its_queues(scope, spec):
+    heavy, light = (jobs.submit(scope, spec(effort=effort)) for effort in ("thorough", "fast"))
+    assert dispatch.overlooked(scope.backend, ["jobs"], 3600) is None
+    assert dispatch.overlooked(scope.backend, ["jobs"], -1) == light.id
+    assert dispatch.overlooked(scope.backend, ["gpu", "jobs"], -1) == heavy.id
+
+
+def test_a_stuck_worker_fails_every_health_check(scope, tmp_path, model_dir):
+    env = environment(tmp_path, model_dir, lease_seconds=3600)
+    with TestClient(create_app(scope.backend), "http://localhost") as http:
+        assert http.get("/readyz").status_code == 200
+        workers.report_stuck(scope.backend, "wrk_gpu")
+        assert http.get("/readyz").json()["detail"] == "Not ready: workers_stuck."
+        assert 'labelsieve_workers{device="cuda"} 0.0' in http.get("/metrics").text
+        assert "No worker on this host" in run_command(env, "worker", "--check").stderr
+        workers.report(scope.backend, "wrk_new", host="here", device="cpu", threads=1)
+        assert http.get("/readyz").status_code == 200
 
 
 def test_a_job_moves_to_the_other_workers_when_the_gpu_has_gone(scope, spec):

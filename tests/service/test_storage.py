@@ -6,45 +6,19 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-import pytest
-import s3fs
-from moto.server import ThreadedMotoServer
-
 from tests.support import samples
 from tests.support.deployment import Deployment, eventually
-from tests.support.servers import HOST, Redis, free_port
+from tests.support.servers import Redis
 
 CONTENT = samples.as_csv(samples.topics())
 
 
-@pytest.fixture
-def s3_environment():
-    port = free_port()
-    server = ThreadedMotoServer(HOST, port, verbose=False)
-    server.start()
-    yield {
-        "AWS_ENDPOINT_URL": f"http://{HOST}:{port}",
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    server.stop()
-
-
-def test_a_worker_elsewhere_needs_only_the_three_urls(
-    tmp_path, model_dir, postgres, s3_environment
-):
-    bucket = s3fs.S3FileSystem(
-        key="test", secret="test", endpoint_url=s3_environment["AWS_ENDPOINT_URL"]
-    )
-    bucket.mkdir("bucket")
+def test_a_worker_elsewhere_needs_only_the_three_urls(tmp_path, model_dir, postgres, bucket):
     with Redis(tmp_path) as redis:
         urls = {"database_url": postgres.new_database(), "broker_url": redis.url}
         deployment = Deployment(
-            tmp_path, model_dir, storage_url="s3://bucket/sieve", lease_seconds=6, **urls
+            tmp_path, model_dir, storage_url=bucket.url, lease_seconds=6, **urls
         )
-        deployment.env |= s3_environment
         deployment.has_broker = False
         with deployment:
             elsewhere = tmp_path / "elsewhere"
@@ -53,12 +27,11 @@ def test_a_worker_elsewhere_needs_only_the_three_urls(
             job = deployment.clean(CONTENT)
             assert len(samples.read_csv(deployment.export(job, strategy="discard"))) == 117
             assert deployment.http.get(f"/v1/jobs/{job['id']}/model").content.startswith(b"PK")
-            assert len(bucket.find("bucket")) == 2
+            assert len(bucket.files()) == 2
             assert list(elsewhere.glob("cache/*"))
 
             deployment.http.delete(f"/v1/datasets/{job['spec']['dataset_id']}")
-            bucket.invalidate_cache()
-            assert bucket.find("bucket") == []
+            assert bucket.files() == []
             eventually(lambda: not list(elsewhere.glob("cache/*")))
 
 

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -59,6 +59,11 @@ class Deployment:
         allowed = ",".join(map(str, (*DEFAULT_MODELS, *models)))
         settings = {"allowed_models": allowed, "requests_per_minute": 1_000_000} | settings
         self.env = environment(folder, model_dir, **settings)
+        paths = [str(Path(__file__).with_name("hooks")), self.env.get("PYTHONPATH")]
+        self.env |= {
+            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+            "TEST_BARRIERS": str(folder),
+        }
         self.has_broker = "broker_url" in settings
         self.http = httpx.Client(base_url=self.url, timeout=300, trust_env=False)
         self.server, self.workers, self._started = None, [], []
@@ -93,6 +98,18 @@ class Deployment:
     def start_worker(self, **env):
         self.workers.append(self._start("worker", **env))
         return self.workers[-1]
+
+    @contextmanager
+    def holding(self, point):
+        """Child processes that start in the block wait until it ends: at their `start`, after their
+        first `checkpoint`, or before they train an `arm`. So a job cannot end before it is struck.
+        """
+        barrier = self.folder / f"hold-{point}"
+        barrier.touch()
+        try:
+            yield
+        finally:
+            barrier.unlink()
 
     def run(self, *arguments):
         return run_command(self.env, *arguments)

@@ -130,19 +130,23 @@ class Postgres(_Server):
 class Redis(_Server):
     """It saves nothing to disk, so a restart loses every message."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         super().__init__(folder)
+        self._options = options
         if not shutil.which("redis-server"):
             missing("redis-server is not installed.")
         self.url = f"redis://{HOST}:{self.port}/0"
 
     def flush(self):
+        self.command("FLUSHALL")
+
+    def command(self, *words):
         with redis.Redis.from_url(self.url) as client:
-            client.flushall()
+            return client.execute_command(*words)
 
     def _launch(self, **streams):
         command = ["redis-server", "--bind", HOST, "--port", str(self.port), "--save", ""]
-        return subprocess.Popen(command, cwd=self.folder, **streams)
+        return subprocess.Popen([*command, *self._options], cwd=self.folder, **streams)
 
     def _answers(self):
         try:

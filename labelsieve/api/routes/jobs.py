@@ -6,13 +6,15 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 
 from labelsieve.api.dependencies import Caller, IdempotencyKey
 from labelsieve.api.responses import Json, accepted
+from labelsieve.api.turns import turn
 from labelsieve.errors import NotFoundError
 from labelsieve.schemas.common import Page
 from labelsieve.schemas.jobs import Job, JobQuery, Metrics, Worker
@@ -48,17 +50,22 @@ def list_jobs(caller: Caller, asked: Annotated[JobQuery, Query()]) -> Page[Job]:
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(caller: Caller, job_id: str, response: Response, prefer: Prefer = None) -> Job:
+async def get_job(
+    caller: Caller, job_id: str, request: Request, response: Response, prefer: Prefer = None
+) -> Job:
     deadline = time.monotonic()
     if wait := re.search(r'\bwait\s*=\s*"?([0-9]{1,9})', prefer or "", re.IGNORECASE):
         seconds = min(int(wait[1]), _LONGEST_WAIT)
         response.headers["Preference-Applied"] = f"wait={seconds}"
         deadline += seconds
     while True:
-        job = await run_in_threadpool(jobs.get, caller, job_id)
+        async with turn(request, "read"):
+            job = await run_in_threadpool(jobs.get, caller, job_id)
         if job.ended or time.monotonic() >= deadline:
             return job
         await asyncio.sleep(_POLL_SECONDS)
+        if await request.is_disconnected():
+            raise ClientDisconnect
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
@@ -83,11 +90,12 @@ def get_metrics(caller: Caller, job_id: str) -> Metrics:
     response_class=StreamingResponse,
     responses={200: {"description": "Server-sent events", "content": {"text/event-stream": {}}}},
 )
-def stream_events(caller: Caller, job_id: str) -> Response:
+def stream_events(caller: Caller, job_id: str, request: Request) -> Response:
     """Sends `metrics` and `job`, each whole, whenever they change. It closes when the job ends."""
     jobs.get(caller, job_id)
     headers = {"X-Accel-Buffering": "no"}
-    return StreamingResponse(_events(caller, job_id), 200, headers, "text/event-stream")
+    events = _events(caller, job_id, turn(request, "read"))
+    return StreamingResponse(events, 200, headers, "text/event-stream")
 
 
 @router.get("/workers")
@@ -96,14 +104,15 @@ def list_workers(caller: Caller) -> Page[Worker]:
     return Page(data=workers.alive(caller.backend), has_more=False, next=None)
 
 
-async def _events(caller: Scope, job_id: str) -> AsyncIterator[bytes]:
+async def _events(caller: Scope, job_id: str, turns: asyncio.Semaphore) -> AsyncIterator[bytes]:
     sent: dict[str, BaseModel] = {}
     sent_at = time.monotonic()
     while True:
         try:
             # The job is read first, so that the metrics of one that has ended are complete.
-            job = await run_in_threadpool(jobs.get, caller, job_id)
-            news = {"metrics": await run_in_threadpool(metrics.get, caller, job_id), "job": job}
+            async with turns:
+                job = await run_in_threadpool(jobs.get, caller, job_id)
+                news = {"metrics": await run_in_threadpool(metrics.get, caller, job_id), "job": job}
         except NotFoundError:
             return
         for name, value in news.items():

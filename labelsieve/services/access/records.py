@@ -1,4 +1,7 @@
-"""Finds the datasets and jobs that a caller may see. Another workspace's do not exist for it."""
+"""Finds the datasets and jobs that a caller may see. Another workspace's do not exist for it.
+
+A transaction that locks both takes the dataset's row first, and then jobs' rows by rising id.
+"""
 
 from typing import Any
 
@@ -14,6 +17,8 @@ Query = Select[*tuple[Any, ...]]
 
 ARM = "arm"
 """The kind of job that is only a part of a verdict. No caller sees one."""
+ERASURE = "erasure"
+"""The kind of row that stands in for deleted jobs until their files are gone. Nor is it seen."""
 
 
 def visible_datasets(scope: Scope) -> Query:
@@ -23,7 +28,9 @@ def visible_datasets(scope: Scope) -> Query:
 
 
 def visible_jobs(scope: Scope) -> Query:
-    return select(jobs).where(jobs.c.workspace == scope.workspace, jobs.c.kind != ARM)
+    return select(jobs).where(
+        jobs.c.workspace == scope.workspace, jobs.c.kind.not_in((ARM, ERASURE))
+    )
 
 
 def find_dataset(
@@ -36,13 +43,16 @@ def find_dataset(
 
 
 def find_dataset_to_erase(connection: Connection, scope: Scope, dataset_id: str) -> Record:
-    """Finds a hidden one too, so that an erasure that failed half way can be asked for again."""
+    """Locks it. Finds a hidden one too, so that an erasure that failed can be asked for again."""
     query = select(datasets).filter_by(workspace=scope.workspace, id=dataset_id)
-    return _one(connection, query, "dataset", dataset_id)
+    return _one(connection, query.with_for_update(key_share=True), "dataset", dataset_id)
 
 
-def find_job(connection: Connection, scope: Scope, job_id: str) -> Record:
-    return _one(connection, visible_jobs(scope).where(jobs.c.id == job_id), "job", job_id)
+def find_job(connection: Connection, scope: Scope, job_id: str, *, keep: bool = False) -> Record:
+    """With `keep`, a transaction that deletes the job waits for this one."""
+    query = visible_jobs(scope).where(jobs.c.id == job_id)
+    query = query.with_for_update(read=True, key_share=True) if keep else query
+    return _one(connection, query, "job", job_id)
 
 
 def find_succeeded_job(connection: Connection, scope: Scope, job_id: str) -> Record:

@@ -1,6 +1,7 @@
 """Wakes Celery workers for queued jobs. Waking one needlessly is harmless, as the claim decides."""
 
 import logging
+from collections.abc import Collection
 
 from sqlalchemy import select, update
 
@@ -48,6 +49,15 @@ def republish(backend: Backend) -> None:
     for job in candidates:
         if job.published_at is None or not waiting[_queue_for(job, any_gpu)]:
             publish(backend, job)
+
+
+def overlooked(backend: Backend, queues: Collection[Queue], seconds: float) -> str | None:
+    """The oldest job for one of `queues` that was made over `seconds` ago and is still queued."""
+    query = select(jobs).where(jobs.c.state == "queued", jobs.c.created_at < Now() - seconds)
+    with backend.db.read() as connection:
+        candidates = connection.execute(query.order_by(jobs.c.id)).all()
+    any_gpu = bool(candidates) and workers.any_gpu(backend)
+    return next((job.id for job in candidates if _queue_for(job, any_gpu) in queues), None)
 
 
 def _queue_for(job: Record, any_gpu: bool) -> Queue:

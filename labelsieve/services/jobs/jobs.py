@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from labelsieve.db.paging import fetch_page
 from labelsieve.db.tables import jobs
@@ -16,8 +16,8 @@ from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.jobs import Job, JobQuery, Kind, Progress
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.services.access.records import Record, find_dataset, find_job, visible_jobs
+from labelsieve.services.datasets import erasure
 from labelsieve.services.jobs import dispatch, lifecycle, specs, workers
-from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import audits
 
@@ -53,6 +53,8 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
         if idempotency_key and (first := _repeated(connection, scope, idempotency_key, digest)):
             return _in_full(connection, scope, first)
         find_dataset(connection, scope, new.spec.dataset_id, lock=True)
+        if new.parent_id is not None:
+            find_job(connection, scope, new.parent_id, keep=True)
         _check_room(connection, scope)
         statement = insert(jobs).values(
             id=new_id("job"),
@@ -99,14 +101,7 @@ def cancel(scope: Scope, job_id: str) -> Job:
 
 
 def erase(scope: Scope, job_id: str) -> None:
-    """Erases the job with its findings, model and verdicts. Its worker, if it has one, stops."""
-    with scope.db.write() as connection:
-        job = find_job(connection, scope, job_id)
-        verdicts = delete(jobs).where(jobs.c.parent_id == job_id, jobs.c.kind == "verdict")
-        erased = [*connection.scalars(verdicts.returning(jobs.c.id)), job_id]
-        connection.execute(delete(jobs).where(jobs.c.id == job_id))
-    for each in erased:
-        scope.backend.storage.remove(storage.job_folder(job.dataset_id, each))
+    erasure.erase_job(scope, job_id)
 
 
 def count_by_state(scope: Scope) -> dict[str, int]:

@@ -65,7 +65,7 @@ def any_gpu(backend: Backend) -> bool:
 
 
 def check_not_stuck(backend: Backend) -> None:
-    """Having no workers is no fault, since they may be scaled to none. Having only stuck ones is."""
+    """Having only stuck workers is a fault. Having none is not: they may be scaled to zero."""
     with backend.db.read() as connection:
         consuming = connection.scalars(select(_CONSUMING).where(_seen_lately(backend.settings)))
         if set(consuming) == {False}:

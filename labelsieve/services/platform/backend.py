@@ -1,6 +1,5 @@
 """The parts of a deployment, and who is using them."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from labelsieve.db.engine import Database
 from labelsieve.errors import UnavailableError, disk_full
 from labelsieve.schemas.keys import DEFAULT_WORKSPACE
 from labelsieve.services.platform.broker import Broker
+from labelsieve.services.platform.scratch import scratch_folder
 from labelsieve.services.platform.storage import Storage
 from labelsieve.settings import Settings, load_settings
 
@@ -53,10 +53,8 @@ class Backend:
     def scratch(self, owner: str = "request") -> Iterator[Path]:
         """A temporary folder. It is in the data directory, because /tmp may be held in memory."""
         try:
-            with tempfile.TemporaryDirectory(
-                prefix=f"{owner}.", dir=self.scratch_dir, ignore_cleanup_errors=True
-            ) as folder:
-                yield Path(folder)
+            with scratch_folder(self.scratch_dir, owner) as folder:
+                yield folder
         except OSError as error:
             if full := disk_full(error):
                 raise full from error

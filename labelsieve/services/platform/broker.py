@@ -1,7 +1,9 @@
 """Celery on Redis. A message only wakes a worker: the database says whether there is work."""
 
+import os
 from functools import cached_property
 from typing import Any, Literal
+from urllib.parse import parse_qsl, urlencode
 
 from labelsieve.errors import InputError, UnavailableError
 
@@ -17,15 +19,20 @@ class Broker:
             raise InputError(
                 "invalid_setting", "LABELSIEVE_BROKER_URL must look like redis://host:6379/0."
             )
-        self._url = url
+        self._url = _verifying(url)
 
     @cached_property
     def celery(self) -> Any:
         from celery import Celery  # Imported on use, so that the default deployment never does.
 
+        # Celery would let these override what it is told here.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
         app = Celery("labelsieve", broker=self._url, set_as_current=False)
         app.conf.update(
-            task_acks_late=True,
+            # A lost job is found through the database, so a message is acknowledged as it comes.
+            # One acknowledged late, on a connection that has died meanwhile, can stop the consumer.
+            task_acks_late=False,
             task_ignore_result=True,
             task_publish_retry=False,
             task_default_queue="jobs",
@@ -37,7 +44,7 @@ class Broker:
             worker_cancel_long_running_tasks_on_connection_loss=False,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            broker_transport_options={"visibility_timeout": 12 * 3600, **_TIMEOUTS},
+            broker_transport_options=dict(_TIMEOUTS),
         )
         return app
 
@@ -62,6 +69,17 @@ class Broker:
             return int(self._redis.llen(queue))
         except RedisError as error:
             raise _unavailable() from error
+
+
+def _verifying(url: str) -> str:
+    """Kombu accepts any certificate unless the URL says otherwise."""
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    # Kombu also knows `CERT_REQUIRED`, but redis-py knows only `required`.
+    wanted = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    return f"{address}?{urlencode(options | {'ssl_cert_reqs': wanted})}"
 
 
 def _unavailable() -> UnavailableError:

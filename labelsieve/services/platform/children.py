@@ -39,9 +39,14 @@ def pipe_to_parent() -> BinaryIO:
 
 def exit_with_parent() -> None:
     """Call it once the parent has said all. A read then returns only when the parent has gone."""
+    # On Windows a library that is being loaded, such as scipy's, inspects stdin, and waits for ever
+    # behind a read of it (numpy issue 24290). So the pipe is moved, and stdin is left empty.
+    pipe, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
 
     def watch() -> None:
-        os.read(0, 1)
+        os.read(pipe, 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from labelsieve import migrations
 from labelsieve.errors import LabelsieveError
+from labelsieve.services.jobs import workers
 from labelsieve.services.platform.backend import Backend
 
 
@@ -17,6 +18,8 @@ def check(backend: Backend) -> dict[str, str]:
     parts = {"database": _outcome(database), "storage": _outcome(backend.storage.check)}
     if broker := backend.broker:
         parts["broker"] = _outcome(lambda: broker.waiting("jobs"))
+        if parts["database"] == parts["broker"] == "ok":
+            parts["broker"] = _outcome(lambda: workers.check_not_stuck(backend))
     return parts
 
 

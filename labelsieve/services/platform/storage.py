@@ -3,7 +3,9 @@
 All that belongs to a dataset lies under its folder, so erasing the folder erases all of it.
 """
 
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,11 @@ class Download:
     name: str
     media_type: str
     chunks: Iterator[bytes]
+
+    def close(self) -> None:
+        """Frees the files and folders that a download still holds if it was not read to its end."""
+        if isinstance(self.chunks, Generator):
+            self.chunks.close()
 
 
 def dataset_folder(dataset_id: str) -> str:
@@ -45,6 +52,21 @@ def model_file(dataset_id: str, job_id: str, attempt: int) -> str:
     return f"{attempt_folder(dataset_id, job_id, attempt)}/model.zip"
 
 
+def local_copies(scratch_dir: Path) -> dict[str, list[Path]]:
+    """For each dataset's id, the copies of its files that `Storage.fetch` has made here."""
+    copies: dict[str, list[Path]] = {}
+    for folder, _, names in os.walk(scratch_dir):
+        for name in names:
+            if name.startswith("datasets-"):
+                copies.setdefault(name.split("-")[1], []).append(Path(folder, name))
+    return copies
+
+
+def remove_copy(copy: Path) -> None:
+    with suppress(OSError):  # Windows keeps a file that is open. Tidying comes back to it.
+        copy.unlink()
+
+
 class Storage:
     def __init__(self, url: str) -> None:
         try:
@@ -54,18 +76,18 @@ class Storage:
             raise InputError(
                 "invalid_setting", f"LABELSIEVE_STORAGE_URL cannot be used: {error}"
             ) from error
-        self._is_local = isinstance(self._fs, LocalFileSystem)
+        self.is_local = isinstance(self._fs, LocalFileSystem)
 
     def put(self, file: Path, key: str) -> None:
         with self._explained():
-            if self._is_local:
+            if self.is_local:
                 Path(self._path(key)).parent.mkdir(parents=True, exist_ok=True)
             self._fs.put_file(str(file), self._path(key))
 
     def fetch(self, key: str, scratch: Path) -> Path:
         """A local file to read and not to change. It is copied into `scratch` only if need be."""
         with self._explained():
-            if self._is_local:
+            if self.is_local:
                 return Path(self._path(key)).resolve(strict=True)
             copy = scratch / key.replace("/", "-")
             self._fs.get_file(self._path(key), str(copy))
@@ -81,14 +103,30 @@ class Storage:
             return bool(self._fs.exists(self._path(key)))
 
     def remove(self, key: str) -> None:
-        """Removes a file, or a folder with all that is in it, if it is there."""
-        with self._explained(), suppress(FileNotFoundError):
-            self._fs.rm(self._path(key), recursive=True)
+        """Removes a file, or a folder with all that is in it, and checks that it is gone."""
+        path = self._path(key)
+        with self._explained():
+            with suppress(FileNotFoundError):
+                if self.is_local and self._fs.isdir(path):
+                    # It goes on past the files that another process is removing too.
+                    shutil.rmtree(path, ignore_errors=True)
+                else:
+                    self._fs.rm(path, recursive=True)
+            # s3fs does not report the keys that a bulk delete was refused.
+            left = self._fs.find(path)
+        if left:
+            raise UnavailableError(
+                "storage_unavailable",
+                f"The file storage kept {len(left)} of the files under {key}. Check that "
+                "labelsieve may delete there (on S3, s3:DeleteObject).",
+            )
 
     def check(self) -> None:
+        """A local folder is made if it is missing. A bucket never is: its name may be mistyped."""
         with self._explained():
-            self._fs.makedirs(self._root, exist_ok=True)
-            self._fs.info(self._root if self._is_local else self._root.partition("/")[0])
+            if self.is_local:
+                self._fs.makedirs(self._root, exist_ok=True)
+            self._fs.info(self._root if self.is_local else self._root.partition("/")[0])
 
     def _path(self, key: str) -> str:
         return f"{self._root}/{key}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from labelsieve.db.tables import jobs
+from labelsieve.db.tables import datasets, jobs
 from labelsieve.db.types import new_id
 from labelsieve.services.access.records import ARM, Record
 from labelsieve.services.jobs import dispatch, lifecycle
@@ -23,17 +23,16 @@ TASK_KEY = "lesson"
 
 def enqueue(backend: Backend, verdict: Record, tasks: list[Path]) -> list[str]:
     """Gives each training task's arm. An earlier attempt's arms are kept if they still serve."""
-    attempt = Attempt(verdict.id, verdict.attempt)
-    ids = [_arm_for(backend, verdict, attempt, task) for task in tasks]
+    ids = [_arm_for(backend, verdict, task) for task in tasks]
     unwanted = update(jobs).where(jobs.c.parent_id == verdict.id, jobs.c.id.not_in(ids))
     with backend.db.write() as connection:
-        lifecycle.renew(connection, attempt, backend.settings)
+        _hold(connection, backend, verdict)
         connection.execute(unwanted.values(parent_id=None))
     erase_orphans(backend)
     return ids
 
 
-def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, task: Path) -> str:
+def _arm_for(backend: Backend, verdict: Record, task: Path) -> str:
     with task.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     with backend.db.read() as connection:
@@ -56,10 +55,17 @@ def _arm_for(backend: Backend, verdict: Record, attempt: Attempt, task: Path) ->
         warnings=[],
     )
     with backend.db.write() as connection:
-        lifecycle.renew(connection, attempt, backend.settings)
+        _hold(connection, backend, verdict)
         arm = connection.execute(statement.returning(jobs)).one()
     dispatch.publish(backend, arm)
     return arm_id
+
+
+def _hold(connection: Connection, backend: Backend, verdict: Record) -> None:
+    """Locks as an erasure does, and raises `TakenAwayError` unless the verdict is still ours."""
+    dataset = select(datasets.c.id).where(datasets.c.id == verdict.dataset_id)
+    connection.execute(dataset.with_for_update(key_share=True))
+    lifecycle.renew(connection, Attempt(verdict.id, verdict.attempt), backend.settings)
 
 
 def states(connection: Connection, ids: list[str]) -> list[Record]:
