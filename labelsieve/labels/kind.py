@@ -2,17 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.labels.scale import Scale
+from labelsieve.labels.sets import LabelSets
 
-Label = str | float
+Label = str | float | tuple[str, ...]
+Measure = Literal["accuracy", "pearson", "f1"]
 Bounds = tuple[float, float]
 """The lowest and the highest label that a person may give."""
+
+NO_CLASS = "(no class)"
+
+
+def label_text(label: Label) -> str:
+    """A label on one line, as a person could type it."""
+    if isinstance(label, tuple | list):
+        return "|".join(label) or NO_CLASS
+    return label if isinstance(label, str) else f"{label:.15g}"
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,8 @@ class LabelKind(ABC):
 
     class_names: tuple[str, ...] = ()
     """Empty for a kind that has no classes, and until a job has read them."""
+    sets: LabelSets = field(default_factory=LabelSets, compare=False)
+    """What the numbers stand for, where a label has several classes."""
 
     task: ClassVar[str]
     """The name of the kind in a mapping."""
@@ -29,12 +42,14 @@ class LabelKind(ABC):
     plural: ClassVar[str]
     noise_model: ClassVar[str]
     """The noise model that `auto` fits."""
-    measure: ClassVar[Literal["accuracy", "pearson"]]
+    measure: ClassVar[Measure]
     """How a model's predictions are scored against labels."""
     template: ClassVar[str]
     """The page template with the controls that choose and filter such labels."""
     strategies: ClassVar[tuple[str, ...]] = ("repair", "mark", "discard", "resample")
     """What an export can do with flagged rows."""
+    has_parts: ClassVar[bool] = False
+    """Whether a label is made of classes that can each be missing or extra."""
 
     # Between people and storage.
 
@@ -45,6 +60,10 @@ class LabelKind(ABC):
     @abstractmethod
     def parse_range(self, typed: str) -> tuple[float, float]:
         """The lowest and highest number that a filter matches. Raises `InputError`."""
+
+    def containing(self, typed: str) -> list[int] | None:
+        """The numbers that a filter matches, where they are no range. Raises `InputError`."""
+        return None
 
     @abstractmethod
     def number(self, label: Label) -> float:
@@ -82,6 +101,14 @@ class LabelKind(ABC):
     @abstractmethod
     def agree(self, first: Label, second: Label, tolerance: float) -> bool:
         """Whether one label is right if the other is true."""
+
+    def differences(self, given: float, suggested: float) -> tuple[list[str], list[str]]:
+        """The classes that are missing from `given` and those that are extra, if it has parts."""
+        return [], []
+
+    def credit(self, predicted: Floats, truth: Floats) -> Floats:
+        """From 0 to 1 for each row, where `measure` is a mean over the rows."""
+        return np.asarray(predicted == truth, np.float64)
 
     # For models.
 

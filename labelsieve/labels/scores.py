@@ -88,7 +88,7 @@ class Scores(LabelKind):
         return WRONG_SHARE_OF_RANGE * Scale.of(numbers).span
 
     def agree(self, first: Label, second: Label, tolerance: float) -> bool:
-        return abs(float(first) - float(second)) <= tolerance
+        return abs(self.number(first) - self.number(second)) <= tolerance
 
     @property
     def outputs(self) -> int:

@@ -1,13 +1,16 @@
 """Sums up a detection: how much is wrong, and in which classes, scores and raters."""
 
 from collections import Counter
+from typing import get_args
 
 import numpy as np
 
-from labelsieve.methods.interface import Detection
+from labelsieve.methods.interface import CheckResult, Detection
 from labelsieve.schemas.common import Estimate
 from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.issues import IssueKind
 from labelsieve.schemas.summary import (
+    ClassErrors,
     Confusion,
     Pattern,
     RaterRecord,
@@ -23,7 +26,8 @@ _MOST_BANDS = 11
 def summarise(
     examples: Examples, detection: Detection, *, rows: int, device: str, seconds: float
 ) -> Summary:
-    usable = examples.labelled
+    usable, kind = examples.labelled, examples.kind
+    opinions, checks = detection.opinions, detection.checks
     # A file of mined pairs is given a second class, which none of its rows has.
     present = len(np.unique(examples.labels[usable])) if examples.classes else None
     likely = detection.p_wrong >= likely_wrong_from(detection.skill)
@@ -35,11 +39,15 @@ def summarise(
         likely_wrong=int((detection.flagged & likely).sum()),
         skill=detection.skill,
         task=examples.task,
-        classes=present,
+        classes=len(examples.classes) if kind.has_parts else present,
         class_names=list(examples.classes),
+        label_sets=examples.label_sets.members,
         noise=Estimate(value=float(detection.p_wrong[usable].mean()), basis="model"),
-        confusion=_confusion(examples, detection) if examples.classes else [],
-        scale=_scale(examples, detection) if examples.kind.scale(examples.labels) else [],
+        confusion=_confusion(examples, detection)
+        if examples.classes and not kind.has_parts
+        else [],
+        class_errors=_class_errors(examples, detection) if kind.has_parts else [],
+        scale=_scale(examples, detection) if kind.scale(examples.labels) else [],
         raters=_raters(examples, detection),
         patterns=[
             Pattern(
@@ -47,6 +55,12 @@ def summarise(
             )
             for number, each in enumerate(detection.patterns)
         ],
+        crowd=detection.crowd.summary if detection.crowd else None,
+        opinions=list(opinions.sources) if opinions else [],
+        judge=opinions.usage if opinions else None,
+        issues=_issue_counts(checks) if checks else {},
+        overlaps=list(checks.overlaps) if checks else [],
+        held_out=checks.held_out if checks else None,
         model=detection.model,
         device=device,
         rows_per_second=round(len(examples) / seconds, 1),
@@ -61,6 +75,28 @@ def _confusion(examples: Examples, detection: Detection) -> list[Confusion]:
         Confusion(given=names[int(given)], suggested=names[int(suggested)], rows=rows)
         for (given, suggested), rows in pairs.most_common(_MOST_LISTED)
     ]
+
+
+def _class_errors(examples: Examples, detection: Detection) -> list[ClassErrors]:
+    kind, flagged = examples.kind, detection.flagged
+    missing, extra = Counter[str](), Counter[str]()
+    for given, suggested in zip(
+        examples.labels[flagged], detection.suggested[flagged], strict=True
+    ):
+        lacks, has = kind.differences(given, suggested)
+        missing.update(lacks)
+        extra.update(has)
+    rows = np.bincount(kind.sets.cells(examples.labels)[1], minlength=kind.outputs).tolist()
+    errors = [
+        ClassErrors(name=name, rows=count, missing=missing[name], extra=extra[name])
+        for name, count in zip(examples.classes, rows, strict=True)
+    ]
+    return sorted(errors, key=lambda each: -each.missing - each.extra)[:_MOST_LISTED]
+
+
+def _issue_counts(checks: CheckResult) -> dict[str, int]:
+    counts = Counter(issue.kind for issue in checks.issues)
+    return {kind: counts[kind] for kind in get_args(IssueKind)}
 
 
 def _scale(examples: Examples, detection: Detection) -> list[ScoreBand]:

@@ -4,10 +4,10 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Task = Literal["class", "score"]
+Task = Literal["class", "score", "multilabel"]
 Strategy = Literal["mark", "repair", "discard", "resample", "smooth", "consensus"]
-Label = str | float
-"""A class by its name, or a score."""
+Label = str | float | tuple[str, ...]
+"""A class by its name, a score, or the classes of a multi-label row, which may be none."""
 
 T = TypeVar("T")
 

@@ -1,13 +1,13 @@
 """The rows of a dataset as a method sees them: texts and arrays, with no file behind them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
-from labelsieve.labels import LabelKind, kind_of
+from labelsieve.labels import LabelKind, LabelSets, kind_of
 
 if TYPE_CHECKING:
     from labelsieve.schemas.common import Label, Task
@@ -39,7 +39,8 @@ class Ratings:
 
 @dataclass(frozen=True)
 class Examples:
-    """Every row that has text. A label is a score, or an index into `classes`; NaN is empty."""
+    """Every row that has text. A label is a score, or an index into `classes` or `label_sets`;
+    NaN is empty."""
 
     task: "Task"
     texts: Texts
@@ -62,13 +63,15 @@ class Examples:
     """Test rows. They teach the model nothing, and it never changes them."""
     ratings: Ratings | None = None
     """For a crowd. An example is then an item, and its label is the majority's, or the median."""
+    label_sets: LabelSets = field(default_factory=LabelSets)
+    """For multi-label rows. Examples whose numbers are compared must share one."""
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @property
     def kind(self) -> LabelKind:
-        return kind_of(self.task, self.classes)
+        return kind_of(self.task, self.classes, self.label_sets)
 
     @property
     def paired(self) -> bool:

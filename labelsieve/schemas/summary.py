@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from labelsieve.labels import LabelKind, kind_of
+from labelsieve.labels import LabelKind, LabelSets, kind_of
 from labelsieve.schemas.common import Estimate, Label, Schema, Task
 from labelsieve.schemas.crowds import Crowd
 from labelsieve.schemas.issues import HeldOut, Overlap
@@ -39,6 +39,18 @@ class Confusion(Schema):
     suggested: str
     rows: int
     """Flagged rows with this given and this suggested class."""
+
+
+class ClassErrors(Schema):
+    """One class of multi-label rows."""
+
+    name: str
+    rows: int
+    """The rows that are given it."""
+    missing: int
+    """Flagged rows that lack it, and should have it. The findings' filter `missing` has them."""
+    extra: int
+    """Flagged rows that have it, and should not. The filter `extra` has them."""
 
 
 class ScoreBand(Schema):
@@ -76,10 +88,14 @@ class Summary(Schema):
     task: Task
     classes: int | None
     class_names: list[str] = []
+    label_sets: list[tuple[int, ...]] = []
+    """For multi-label rows: each set that is given or suggested, as indexes into `class_names`."""
     noise: Estimate | None
     """The share of wrong labels. Null for a job that checks none: `baseline`, and predictions."""
     confusion: list[Confusion] = []
     """For classes: the commonest mix-ups first."""
+    class_errors: list[ClassErrors] = []
+    """For multi-label rows: the classes that are most often missing or extra first."""
     scale: list[ScoreBand] = []
     """For scores: where on the scale the flags lie."""
     raters: list[RaterRecord] = []
@@ -101,7 +117,7 @@ class Summary(Schema):
 
     @property
     def kind(self) -> LabelKind:
-        return kind_of(self.task, self.class_names)
+        return kind_of(self.task, self.class_names, LabelSets(self.label_sets))
 
     def label(self, number: float) -> Label:
         """Turns a stored label back into a class name or a score."""

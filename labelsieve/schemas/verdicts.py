@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from labelsieve.labels.kind import Measure
 from labelsieve.schemas.common import Notice, Schema
 from labelsieve.schemas.jobs import Failure, Progress, State
 
 Answer = Literal["helped", "hurt", "no clear difference"]
 ArmName = Literal["raw", "discarded", "repaired", "smoothed", "thinned"]
-Measure = Literal["accuracy", "pearson"]
 
 
 class VerdictRequest(Schema):

@@ -16,7 +16,7 @@ from labelsieve.settings import Limits
 LABELS = {"class": ["billing", "login", "shipping"], "score": [1.0, 2.5, 4.0]}
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=LABELS)
 def task(request):
     return request.param
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints
+from labelsieve.labels.kind import Measure
 from labelsieve.labels.scale import Scale
-from labelsieve.schemas.verdicts import ArmName, Measure
+from labelsieve.schemas.verdicts import ArmName
 
 _DRAWS = 2000
 _WEIGHTS_AT_ONCE = 4_000_000
