@@ -1,5 +1,6 @@
 """`labelsieve.clean`, and its result."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import Verdict
+from labelsieve.sentences import results
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import browsing
 from labelsieve.services.review.job_decisions import CHANGED
@@ -25,6 +27,8 @@ from labelsieve.session import Session, workflows
 from labelsieve.session.local import LocalSession
 from labelsieve.terminal.paths import PathLike, check_target, readable
 from labelsieve.terminal.progress import progress_bar
+
+_log = logging.getLogger(__name__)
 
 
 def clean(
@@ -174,12 +178,14 @@ class Result:
         """The cleaned data, as the kind of frame that was given."""
         if self._rebuild is None:
             raise InputError("not_a_frame", "A file was cleaned, not a frame. Use `save(path)`.")
+        self._warn_of_risk(strategy)
         with self._session() as session, self._scope.backend.scratch() as scratch:
             file = session.export(self.job.id, scratch, strategy=strategy)
             return self._rebuild(file.read_bytes())
 
     def save(self, path: PathLike, strategy: Strategy | None = None) -> Path:
         """Writes the cleaned file, in the format that its extension names."""
+        self._warn_of_risk(strategy)
         with self._session() as session:
             return session.export(self.job.id, self._target(path), strategy=strategy)
 
@@ -240,8 +246,11 @@ class Result:
     def _headline(self) -> str:
         summary = self.summary
         flagged = f"{summary.flagged:,} of {summary.usable:,} rows flagged"
-        if summary.skill == "none":
-            return f"{flagged}; the model could not check these labels"
-        if summary.skill == "weak":
-            return f"{flagged}; the model is weak here, so check its suggestions"
-        return f"{flagged}, {summary.repairable:,} safe to repair"
+        if summary.flagged and (likely := summary.likely_wrong) is not None:
+            flagged += f": {likely:,} likely wrong, {summary.flagged - likely:,} worth a look"
+        trust = results.about_skill(summary) or results.about_repairs(summary)
+        return f"{flagged}. {trust}".strip()
+
+    def _warn_of_risk(self, strategy: Strategy | None) -> None:
+        if risk := results.risk(self.summary, strategy or self.job.spec.strategy):
+            _log.warning('%s `strategy="mark"` changes no label.', risk)

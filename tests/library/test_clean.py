@@ -20,17 +20,22 @@ def _own_data_dir(monkeypatch, tmp_path, model_dir):
     monkeypatch.setenv("LABELSIEVE_MODEL_DIR", str(model_dir))
 
 
-def test_a_file_is_cleaned_and_its_model_reloaded(tmp_path):
+def test_a_file_is_cleaned_and_its_model_reloaded(tmp_path, caplog):
     rows = [row | {"text": f"{row['text']} <b>"} for row in ROWS]
     (path := tmp_path / "topics.csv").write_bytes(samples.as_csv(rows))
     result = labelsieve.clean(path, text="text", label="label")
     assert sorted(finding.row for finding in result.findings(flagged=True)) == list(WRONG_ROWS)
     assert len(list(result.findings())) == 120
     assert "3 of 120 rows flagged" in result._repr_html_()
+    assert "likely wrong" in repr(result)
     assert ("&lt;b&gt;" in result._repr_html_(), "<b>" in result._repr_html_()) == (True, False)
     assert list(pd.read_csv(result.save(tmp_path / "out.csv"))["label"]) == GOLD
     with pytest.raises(InputError, match="never overwritten"):
         result.save(path)
+    assert "may make the file worse" not in caplog.text
+    result.summary = result.summary.model_copy(update={"skill": "weak"})
+    result.save(tmp_path / "risky.csv", "discard")
+    assert ("leaves out up to 3 rows" in caplog.text, "only ranked" in repr(result)) == (True, True)
 
     model = labelsieve.load_model(result.save_model(tmp_path / "model.zip"))
     result.delete()
