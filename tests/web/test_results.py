@@ -76,6 +76,7 @@ def test_verdicts_predictions_and_deleting(sign_in, new_team):
     assert "(precision)" in team.http.get(f"{url}/report").text
     report = team.http.get(f"/jobs/{refined['id']}/report").text
     assert ("of all labels are wrong" in report, "(precision)" in report) == (True, False)
+    assert "(precision)" not in team.http.get(f"/jobs/{refined['id']}/audit").text
     assert ("20 decisions made row by row" in report, "last answer was" in report) == (True, True)
 
     page.goto(url)
