@@ -15,11 +15,11 @@ _TUNED = PARAMETERS.sampling
 @dataclass(frozen=True)
 class SamplingPlan:
     items: Ints
-    """Rows with the same text share a number."""
+    """Training rows with the same text share a number. A held-out row has its own."""
     folds: Ints
     """A row is scored by models that learnt from the other folds alone."""
     sample: Ints
-    """The rows to learn from. Each has a given or a verified label."""
+    """The rows to learn from. Each has a given or a verified label, and none is held out."""
 
     @property
     def largest_fold(self) -> float:
@@ -28,6 +28,23 @@ class SamplingPlan:
 
 
 def plan_sampling(examples: Examples, seed: int) -> SamplingPlan:
+    """The training rows get the plan that they would get if there were no held-out rows."""
+    if examples.held_out is None:
+        return _plan_training(examples, seed)
+    training, held_out = np.flatnonzero(~examples.held_out), np.flatnonzero(examples.held_out)
+    plan = _plan_training(examples.take(training), seed)
+    items, folds = np.empty((2, len(examples)), np.int64)
+    items[training], folds[training] = plan.items, plan.folds
+    items[held_out] = plan.items.max() + 1 + np.arange(len(held_out))
+    # A held-out row joins the fold of its copies and its group, or their labels would vouch for it.
+    family = families(examples.texts, examples.groups)
+    fold_of_family = np.arange(family.max() + 1) % (plan.folds.max() + 1)
+    fold_of_family[family[training]] = plan.folds
+    folds[held_out] = fold_of_family[family[held_out]]
+    return SamplingPlan(items, folds, training[plan.sample])
+
+
+def _plan_training(examples: Examples, seed: int) -> SamplingPlan:
     random = np.random.default_rng(seed)
     items = _number_items(examples.texts)
     count = _TUNED.small_folds if len(examples) < _TUNED.small_rows else _TUNED.folds

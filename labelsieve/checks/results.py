@@ -1,0 +1,28 @@
+"""What the checks find."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from labelsieve.arrays import Floats
+from labelsieve.schemas.issues import HeldOut, IssueKind, Overlap
+
+
+@dataclass(frozen=True)
+class FoundIssue:
+    example: int
+    kind: IssueKind
+    score: float
+    reason: str
+    """It names no row, because examples are not numbered as rows are."""
+    group: int | None = None
+    """Shared by a set of copies, and by a leak and the training rows that it copies."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    issues: Sequence[FoundIssue]
+    """In the order of the examples. An example has each kind at most once."""
+    overlaps: Sequence[Overlap] = ()
+    held_out: HeldOut | None = None
+    positions: Floats | None = None
+    """Each example's place on the map: two numbers from 0 to 1."""
