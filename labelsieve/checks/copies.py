@@ -55,7 +55,9 @@ def find_copies(texts: Texts, held_out: Bools) -> Copies:
     for wording, others in links.items():
         similarity[wording] = max(similarity[wording], *others.values())
     first_rows = order[np.unique(wordings[order], return_index=True)[1]]
-    return Copies(first_rows[_leaders(links, len(numbers))][wordings], similarity[wordings], wordings)
+    return Copies(
+        first_rows[_leaders(links, len(numbers))][wordings], similarity[wordings], wordings
+    )
 
 
 def _link(rows: Texts) -> Links:

@@ -33,7 +33,9 @@ def lay_out(rows: Rows) -> Floats | None:
         return random.random((len(every), 2))
     landmarks = random.permutation(distinct)[:_LANDMARKS]
     describe = _describer(rows, landmarks)
-    near = find_neighbours(describe, every, landmarks, min(_NEIGHBOURS, len(landmarks) - 1), rows.algebra)
+    near = find_neighbours(
+        describe, every, landmarks, min(_NEIGHBOURS, len(landmarks) - 1), rows.algebra
+    )
     place = np.zeros(len(every), np.int64)
     place[landmarks] = np.arange(len(landmarks))
     laid = _settle(describe(landmarks)[:, :2], place[near.rows[landmarks]], random)

@@ -28,7 +28,7 @@ def describe_held_out(rows: Rows, flagged: Bools) -> HeldOut | None:
         rows=int(rows.held_out.sum()),
         flagged=int(flagged[rows.held_out].sum()),
         leaks=int(leaked.sum()),
-        measure=None if score is None else "pearson" if _by_pearson(rows) else "accuracy",
+        measure=None if score is None else rows.examples.kind.measure,
         score=score,
         score_without_leaks=_score(rows, tested & ~leaked),
     )
@@ -38,12 +38,7 @@ def _leaked(rows: Rows) -> Bools:
     return np.asarray(rows.held_out & ~rows.held_out[rows.copies.groups])
 
 
-def _by_pearson(rows: Rows) -> bool:
-    return rows.examples.kind.measure == "pearson"
-
-
 def _score(rows: Rows, tested: Bools) -> float | None:
-    """Where a row has several classes, it is right only if all of them are."""
     if rows.predictions is None or not tested.any():
         return None
     examples = rows.examples
@@ -51,8 +46,8 @@ def _score(rows: Rows, tested: Bools) -> float | None:
     predicted = examples.kind.from_targets(
         rows.predictions[tested], examples.labels[rows.reference]
     )
-    if not _by_pearson(rows):
-        return float((predicted == given).mean())
+    if examples.kind.measure != "pearson":
+        return float(examples.kind.credit(predicted, given).mean())
     if not (np.ptp(given) and np.ptp(predicted)):
         return None
     return float(np.corrcoef(predicted, given)[0, 1])

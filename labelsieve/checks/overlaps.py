@@ -1,4 +1,4 @@
-"""Classes that are really one: a model finds their rows, and cannot tell which of the two each has."""
+"""Classes that are really one: a model finds their rows, but cannot tell the two apart."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,10 @@ def find_overlaps(rows: Rows) -> Iterator[Overlap]:
     np.fill_diagonal(pull, -np.inf)
     pairs = {tuple(sorted(pair)) for pair in enumerate(pull.argmax(axis=1).tolist())}
     for a, b in sorted(pairs):
-        if min(sizes[a], sizes[b]) < PARAMETERS.min_overlap_rows or min(pull[a, b], pull[b, a]) <= 0:
+        if (
+            min(sizes[a], sizes[b]) < PARAMETERS.min_overlap_rows
+            or min(pull[a, b], pull[b, a]) <= 0
+        ):
             continue
         lead = predicted[:, a] - predicted[:, b]
         told = _area_under_curve(lead[has[:, a] & ~has[:, b]], lead[has[:, b] & ~has[:, a]])

@@ -53,4 +53,6 @@ class Rows:
         if self.vectors is None:
             return None
         every, count = np.arange(len(self.examples)), PARAMETERS.neighbours
-        return find_neighbours(self.vectors, every, self.reference, count, self.algebra, self.report)
+        return find_neighbours(
+            self.vectors, every, self.reference, count, self.algebra, self.report
+        )

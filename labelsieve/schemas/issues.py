@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from labelsieve.labels.kind import Measure
 from labelsieve.schemas.common import Label, Paging, Schema
 
 IssueKind = Literal["duplicate", "leak", "outlier", "junk"]
@@ -59,7 +60,7 @@ class HeldOut(Schema):
     rows: int
     flagged: int
     leaks: int
-    measure: Literal["accuracy", "pearson"] | None = None
+    measure: Measure | None = None
     score: float | None = None
     """A simple model's score on these rows, against their given labels."""
     score_without_leaks: float | None = None
