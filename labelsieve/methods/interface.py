@@ -3,17 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
 from labelsieve.arrays import Bools, Floats, Ints
+from labelsieve.checks.results import CheckResult
 from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.crowds import Crowd, Rater
 from labelsieve.schemas.examples import Examples
-from labelsieve.schemas.issues import HeldOut, IssueKind, Overlap
 from labelsieve.schemas.opinions import JudgeUsage, Opinion, OpinionSource
 from labelsieve.schemas.summary import Skill
+
+if TYPE_CHECKING:
+    from labelsieve.models.judge.judge import Judge
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class MethodInput:
     pretrained: Path | None = None
     """The folder of an earlier job's model."""
     class_descriptions: Mapping[str, str] = field(default_factory=dict)
-    """By the names in `examples.classes`."""
+    """By the classes' names, in any spelling that counts as the same."""
+    judge: "Judge | None" = None
 
 
 @dataclass(frozen=True)
@@ -55,26 +59,6 @@ class OpinionResult:
     of_example: Mapping[int, Sequence[Opinion]]
     sources: Sequence[OpinionSource]
     usage: JudgeUsage | None = None
-
-
-@dataclass(frozen=True)
-class FoundIssue:
-    example: int
-    kind: IssueKind
-    score: float
-    reason: str
-    """It names no row, because examples are not numbered as rows are."""
-    group: int | None = None
-    """Shared by a set of copies, and by a leak and the training rows that it copies."""
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    issues: Sequence[FoundIssue]
-    overlaps: Sequence[Overlap] = ()
-    held_out: HeldOut | None = None
-    positions: Floats | None = None
-    """Each example's place on the map: two numbers from 0 to 1."""
 
 
 @dataclass(frozen=True)

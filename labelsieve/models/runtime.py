@@ -9,6 +9,7 @@ from labelsieve.arrays import Bools
 from labelsieve.models.hardware import job_threads
 
 if TYPE_CHECKING:
+    from labelsieve.schemas.opinions import JudgeAnswer
     from labelsieve.settings import Settings
 
 
@@ -36,6 +37,9 @@ class Reporter:
 
     def checkpoint(self, file: Path) -> None:
         """Keeps a copy of `file`. If the job is cut short, it comes back as `resume_from`."""
+
+    def judge_answer(self, answer: "JudgeAnswer") -> None:
+        """Keeps an answer that was paid for, however the job ends."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from labelsieve.schemas.common import Notice, Schema
 from labelsieve.schemas.jobs import Failure, Progress
+from labelsieve.schemas.opinions import JudgeAnswer
 from labelsieve.schemas.summary import Summary
 
 
@@ -39,12 +40,13 @@ Lessons = TrainingTasks
 
 
 class Event(Schema):
-    """Exactly one of the first seven fields is set."""
+    """Exactly one of the first eight fields is set."""
 
     progress: Progress | None = None
     point: Point | None = None
     warning: Notice | None = None
     checkpoint: Path | None = None
+    judge_answer: JudgeAnswer | None = None
     training_tasks: TrainingTasks | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None

@@ -9,9 +9,11 @@ from threadpoolctl import threadpool_limits
 
 from labelsieve.methods.auto import probe
 from labelsieve.methods.auto.context import Batch, Context
-from labelsieve.methods.auto.explain import find_neighbours, give_reasons
+from labelsieve.methods.auto.dataset_checks import check_dataset
+from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.held_out import flag_held_out, hide_held_out
 from labelsieve.methods.auto.job_warnings import warn
 from labelsieve.methods.auto.noise import noise_model_for
 from labelsieve.methods.auto.noise.mined import mined_class
@@ -33,12 +35,13 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
     # The user's predictions stand in for the encoder, unless the job asks for one too.
     if examples.predictions is None or options.model or options.effort == "thorough":
         corpus = Corpus(examples.texts, options.model or default_model(examples.texts), runtime)
-    model_type = noise_model_for(examples)
+    model_type = noise_model_for(hide_held_out(examples))
 
     with threadpool_limits(1, "blas"):
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         effort = "fast"
-        if corpus and model_type.uses_kernel and _is_thorough(options, runtime):
+        tunable = model_type.uses_kernel and not examples.kind.has_parts
+        if corpus and tunable and _is_thorough(options, runtime):
             from labelsieve.methods.auto.evidence import fine_tuning  # It loads torch.
 
             def check_sample() -> Findings:
@@ -52,7 +55,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
                 effort = "thorough"
         detector = _Detector(model_type(context))
         findings = detector.check(context.batches())
-        neighbours = find_neighbours(findings, corpus, context) if corpus else None
+        checks, neighbours = check_dataset(findings, context)
 
     model = detector.model
     warn(findings, context)
@@ -69,6 +72,8 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         skill=findings.skill,
         details={"effort": effort, "learnable": model.correlation > 0},
         patterns=find_patterns(findings, words),
+        crowd=model.crowd(findings),
+        checks=checks,
         save=partial(detector.save, corpus.model, findings) if corpus else None,
     )
 
@@ -97,8 +102,10 @@ class _Detector:
             findings.cautious_gain[batch.rows] = (belief.cautious * change).sum(axis=1)
         if self._context.plan.largest_fold > PARAMETERS.sampling.max_fold_share:
             self.model.correlation = 0  # Most rows were scored by a model that saw almost none.
+        p_wrong = findings.p_wrong.copy()
         self.model.decide(findings)
         findings.follow_verified()
+        flag_held_out(findings, self._context.given, p_wrong)
         return findings
 
     def save(self, encoder: str, findings: Findings, folder: Path) -> None:

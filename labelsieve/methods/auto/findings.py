@@ -36,6 +36,8 @@ class Findings:
         self.gain = np.zeros(rows)
         """The probability that the suggestion is right, less the probability that the label is."""
         self.cautious_p_wrong, self.cautious_gain = np.zeros((2, rows))
+        self.cut = np.inf
+        """The least `p_wrong` that is flagged."""
         self.skill: Skill = "none"
         self.scored, self.flagged, self.repairable = np.zeros((3, rows), bool)
         self.reasons = np.full(rows, "", object)
@@ -53,7 +55,8 @@ class Findings:
             return
         p_wrong = self.p_wrong[checked]
         cut = _cut(p_wrong, self.cautious_p_wrong[checked] if thresholds.bold else p_wrong)
-        self.flagged = checked & (self.p_wrong >= max(cut, thresholds.min_flagged))
+        self.cut = max(cut, thresholds.min_flagged)
+        self.flagged = checked & (self.p_wrong >= self.cut)
         self.flagged &= self.suggested != self.examples.labels
 
         aided = min(1, (~np.isnan(self.verified)).sum() / _TUNED.many_verified)

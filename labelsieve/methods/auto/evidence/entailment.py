@@ -27,7 +27,7 @@ class Entailment(EvidenceSource):
     @classmethod
     def applies(cls, context: Context) -> bool:
         examples = context.examples
-        wanted = context.options.cross_encoder is not False
+        wanted = context.options.cross_encoder is not False and not examples.kind.has_parts
         return wanted and context.ridge is not None and examples.paired and bool(examples.classes)
 
     def __init__(self, context: Context, targets: Matrix) -> None:

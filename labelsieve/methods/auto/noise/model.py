@@ -10,6 +10,7 @@ import numpy as np
 from labelsieve.arrays import Bools, Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.findings import Findings, Thresholds
+from labelsieve.methods.interface import CrowdResult
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,10 @@ class NoiseModel(ABC):
     @abstractmethod
     def corrected_targets(self, belief: Belief, findings: Findings) -> Floats | Matrix:
         """What a model should learn of the sample, given the belief about it."""
+
+    def crowd(self, findings: Findings) -> CrowdResult | None:
+        """What the final beliefs, which `suggest` has seen, say of a crowd's items and raters."""
+        return None
 
 
 def sum_by_reason(reasons: Iterable[str], odds: Iterable[Matrix]) -> dict[str, Matrix]:
