@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from labelsieve import files
 from labelsieve.schemas.common import Schema
 from labelsieve.schemas.decisions import RowDecision
@@ -47,10 +49,14 @@ class JobInput(Schema):
     """Only a refinement and a verdict are given them."""
     parent_findings: Path | None
     """For a verdict: its job's findings in row order, as `write_findings` writes them."""
+    parent_label_sets: list[tuple[int, ...]] = Field(default_factory=list)
+    """For a verdict on multi-label rows: what the numbers in those findings stand for."""
     shares_arms: bool
     """For a verdict: whether there may be other workers to share its fine-tunings with."""
     model: Path | None
     """The archive of an earlier job's model, to start from or to predict with."""
     resume_from: Path | None
+    judge_answers: Path | None = None
+    """What the judge has said of this file before: a `JudgeAnswer` on each line."""
     scratch: Path
     settings: Settings

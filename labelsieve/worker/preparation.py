@@ -7,8 +7,9 @@ from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import ARM, Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
-from labelsieve.services.jobs import findings, specs
+from labelsieve.services.jobs import findings, judge_answers, lifecycle, specs
 from labelsieve.services.jobs.finding_records import write_findings
+from labelsieve.services.jobs.lifecycle import Attempt
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.review import arms, job_decisions
@@ -35,6 +36,15 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         others = {part: find_dataset(connection, scope, id_) for part, id_ in other_ids.items()}
         earlier = None if earlier_id is None else find_succeeded_job(connection, scope, earlier_id)
         decisions = job_decisions.given_to(connection, job)
+    answers = None
+    if spec.judge and job.kind != "predictions":
+        with backend.db.write() as connection:
+            lifecycle.renew(connection, Attempt(job.id, job.attempt), backend.settings)
+            answers = judge_answers.gather(connection, dataset, scratch / "judge-answers.jsonl")
+    findings_file = None
+    label_sets: list[tuple[int, ...]] = []
+    if job.kind == "verdict":
+        findings_file, label_sets = _dump(scope, job.parent_id, scratch)
 
     def source(dataset: Record, mapping: Mapping) -> Source:
         return Source(
@@ -61,18 +71,22 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         source=source(dataset, spec.mapping),
         others={part: other_source(part, other) for part, other in others.items()},
         decisions=decisions,
-        parent_findings=_dump(scope, job.parent_id, scratch) if job.kind == "verdict" else None,
+        parent_findings=findings_file,
+        parent_label_sets=label_sets,
         shares_arms=backend.broker is not None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
+        judge_answers=answers,
         scratch=scratch,
         settings=settings,
     )
 
 
-def _dump(scope: Scope, job_id: str, scratch: Path) -> Path:
+def _dump(scope: Scope, job_id: str, scratch: Path) -> tuple[Path, list[tuple[int, ...]]]:
+    """A job's findings, and the sets of classes that their numbers stand for."""
     with scope.db.read() as connection:
         parent = find_succeeded_job(connection, scope, job_id)
         withdrawn = job_decisions.withdrawn_rows(connection, parent)
     found = findings.in_row_order(scope.db, job_id, withdrawn)
-    return write_findings(scratch / "parent-findings.jsonl", found)
+    file = write_findings(scratch / "parent-findings.jsonl", found)
+    return file, parent.summary.get("label_sets", [])

@@ -12,6 +12,7 @@ from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.events import Event, Point, TrainingTasks
 from labelsieve.schemas.jobs import Progress
+from labelsieve.schemas.opinions import JudgeAnswer
 
 _PROGRESS_SECONDS = 0.2
 _STEPS_PER_STRIDE = 500
@@ -66,6 +67,9 @@ class JobReporter(Reporter):
         copy = self._scratch / f"checkpoint-{self._checkpoints}{file.suffix}"
         shutil.copyfile(file, copy)
         self._send(Event(checkpoint=copy))
+
+    def judge_answer(self, answer: JudgeAnswer) -> None:
+        self._send(Event(judge_answer=answer))
 
     def hand_over(self, tasks: TrainingTasks) -> None:
         """Returns once the workers have written their answers."""

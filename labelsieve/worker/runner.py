@@ -12,10 +12,11 @@ from sqlalchemy import Connection
 from labelsieve.errors import UnavailableError
 from labelsieve.logs import trace
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.events import Outcome, TrainingTasks
+from labelsieve.schemas.events import Event, Outcome, TrainingTasks
 from labelsieve.schemas.jobs import Failure
+from labelsieve.schemas.opinions import JudgeAnswer
 from labelsieve.services.access.records import Record
-from labelsieve.services.jobs import findings, lifecycle
+from labelsieve.services.jobs import findings, judge_answers, lifecycle
 from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend
@@ -30,6 +31,8 @@ from labelsieve.worker.reporter import JobReporter
 log = logging.getLogger(__name__)
 
 _OUTAGES = ("database_unavailable", "storage_unavailable")
+_ANSWER_SECONDS = 0.2
+"""The judge's answers are stored this often, which is all that a killed worker can lose."""
 
 
 def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
@@ -57,6 +60,8 @@ class _Run:
         self.checkpoint: str | None = job.checkpoint
         warnings = [Notice.model_validate(warning) for warning in job.warnings]
         self.heartbeat = Heartbeat(backend, self.attempt, warnings)
+        self.answers: list[JudgeAnswer] = []
+        self.answers_stored_at = 0.0
 
     def execute(self) -> None:
         with self.heartbeat:
@@ -82,6 +87,7 @@ class _Run:
     def watch(self, child: Child) -> None:
         heard_at = time.monotonic()
         while not self.is_interrupted():
+            self.keep_answers()
             event = child.next_event(timeout=0.1)
             if event is None:
                 if time.monotonic() - heard_at > self.backend.settings.stall_seconds:
@@ -91,18 +97,26 @@ class _Run:
                 return self.succeed(event.outcome)
             if event.failure:
                 return self.fail(event.failure, event.trace)
-            if event.checkpoint:
-                self.keep(event.checkpoint)
-            if event.training_tasks:
-                self.share_arms(event.training_tasks)
-            self.heartbeat.note(event)
+            self.handle(event)
             heard_at = time.monotonic()
         if self.heartbeat.taken_away:
             raise TakenAwayError
+        with suppress(ChildProcessError):  # Answers that are still in the pipe have been paid for.
+            while event := child.next_event(timeout=0):
+                self.answers += filter(None, [event.judge_answer])
         if self.heartbeat.cancel_requested:
             return self.end("job cancelled", lambda c: lifecycle.end(c, self.attempt, "cancelled"))
         self.write(lambda connection: lifecycle.release(connection, self.attempt))
         return self.log("job released")
+
+    def handle(self, event: Event) -> None:
+        if event.checkpoint:
+            self.keep(event.checkpoint)
+        if event.judge_answer:
+            self.answers.append(event.judge_answer)
+        if event.training_tasks:
+            self.share_arms(event.training_tasks)
+        self.heartbeat.note(event)
 
     def is_interrupted(self) -> bool:
         beat = self.heartbeat
@@ -129,6 +143,19 @@ class _Run:
                 self.backend.storage.remove(older)
             self.log("checkpoint stored")
         checkpoint.unlink()
+
+    def keep_answers(self) -> None:
+        """During an outage they wait for the next try, or for the job's last write."""
+        if self.answers and time.monotonic() - self.answers_stored_at > _ANSWER_SECONDS:
+            with suppress(UnavailableError):
+                with self.backend.db.write() as connection:
+                    self.store_news(connection)
+                self.answers.clear()
+            self.answers_stored_at = time.monotonic()
+
+    def store_news(self, connection: Connection) -> None:
+        self.heartbeat.store(connection)
+        judge_answers.store(connection, self.job.dataset_id, self.answers)
 
     def succeed(self, outcome: Outcome) -> None:
         if outcome.model:
@@ -168,7 +195,7 @@ class _Run:
         while True:
             try:
                 with self.backend.db.write() as connection:
-                    self.heartbeat.store(connection)
+                    self.store_news(connection)
                     return change(connection)
             except UnavailableError:
                 if time.monotonic() > give_up_at or self.stopping.wait(1):
