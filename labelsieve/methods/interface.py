@@ -87,6 +87,8 @@ class Detection:
     """Writes the trained model into an empty folder."""
     skill: Skill | None = None
     """How far the model can be relied on. None if the method checks no labels."""
+    noise: float | None = None
+    """The share of wrong labels, where the mean of `p_wrong` is no estimate of it."""
     patterns: Sequence[ErrorPattern] = ()
     crowd: CrowdResult | None = None
     opinions: OpinionResult | None = None
