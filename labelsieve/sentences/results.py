@@ -3,6 +3,7 @@
 from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.summary import Summary
+from labelsieve.sentences import crowds
 from labelsieve.sentences.figures import count, percent
 
 LEVELS = {"likely_wrong": "likely wrong", "worth_a_look": "worth a look"}
@@ -17,6 +18,8 @@ def checked_nothing(summary: Summary) -> bool:
 
 
 def headline(summary: Summary) -> str:
+    if summary.crowd:
+        return crowds.headline(summary.crowd)
     flagged, likely, usable = summary.flagged, summary.likely_wrong, f"{summary.usable:,}"
     if not flagged:
         if summary.skill == "none":
@@ -47,6 +50,8 @@ def about_skill(summary: Summary) -> str:
 
 def about_repairs(summary: Summary) -> str:
     """Empty where there is nothing to repair, or the model cannot be relied on to do it."""
+    if summary.crowd:
+        return "The consensus weighs each rating by its rater's record."
     flagged, repairable = summary.flagged, summary.repairable
     if not flagged or not is_reliable(summary):
         return ""
@@ -62,17 +67,18 @@ def about_repairs(summary: Summary) -> str:
 def about_noise(summary: Summary) -> str:
     if (noise := summary.noise) is None:
         return ""
+    labels = "majority labels" if summary.crowd else "labels"
     if noise.low is not None and noise.high is not None:
         return (
-            f"The audit puts the share of wrong labels at {percent(noise.value)} "
+            f"The audit puts the share of wrong {labels} at {percent(noise.value)} "
             f"(95% interval: {percent(noise.low)} to {percent(noise.high)})."
         )
     if not is_reliable(summary):
         return "Only an audit can tell how many labels are wrong."
     return (
-        f"The model guesses that {percent(noise.value)} of the labels are wrong. That can be far "
-        "too low where errors follow a pattern, and far too high on a hard task; an audit "
-        "measures it."
+        f"The model guesses that {percent(noise.value)} of the {labels} are wrong. That can be "
+        "far too low where errors follow a pattern, and far too high on a hard task; an "
+        "audit measures it."
     )
 
 
@@ -83,6 +89,7 @@ def risk(summary: Summary, strategy: Strategy | None) -> str:
         "discard": (summary.flagged, "leaves out"),
         "resample": (summary.flagged, "replaces"),
         "smooth": (summary.usable, "rescores"),
+        "consensus": (summary.repairable, "relabels"),
     }.get(strategy or "", (0, ""))
     if is_reliable(summary) or not rows:
         return ""
