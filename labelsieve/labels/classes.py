@@ -30,6 +30,7 @@ class Classes(LabelKind):
     noise_model = "classes"
     measure = "accuracy"
     template = "labels/classes.html"
+    strategies = (*LabelKind.strategies, "consensus")
 
     def parse(self, typed: Label, bounds: Bounds | None = None) -> Label:
         return self.class_names[self._index(typed)]

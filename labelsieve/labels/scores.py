@@ -26,7 +26,7 @@ class Scores(LabelKind):
     noise_model = "scores"
     measure = "pearson"
     template = "labels/scores.html"
-    strategies = (*LabelKind.strategies, "smooth")
+    strategies = (*LabelKind.strategies, "smooth", "consensus")
 
     def parse(self, typed: Label, bounds: Bounds | None = None) -> Label:
         readings = _readings(typed)

@@ -2,9 +2,7 @@
 
 import pytest
 
-from labelsieve import files
-from labelsieve.schemas.tables import Mapping
-from tests.support.files import LABELS, ROWS, TEXTS, codes, lines, mapping_of, read, refusal
+from tests.support.files import LABELS, ROWS, TEXTS, lines, mapping_of, read, refusal
 
 TOKENS = [text.split()[: 3 + n % 4] for n, text in enumerate(TEXTS)]
 OTHERS = [f"We are sorry about ticket {n}" for n in range(24)]
@@ -70,38 +68,6 @@ def test_spans_are_refused_even_when_named(desk):
 def test_preference_pairs_are_refused(desk, pair):
     table = desk.columns("jsonl", prompt=TEXTS[:8] * 3, **pair)
     assert refusal(mapping_of, table).code == "preference_pairs"
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        [["a"], ["b"], ["a", "b"]],
-        [[1, 0, 0], [0, 1, 0], [1, 0, 1]],
-        ["[1, 0, 0]", "[0, 1, 0]", "[1, 0, 1]"],
-        ["['a']", "['b']", "['a', 'b']"],
-        ["a", "b", "a; b"],
-        ["a", "b", "b#a"],
-        ["a", "b", "c", "a b", "b c", "a c"],
-        ["a|b", "b|c", "c|a", "a|b|c"],
-        ["1", "2", "3", "1,2", "2,3", "1,2,3"],
-    ],
-    ids=str,
-)
-def test_several_labels_are_refused_unless_the_user_insists(desk, labels):
-    table = desk.columns("jsonl", text=TEXTS, labels=labels * (24 // len(labels)))
-    assert refusal(mapping_of, table).code == "several_labels"
-    assert refusal(mapping_of, table, label="labels").code == "several_labels"
-    asked = Mapping(label="labels", task="class")
-    assert codes(files.resolve_mapping(table.profile, asked)[1]) == ["several_labels"]
-    assert len(read(table, **dict(asked)).examples.classes) == len(labels)
-
-
-def test_columns_with_several_ones_are_checked_only_one_at_a_time(desk):
-    table = desk.columns(text=TEXTS, **FLAGS)
-    assert refusal(mapping_of, table).code == "several_labels"
-    assert codes(files.resolve_mapping(table.profile, Mapping(label="joy"))[1]) == [
-        "several_labels"
-    ]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
@@ -20,7 +20,7 @@ _COVERED = 0.9
 
 def bit_of(cell: Cell) -> bool | None:
     """None for a cell that is empty, or neither 0 nor 1."""
-    return _BITS.get(label_key(text_of(cell)))
+    return _BITS.get(label_key(text_of(cell).removesuffix(".")))
 
 
 @dataclass
@@ -38,7 +38,7 @@ class OneHotList(DerivedColumn):
         return _one([n for n, item in enumerate(cell) if bit_of(item)])
 
     def write(self, cells: Sequence[Cell], label: Cell) -> Changes:
-        at = _position([str(n) for n in range(self.length)], label)
+        at = position_of([str(n) for n in range(self.length)], label)
         return {self.column: [self.on if n == at else self.off for n in range(self.length)]}
 
 
@@ -58,23 +58,30 @@ class OneHotColumns(DerivedColumn):
     def write(self, cells: Sequence[Cell], label: Cell) -> Changes:
         blank = not any(content_of(cells[n]) for n in self.members)
         cleared = {n: self.off for n in self.members if blank or bit_of(cells[n])}
-        return cleared | {self.members[_position(self.names, label)]: self.on}
+        return cleared | {self.members[position_of(self.names, label)]: self.on}
 
 
 def recognise_lists(sample: SampledCells) -> Convention | None:
-    labels = [c for c in sample.columns if has_label_name(c) and not c.structured and c.filled]
     for n, column in enumerate(sample.columns):
-        if labels or not column.structured or not is_one_hot_list(cells := sample.filled(n)):
+        if not column.structured or not is_one_hot_list(cells := sample.filled(n)):
             continue
-        if not has_label_name(column) and guess_label(sample.columns, len(cells))[0]:
+        if not may_be_the_label(sample, n):
             continue
-        derived = OneHotList(n, len(cells[0]), *_on_and_off([x for cell in cells for x in cell]))
+        derived = OneHotList(n, len(cells[0]), *on_and_off([x for cell in cells for x in cell]))
         message = (
             f"{quoted(column.name)} holds one-hot lists, so a row's class is the position of its "
             "1, counting from 0."
         )
         return Convention(message, [derived], {n: "class"})
     return None
+
+
+def may_be_the_label(sample: SampledCells, n: int) -> bool:
+    """Whether no other column has a better claim than this one, which holds lists."""
+    others = [column for column in sample.columns if column is not sample.columns[n]]
+    if any(has_label_name(c) and not c.structured and c.filled for c in others):
+        return False
+    return has_label_name(sample.columns[n]) or not guess_label(others, len(sample.cells[n]))[0]
 
 
 def is_one_hot_list(cells: list[Cell]) -> bool:
@@ -87,22 +94,29 @@ def is_one_hot_list(cells: list[Cell]) -> bool:
 
 
 def recognise_columns(sample: SampledCells) -> Convention | None:
+    how = "are one-hot, so they are read as one label. A repair moves the row's 1."
+    return columns_as_label(sample, one_hot_groups(sample), OneHotColumns, how)
+
+
+def columns_as_label(
+    sample: SampledCells,
+    groups: Iterable[list[int]],
+    derive: Callable[..., DerivedColumn],
+    how: str,
+) -> Convention | None:
     """Only where the label would otherwise be one of the columns: beside a column of labels,
     such a group describes something else."""
     guessed = guess_label(sample.columns, len(sample.cells[0]))[0]
-    for members in one_hot_groups(sample):
+    for members in groups:
         headings = [sample.columns[n].name for n in members]
         if guessed is not None and (guessed not in headings or _is_plain_label(guessed)):
             continue
         prefix = _shared_prefix(headings)
         names = [heading.removeprefix(prefix) for heading in headings]
-        on, off = _on_and_off([cell for n in members for cell in sample.cells[n]])
+        on, off = on_and_off([cell for n in members for cell in sample.cells[n]])
         width, heading = len(sample.columns), prefix[:-1] if prefix.endswith(".") else "label"
-        message = (
-            f"The columns {listed(headings, 5)} are one-hot, so they are read as one label. A "
-            "repair moves the row's 1."
-        )
-        derived = OneHotColumns(width, members, names, on, off)
+        derived = derive(column=width, members=members, names=names, on=on, off=off)
+        message = f"The columns {listed(headings, 5)} {how}"
         return Convention(message, [derived], {width: "class"}, [heading])
     return None
 
@@ -162,7 +176,7 @@ def _is_plain_label(name: str) -> bool:
     return set(vocabulary.words_of(name)) <= vocabulary.LABEL
 
 
-def _on_and_off(cells: list[Cell]) -> tuple[Cell, Cell]:
+def on_and_off(cells: list[Cell]) -> tuple[Cell, Cell]:
     """The commonest spellings of 1 and of 0."""
     by_text = {text_of(cell): json_value(cell) for cell in cells}
     common = [text for text, _ in Counter(map(text_of, cells)).most_common()]
@@ -175,12 +189,12 @@ def _one(found: list[Cell]) -> Cell:
     return found if found[1:] else next(iter(found), None)
 
 
-def _position(names: list[str], label: Cell) -> int:
+def position_of(names: list[str], label: Cell) -> int:
     keys = [label_key(name) for name in names]
     if (key := label_key(content_of(label))) not in keys:
         raise InputError(
             "format_cannot_hold",
-            f"The label is one-hot, with no place for the new class {quoted(content_of(label))}. "
-            f"Use one of {listed(names)}.",
+            f"The label is written in 0s and 1s, with no place for the new class "
+            f"{quoted(content_of(label))}. Use one of {listed(names)}.",
         )
     return keys.index(key)

@@ -9,6 +9,7 @@ from labelsieve.files.mapping import vocabulary
 from labelsieve.files.mapping.guess import guess_label, has_label_name
 from labelsieve.files.mapping.vocabulary import PLURALS, words_of
 from labelsieve.files.profile import Column
+from labelsieve.labels import kind_of
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Mapping
 
@@ -21,7 +22,6 @@ _PREFERENCES = (
     ({"winner"}, {"loser"}),
 )
 _NOT_REPLIES = vocabulary.BOOKKEEPING | vocabulary.LABEL | vocabulary.CLASS | {"at", "model"}
-_MULTI_LABEL = "Multi-label rows are not supported yet."
 
 
 def refuse_unsupported_file(columns: Sequence[Column], asked: Mapping, sampled: int) -> None:
@@ -46,8 +46,6 @@ def refuse_unsupported_file(columns: Sequence[Column], asked: Mapping, sampled: 
         named = has_label_name(column) or column.role or PLURALS & set(words_of(column.name))
         if code == "span_labels" and (named or weak):
             check_label_column(column, asked)
-        if code == "several_labels" and named and (weak or has_label_name(column)):
-            check_label_column(column, asked)
 
 
 def check_label_column(column: Column, asked: Mapping) -> list[Notice]:
@@ -64,22 +62,16 @@ def check_label_column(column: Column, asked: Mapping) -> list[Notice]:
     if caveat.code == "span_labels":
         raise InputError(caveat.code, f"{caveat.message} {NOT_SUPPORTED}")
     if caveat.code == "several_labels":
-        if asked.label and asked.task:
-            message = f"{caveat.message} Each combination counts as one class."
-            return [Notice(code=caveat.code, message=message)]
-        raise InputError(
-            caveat.code,
-            f"{caveat.message} {_MULTI_LABEL} To check each combination as one class, set both "
-            "`label` and `task`.",
-        )
+        if asked.task is None:
+            fate = "Each is checked. To take each combination for one class, set `task` to class."
+        elif kind_of(asked.task).has_parts:
+            return []
+        else:
+            fate = "Each combination counts as one class."
+        return [Notice(code=caveat.code, message=f"{caveat.message} {fate}")]
     if caveat.code == "label_columns":
-        if asked.label:
-            message = f"{caveat.message} Only {quoted(column.name)} is checked."
-            return [Notice(code="several_labels", message=message)]
-        raise InputError(
-            "several_labels",
-            f"{caveat.message} {_MULTI_LABEL} To check one column at a time, set `label` to it.",
-        )
+        message = f"{caveat.message} Only {quoted(column.name)} is checked."
+        return [Notice(code="several_labels", message=message)]
     return [caveat]
 
 

@@ -2,11 +2,12 @@
 
 from labelsieve.files.mapping.labels.base import LabelColumn
 from labelsieve.files.mapping.labels.classes import ClassColumn
+from labelsieve.files.mapping.labels.multilabel import MultiLabelColumn
 from labelsieve.files.mapping.labels.scores import ScoreColumn
 from labelsieve.labels import kind_of
 
 COLUMNS: dict[str, type[LabelColumn]] = {
-    column.kind.task: column for column in (ClassColumn, ScoreColumn)
+    column.kind.task: column for column in (ClassColumn, ScoreColumn, MultiLabelColumn)
 }
 
 

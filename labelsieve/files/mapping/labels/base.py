@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -19,9 +19,14 @@ from labelsieve.schemas.tables import Mapping
 from labelsieve.settings import Limits
 
 
-class CellStyle(Protocol):
+class CellStyle(ABC):
+    @abstractmethod
     def cell(self, label: Label, exact: bool) -> Cell:
         """A new label, written as the file writes its others. An `exact` one is never rounded."""
+
+    def rewrite(self, given: Cell, label: Label, exact: bool) -> Cell:
+        """The same, in place of `given`. What the two have in common stays as it is written."""
+        return self.cell(label, exact)
 
 
 class LabelColumn(ABC):

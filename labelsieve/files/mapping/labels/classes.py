@@ -91,14 +91,9 @@ class ClassColumn(LabelColumn):
 
     @staticmethod
     def predictions(columns: list[NumberColumn], classes: Sequence[str], rows: Ints) -> Floats:
-        if not classes:  # No row has a label, which is refused in better words later.
-            return np.empty((len(rows), 0))
-        columns = _by_class(columns, classes)
-        values = prediction_values(columns)
-        bad = np.isnan(values) | (values < 0) | (values > 1 + 1e-6)
-        refuse_cells(bad, "probability from 0 to 1", columns, rows)
+        values = class_probabilities(columns, classes, rows)
         totals = values.sum(axis=1, keepdims=True)
-        if (totals == 0).any():
+        if classes and (totals == 0).any():
             row = rows[totals.argmin()]
             raise bad_predictions(f"Every probability in row {row} (counting from 0) is zero.")
         values /= totals
@@ -127,7 +122,9 @@ class ClassColumn(LabelColumn):
         return ClassStyle(table, column)
 
     def _names(self, warnings: list[Notice]) -> list[str]:
-        names, notices = _class_names(self._spellings.cells, np.array(self._numbers, np.int64))
+        cells = self._spellings.cells
+        counts = np.bincount(np.array(self._numbers, np.int64), minlength=len(cells))
+        names, notices = class_names(cells, counts.tolist())
         warnings += notices
         return names
 
@@ -162,8 +159,8 @@ class Spellings:
         if is_nested(cell) and not (insisted and isinstance(cell, list)):
             raise InputError(
                 "several_labels",
-                f"{where} holds {quoted(text_of(cell))}, but a row can have only one label. "
-                "Give each label a column of its own, and check one column at a time.",
+                f"{where} holds {quoted(text_of(cell))}, which is more than one class. If rows "
+                "can have several, set `task` to multilabel.",
             )
         if key := label_key(content_of(cell)):
             self._keys.add(key)
@@ -171,13 +168,13 @@ class Spellings:
             raise past_limit(self._limits, "max_classes", where)
 
 
-def _class_names(cells: Sequence[Cell], numbers: Ints) -> tuple[list[str], list[Notice]]:
+def class_names(cells: Sequence[Cell], counts: Sequence[int]) -> tuple[list[str], list[Notice]]:
     """One name per class, its commonest spelling, in an order that no spelling changes."""
     by_key: dict[str, Counter[str]] = {}
-    for cell, count in zip(cells, np.bincount(numbers, minlength=len(cells)), strict=True):
+    for cell, count in zip(cells, counts, strict=True):
         if count and (key := label_key(content_of(cell))):
-            by_key.setdefault(key, Counter())[content_of(cell)] += int(count)
-    names = [printable(by_key[key].most_common(1)[0][0]) for key in sorted(by_key, key=_in_order)]
+            by_key.setdefault(key, Counter())[content_of(cell)] += count
+    names = [printable(by_key[key].most_common(1)[0][0]) for key in sorted(by_key, key=in_order)]
 
     written: dict[str, list[str]] = {}
     for cell in cells:
@@ -195,7 +192,7 @@ def _class_names(cells: Sequence[Cell], numbers: Ints) -> tuple[list[str], list[
     return names, [Notice(code="merged_classes", message=message)]
 
 
-def _in_order(key: str) -> tuple[float, str]:
+def in_order(key: str) -> tuple[float, str]:
     number = number_in(key, ".")
     return math.inf if number is None else number, key
 
@@ -205,6 +202,16 @@ def _class_indexes(cells: Sequence[Cell], numbers: Ints, classes: Sequence[str])
     index = {label_key(name): number for number, name in enumerate(classes)}
     by_cell = [index.get(label_key(content_of(cell)), math.nan) for cell in cells]
     return np.array(by_cell, dtype=np.float64)[numbers]
+
+
+def class_probabilities(columns: list[NumberColumn], classes: Sequence[str], rows: Ints) -> Floats:
+    if not classes:  # No row has a label, which is refused in better words later.
+        return np.empty((len(rows), 0))
+    columns = _by_class(columns, classes)
+    values = prediction_values(columns)
+    bad = np.isnan(values) | (values < 0) | (values > 1 + 1e-6)
+    refuse_cells(bad, "probability from 0 to 1", columns, rows)
+    return values
 
 
 def _by_class(columns: list[NumberColumn], classes: Sequence[str]) -> list[NumberColumn]:
@@ -239,27 +246,30 @@ def _repeated_header(examples: Examples, mapping: Mapping) -> list[Notice]:
     return [Notice(code="repeated_header", message=message)]
 
 
+def tiny_classes(classes: tuple[str, ...], counts: Ints, fate: str) -> list[Notice]:
+    tiny = [classes[n] for n in np.flatnonzero((counts > 0) & (counts < MIN_CLASS_ROWS))]
+    message = (
+        f"A class with fewer than {MIN_CLASS_ROWS} rows cannot be learnt, so {fate}: "
+        f"{listed(tiny)}. Check these for typing mistakes."
+    )
+    return [Notice(code="tiny_classes", message=message)] if tiny else []
+
+
 def _odd_classes(classes: tuple[str, ...], counts: Ints) -> list[Notice]:
-    warnings = []
-    if tiny := [classes[n] for n in np.flatnonzero((counts > 0) & (counts < MIN_CLASS_ROWS))]:
-        message = (
-            f"A class with fewer than {MIN_CLASS_ROWS} rows cannot be learnt, so its rows are "
-            f"never flagged: {listed(tiny)}. Check these for typing mistakes."
-        )
-        warnings.append(Notice(code="tiny_classes", message=message))
+    warnings = tiny_classes(classes, counts, "its rows are never flagged")
     if gaps := list(filter(means_no_value, classes)):
         message = f"These count as classes: {listed(gaps)}. If one means no label, empty its cells."
         warnings.append(Notice(code="placeholder_classes", message=message))
     if joined := joined_labels(classes):
         message = (
             "These look like several labels in one cell, but each counts as one class: "
-            f"{listed(joined, 5)}. To check labels one by one, give each a column of its own."
+            f"{listed(joined, 5)}. To check them one by one, set `task` to multilabel."
         )
         warnings.append(Notice(code="several_labels", message=message))
     return warnings
 
 
-class ClassStyle:
+class ClassStyle(CellStyle):
     def __init__(self, table: Table, column: int) -> None:
         counts: Counter[tuple[type, str]] = Counter()
         cells: dict[tuple[type, str], Cell] = {}
@@ -274,14 +284,14 @@ class ClassStyle:
 
     def cell(self, label: Label, exact: bool) -> Cell:
         name = text_of(label)
-        return self._usual.get(label_key(name), _typed_like(self._model, name))
+        return self._usual.get(label_key(name), typed_like(self._model, name))
 
 
-def _typed_like(model: Cell, name: str) -> Cell:
+def typed_like(model: Cell, name: str) -> Cell:
     """A cell for a class that the file does not have yet."""
     key = label_key(name)
     if isinstance(model, list):
-        return [_typed_like(model[0], name)]
+        return [typed_like(model[0], name)]
     if isinstance(model, bool):
         return {"true": True, "false": False}.get(key, name)
     if isinstance(model, int | float) and re.fullmatch(r"-?[1-9]\d{0,14}|0", key):

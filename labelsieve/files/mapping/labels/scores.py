@@ -14,6 +14,7 @@ from labelsieve.files.cells import (
     content_of,
     listed,
     quoted,
+    text_of,
 )
 from labelsieve.files.mapping.columns import NumberColumn
 from labelsieve.files.mapping.labels.base import (
@@ -88,7 +89,7 @@ def _summary_rows(examples: Examples) -> list[Notice]:
     return [Notice(code="summary_rows", message=message)]
 
 
-class ScoreStyle:
+class ScoreStyle(CellStyle):
     def __init__(self, table: Table, column: int, round_scores: bool) -> None:
         self._round_scores = round_scores
         self._decimal = table.profile.columns[column].decimal
@@ -115,8 +116,8 @@ class ScoreStyle:
 
     def cell(self, label: Label, exact: bool) -> Cell:
         """A model's estimate is rounded like the other scores. An `exact` score never is."""
-        if isinstance(label, str):
-            return label
+        if isinstance(label, str | tuple | list):
+            return label if isinstance(label, str) else text_of(label)
         number = float(f"{label * 100:.15g}") if self._percent else float(label)
         if not exact:
             number = self._rounded(number)
