@@ -95,7 +95,9 @@ class Editor:
                     self.table.reader.disown(record, self.column, outcome.source != "person")
         suggested = None if outcome.suggested is None else self._cell(outcome.suggested, False)
         p_wrong = None if outcome.p_wrong is None else round(float(outcome.p_wrong), 6)
-        added = (given, suggested, p_wrong, bool(outcome.flagged), outcome.source)
+        added: tuple[Cell, ...] = (given, suggested, p_wrong, bool(outcome.flagged), outcome.source)
+        if self.column is None:  # The rows were only labelled: none was given, and none checked.
+            added = (None, suggested, None, None, None if suggested is None else outcome.source)
         return Edit(outcome.row, record, changes, added)
 
     def _changes(self, record: Record, column: int, label: Cell, same: bool) -> Changes:
