@@ -61,6 +61,20 @@ class Column(Schema):
     """Other columns that match it class for class."""
     caveat: Notice | None = None
     """Why it may not do as the label."""
+    several_answers: float | None = None
+    """Where it stands for a tool's list of answers: the share of answered rows with several."""
+    has_splits: bool = False
+    """Whether it has a value such as `train` or `test`, and is not all held out."""
+
+
+class CrowdShape(Schema):
+    """How the file would be read as a crowd's: by `item` and `rater`, or by `votes`."""
+
+    item: str | None = None
+    rater: str | None = None
+    votes: list[str] = Field(default_factory=list)
+    rivals: list[str] = Field(default_factory=list)
+    """Columns beside `votes` that may be the label that was meant."""
 
 
 class Profile(Schema):
@@ -71,6 +85,7 @@ class Profile(Schema):
     sampled: int
     columns: list[Column]
     warnings: list[Notice]
+    crowd: CrowdShape | None = None
 
 
 def means_no_value(text: str) -> bool:

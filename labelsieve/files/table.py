@@ -1,22 +1,24 @@
 """A user's file, seen as rows and columns whatever its format."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from labelsieve.errors import InputError
-from labelsieve.files.cells import Cell, json_value, printable
+from labelsieve.files.answers import Answer
+from labelsieve.files.cells import Cell, content_of, json_value, printable
 from labelsieve.files.conventions import dump_derived, load_derived, recognise
-from labelsieve.files.conventions.base import Convention, SampledCells, with_derived
+from labelsieve.files.conventions.base import Convention, DerivedColumn, SampledCells, with_derived
+from labelsieve.files.conventions.crowds import find_crowd
 from labelsieve.files.conventions.survey import survey
 from labelsieve.files.limits import past_limit
 from labelsieve.files.names import find_column, unique_names
 from labelsieve.files.numbers import Mark
 from labelsieve.files.profile import Profile, describe_columns
-from labelsieve.files.readers.base import FileLayout, Record
+from labelsieve.files.readers.base import FileLayout, Reader, Record
 from labelsieve.files.readers.formats import check_file, reader_for
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.tables import Reading
@@ -47,6 +49,10 @@ class Table:
         """A cell for each column, with class ids turned into names and conventions followed."""
         return with_derived(self.reader.named_cells(record), self.derived)
 
+    def answers(self, record: Record, column: int) -> list[Answer] | None:
+        """Every answer that a tool keeps behind a column. None for an ordinary column."""
+        return _answers(self.reader, self.derived, record, column)
+
     def index(self, name: str) -> int:
         return self.columns.index(find_column(self.columns, name))
 
@@ -69,6 +75,8 @@ def open_table(path: Path, name: str, reading: Reading, limits: Limits) -> Table
         layout.derived = dump_derived(convention.derived)
         message = f"{convention.message} If that is wrong, set `conventions` to false."
         checked.warnings.append(Notice(code="convention", message=message))
+    if reading.conventions is not False:
+        _count_answers(sample, reader, checked.sample.records)
     layout.version = 1
     no_label = reading.no_label and printable(reading.no_label)
     echoed = {"decimal": decimal, "no_label": no_label, "conventions": reading.conventions}
@@ -80,6 +88,9 @@ def open_table(path: Path, name: str, reading: Reading, limits: Limits) -> Table
         sampled=len(rows),
         columns=survey(sample, reading),
         warnings=checked.warnings,
+        crowd=None
+        if reading.conventions is False
+        else find_crowd(sample, checked.sample.total_rows),
     )
     return Table(path, profile)
 
@@ -87,6 +98,26 @@ def open_table(path: Path, name: str, reading: Reading, limits: Limits) -> Table
 def reopen_table(path: Path, profile: Profile) -> Table:
     """Opens a file that `open_table` has checked, without reading it."""
     return Table(path, profile)
+
+
+def _answers(
+    reader: Reader, derived: Sequence[DerivedColumn], record: Record, column: int
+) -> list[Answer] | None:
+    for each in derived:
+        if each.column == column:
+            return each.answers(reader.cells(record))
+    return reader.answers(record, column)
+
+
+def _count_answers(sample: SampledCells, reader: Reader, records: list[Record]) -> None:
+    derived = load_derived(reader.layout.derived)
+    for n, column in enumerate(sample.columns):
+        if not records or _answers(reader, derived, records[0], n) is None:
+            continue
+        found = (_answers(reader, derived, record, n) or [] for record in records)
+        counts = [sum(bool(content_of(each.label)) for each in answers) for answers in found]
+        share = sum(count > 1 for count in counts) / max(sum(map(bool, counts)), 1)
+        sample.columns[n] = column.model_copy(update={"several_answers": share})
 
 
 def _describe(

@@ -11,6 +11,8 @@ UploadFormat = Literal[Format, "fasttext", "rasa"]
 """A file is written in one of the last two only if it came in it."""
 
 NO_LABEL_OFF = "off"
+SPLIT_OFF = "off"
+MAX_TEXT_COLUMNS = 8
 
 
 class Reading(Schema):
@@ -42,11 +44,15 @@ class Reading(Schema):
 
 
 class Mapping(Schema):
-    """Which columns hold what. `text`, `label` and `task` are guessed when left out."""
+    """Which columns hold what. `text`, `label`, `task` and `split` are guessed when left out,
+    and so is a crowd, unless `label`, `rater` or `group` is set."""
 
-    text: list[str] | None = Field(None, min_length=1, max_length=2, examples=[["text"]])
-    """One column, or two for pairs."""
+    text: list[str] | None = Field(
+        None, min_length=1, max_length=MAX_TEXT_COLUMNS, examples=[["text"]]
+    )
+    """One column, two for pairs, or more, such as a title, a body and a reply."""
     label: str | None = Field(None, examples=["label"])
+    """With `votes`, the column that takes the consensus. A file that has none gains it."""
     task: Task | None = None
     verified: str | None = None
     """Trusted labels, empty where unknown."""
@@ -59,16 +65,26 @@ class Mapping(Schema):
     item: str | None = None
     """For a crowd with a row for each rating: rows that share a value are ratings of one thing."""
     votes: list[str] | None = Field(None, min_length=1)
-    """For a crowd with a row for each item: a column for each rating."""
+    """For a crowd with a row for each item: a column for each rating, or the one column of a
+    tool's export that stands for several answers."""
     opinions: list[str] | None = Field(None, min_length=1)
     """Other fallible labels, such as a language model's, empty where there is none."""
     split: str | None = None
-    """Which rows are training rows. The others teach the model nothing and are never changed."""
+    """Which rows are training rows. The others teach the model nothing and are never changed.
+    `off` holds no row out."""
     predictions: list[str] | None = Field(None, min_length=1)
     """Your own model's out-of-sample predictions: one column for scores, or one probability column
     per class, each named after its class. They replace the encoder unless `model` names one."""
     gold: str | None = None
     """The true labels. They only score the findings: no method sees them."""
+
+    @property
+    def is_crowd(self) -> bool:
+        return bool(self.item or self.votes)
+
+    @property
+    def split_column(self) -> str | None:
+        return None if self.split == SPLIT_OFF else self.split
 
     @field_validator("text", "votes", "opinions", "predictions", mode="before")
     @classmethod

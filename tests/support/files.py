@@ -56,9 +56,12 @@ def relabel(row, label, source="model"):
     return files.RowOutcome(row, label, label, 0.75, True, source, 1)
 
 
-def clean(table, *outcomes, mapping=None, format=None, **output):
-    output = files.Output(format, **output)
-    return b"".join(files.cleaned_file(table, mapping or mapping_of(table), outcomes, output))
+def clean(table, *outcomes, mapping=None, format=None, consensus=False, issues=False, **output):
+    mapping, output = mapping or mapping_of(table), files.Output(format, **output)
+    chunks = files.cleaned_file(
+        table, mapping, outcomes, output, consensus=consensus, issues=issues
+    )
+    return b"".join(chunks)
 
 
 def csv_rows(content, delimiter=","):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from labelsieve.files.answers import Answer
 from labelsieve.files.cells import Cell
 from labelsieve.files.profile import Column, Role
 
@@ -39,6 +40,14 @@ class DerivedColumn(ABC):
     @abstractmethod
     def write(self, cells: Sequence[Cell], label: Cell) -> Changes:
         """What must change for `read` to give `label`. No cell is changed in place."""
+
+    def answers(self, cells: Sequence[Cell]) -> list[Answer] | None:
+        """Everyone's answers, where `read` gives one of several."""
+        return None
+
+    def add_answer(self, cells: Sequence[Cell], label: Cell) -> Changes:
+        """Puts `label` ahead of the `answers`, in place of what an earlier cleaning put there."""
+        raise NotImplementedError
 
 
 @dataclass

@@ -5,7 +5,8 @@ Its newer ones need no help: `label` is a list of one class, or in CSV the class
 
 from collections.abc import Sequence
 
-from labelsieve.files.cells import Cell
+from labelsieve.files.answers import Answer
+from labelsieve.files.cells import Cell, text_of
 from labelsieve.files.conventions.base import Changes, Convention, DerivedColumn, SampledCells
 
 
@@ -23,9 +24,25 @@ class Annotations(DerivedColumn):
         new = [next(iter(old), {}) | {"label": each, "user": None} for each in labels]
         return {self.column: new + others}
 
-    def _of_first_user(self, cells: Sequence[Cell]) -> list[Cell]:
+    def answers(self, cells: Sequence[Cell]) -> list[Answer]:
+        """An earlier cleaning's label, which has no user, counts only where there is no other."""
+        by_user: dict[str, list[Cell]] = {}
+        for each in self._given(cells):
+            by_user.setdefault(text_of(each["user"]), []).append(each["label"])
+        answers = [Answer(user, own if own[1:] else own[0]) for user, own in by_user.items()]
+        return [answer for answer in answers if answer.rater] or answers
+
+    def add_answer(self, cells: Sequence[Cell], label: Cell) -> Changes:
+        cell = cells[self.column] if isinstance(cells[self.column], list) else []
+        others = [each for each in cell if not _is_annotation(each) or each["user"] is not None]
+        return {self.column: [{"label": label, "user": None}, *others]}
+
+    def _given(self, cells: Sequence[Cell]) -> list[Cell]:
         cell = cells[self.column]
-        given = list(filter(_is_annotation, cell)) if isinstance(cell, list) else []
+        return list(filter(_is_annotation, cell)) if isinstance(cell, list) else []
+
+    def _of_first_user(self, cells: Sequence[Cell]) -> list[Cell]:
+        given = self._given(cells)
         return [each for each in given if each["user"] == given[0]["user"]]
 
 
@@ -36,7 +53,8 @@ def recognise(sample: SampledCells) -> Convention | None:
     if not all(isinstance(cell, list) and all(map(_is_annotation, cell)) for cell in cells):
         return None
     message = (
-        'This looks like a doccano export, so the label is the first annotator\'s in "annotations".'
+        'This looks like a doccano export. Unless its "annotations" are read as a crowd\'s '
+        "`votes`, the label is the first annotator's."
     )
     return Convention(message, [Annotations(column)], {column: "class"})
 

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from labelsieve.files.cells import listed, quoted
+from labelsieve.files.cells import Cell, content_of, listed, quoted
 from labelsieve.files.conventions import no_label, spans
 from labelsieve.files.conventions.base import SampledCells
 from labelsieve.files.conventions.one_hot import one_hot_groups
 from labelsieve.files.conventions.several_labels import label_column_groups, several_in
 from labelsieve.files.conventions.twins import find_twins
+from labelsieve.files.mapping.vocabulary import is_held_out, words_of
 from labelsieve.files.profile import Column
 from labelsieve.labels import KINDS
 from labelsieve.schemas.common import Notice
@@ -27,6 +28,7 @@ def survey(sample: SampledCells, asked: Reading) -> list[Column]:
             "twins": [names[m] for m in same],
             "matches": [names[m] for m in matching],
             "caveat": in_groups.get(n) or _caveat(sample, n),
+            "has_splits": words_of(column.name)[-1:] == ["split"] and _has_splits(cells),
         }
         if asked.no_label is None:
             spelt = sample.cells[same[0]] if len(same) == 1 else []
@@ -38,6 +40,11 @@ def survey(sample: SampledCells, asked: Reading) -> list[Column]:
             facts["no_label"] = dict.fromkeys(KINDS, asked.no_label)
         surveyed.append(column.model_copy(update=facts))
     return surveyed
+
+
+def _has_splits(cells: list[Cell]) -> bool:
+    sides = set(map(is_held_out, set(map(content_of, cells))))
+    return False in sides or sides == {True, None}
 
 
 def _caveat(sample: SampledCells, n: int) -> Notice | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Percentage, content_of
-from labelsieve.files.export.edits import Edit, Editor, RowOutcome
+from labelsieve.files.export.edits import Edit, EditOptions, Editor, RowOutcome
 from labelsieve.files.export.output import Output
-from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
+from labelsieve.files.export.twins import holds_amounts
+from labelsieve.files.mapping.vocabulary import OWN_COLUMNS
 from labelsieve.files.numbers import number_in
 from labelsieve.files.readers.base import Record
 from labelsieve.files.table import Table
@@ -24,15 +25,20 @@ def cleaned_file(
     output: Output,
     *,
     round_scores: bool = True,
+    consensus: bool = False,
+    issues: bool = False,
 ) -> Iterator[bytes]:
     """`outcomes` are sorted by row. Whatever the format cannot hold is refused by this call
     itself, before there is a first byte to send.
 
     `round_scores` gives a model's scores as many decimals as the column has, which would undo
-    smoothing. A person's score is never rounded.
+    smoothing. A person's score is never rounded. `issues` adds `sieve_issues`.
+
+    A crowd has one outcome for each item, at its first row. `consensus` keeps only that row.
+    Without it every rating's row stays, and only a person's label replaces a rating.
     """
     packs = output.packs(table)
-    editor = Editor(table, mapping, outcomes, round_scores)
+    editor = Editor(table, mapping, outcomes, EditOptions(round_scores, consensus, issues))
     chunks = _write(editor, output)
     if packs:
         chunks = gzipped(chunks)
@@ -70,9 +76,9 @@ def _write(editor: Editor, output: Output) -> Iterator[bytes]:
     if format in ("csv", "tsv", "xlsx"):
         # In a grid a chat is one cell of JSON, so its turns are given columns too.
         extra = table.columns[len(table.own_columns) :] if _has_derived_text(table) else []
-        headings = [*(reader.layout.headings[n] for n in editor.kept), *extra, *ADDED_COLUMNS]
+        headings = [*(reader.layout.headings[n] for n in editor.kept), *extra, *editor.added]
         rows: Iterator[list[Cell]] = (_grid_row(editor, e, len(extra)) for e in editor.edits())
-        if format == "xlsx" and editor.mapping.task == "score" and reader.layout.version:
+        if format == "xlsx" and holds_amounts(editor.mapping) and reader.layout.version:
             rows = _with_numbers(editor, rows)
         sheet = table.reading.sheet if table.reading.format == "xlsx" else None
         return _write_grid(headings, rows, Output(format, None, output.escape_formulas), sheet)
@@ -81,8 +87,8 @@ def _write(editor: Editor, output: Output) -> Iterator[bytes]:
     if output.format is None or (format == "json" and reader.layout.deep):
         return own_json(records, reader)
     roots = [path[0] for path in reader.layout.paths] or table.own_columns
-    names = [name for name in dict.fromkeys(roots) if name not in ADDED_COLUMNS]
-    return _write_records(records, [*names, *ADDED_COLUMNS], format)
+    names = [name for name in dict.fromkeys(roots) if name not in OWN_COLUMNS]
+    return _write_records(records, [*names, *editor.added], format)
 
 
 def _write_grid(
@@ -120,13 +126,14 @@ def _with_numbers(editor: Editor, rows: Iterable[list[Cell]]) -> Iterator[list[C
     """Scores that were text become numbers, which a spreadsheet can sort and sum. Other text
     stays text, since `007` may be an id."""
     table, mapping = editor.table, editor.mapping
-    roles = [mapping.label, mapping.verified, mapping.gold, mapping.confidence]
-    columns = [table.index(name) for name in [*roles, *(mapping.predictions or [])] if name]
-    marks = {n: table.profile.columns[n].decimal for n in columns}
+    label = None if editor.gained else mapping.label
+    roles = [label, mapping.verified, mapping.gold, mapping.confidence, *(mapping.votes or [])]
+    roles += [*(mapping.opinions or []), *(mapping.predictions or [])]
+    marks = {n: table.profile.columns[n].decimal for n in map(table.index, filter(None, roles))}
     places = {editor.kept.index(n): mark for n, mark in marks.items() if n in editor.kept}
-    if editor.column is not None:
-        for name in ("sieve_given", "sieve_suggested"):
-            places[ADDED_COLUMNS.index(name) - len(ADDED_COLUMNS)] = marks[editor.column]
+    if editor.like is not None:
+        for name in filter(None, (editor.gained, "sieve_given", "sieve_suggested")):
+            places[editor.added.index(name) - len(editor.added)] = marks[editor.like]
     for row in rows:
         for place, mark in places.items():
             if isinstance(cell := row[place], str) and (score := number_in(cell, mark)) is not None:
@@ -138,5 +145,5 @@ def _record(editor: Editor, edit: Edit) -> Record:
     record = edit.record
     if not isinstance(record, dict):
         record = dict(zip(editor.table.own_columns, record, strict=True))
-    kept = {key: value for key, value in record.items() if key not in ADDED_COLUMNS}
-    return kept | dict(zip(ADDED_COLUMNS, edit.added, strict=True))
+    kept = {key: value for key, value in record.items() if key not in OWN_COLUMNS}
+    return kept | dict(zip(editor.added, edit.added, strict=True))

@@ -2,13 +2,21 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
+
 from labelsieve.files.cells import Cell, content_of, text_of
 from labelsieve.files.conventions.base import Changes
 from labelsieve.files.mapping.resolve import twins_of
 from labelsieve.files.numbers import number_in
 from labelsieve.files.table import Table
+from labelsieve.labels import kind_of
 from labelsieve.labels.classes import label_key
 from labelsieve.schemas.tables import Mapping
+
+
+def holds_amounts(mapping: Mapping) -> bool:
+    """Whether the labels lie on a scale, so that one can be near another."""
+    return mapping.task is not None and kind_of(mapping.task).bounds(np.arange(2.0)) is not None
 
 
 class Twins:
@@ -17,7 +25,7 @@ class Twins:
     def __init__(self, table: Table, mapping: Mapping, label: int) -> None:
         self._columns = [table.index(name) for name in twins_of(table.profile, mapping)]
         self._decimal = table.profile.columns[label].decimal
-        self._scores = mapping.task == "score"
+        self._amounts = holds_amounts(mapping)
         derived = {each.column for each in table.derived}
         counts: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         spellings: dict[tuple[str, ...], list[Cell]] = {}
@@ -33,7 +41,7 @@ class Twins:
     def changes(self, label: Cell) -> Changes:
         """A class that the file never spells out empties the twins: their old value is wrong."""
         key = label_key(content_of(label))
-        if self._scores and key not in self._usual:
+        if self._amounts and key not in self._usual:
             key = self._nearest(label) or key
         cells = self._usual.get(key, [None] * len(self._columns))
         return dict(zip(self._columns, cells, strict=True))

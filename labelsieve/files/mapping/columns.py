@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,6 +16,20 @@ from labelsieve.schemas.common import Notice
 
 _MOST_INVALID_SHARE = 0.05
 _LARGEST_NUMBER = 1e100
+
+
+def text_in(cells: Sequence[Cell], columns: Sequence[int]) -> tuple[str, ...] | None:
+    """None for a row with no text. A pair needs both of its texts, and more need only one."""
+    texts = tuple([_text(cells[column]) for column in columns])
+    return texts if (any if len(texts) > 2 else all)(texts) else None
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, list) and all(isinstance(token, str) for token in cell):
+        cell = " ".join(cell)
+    text = printable(content_of(cell))
+    # The program that saved a file must not change what a model sees.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 class NumberParser:
@@ -94,9 +109,10 @@ class NumberColumn:
 
 
 class NameColumn:
-    """Groups or raters. Case is kept, since these are often ids."""
+    """Groups, raters or splits. Case is kept, since these are often ids."""
 
     def __init__(self, table: Table, name: str) -> None:
+        self.name = name
         self.index = table.index(name)
         self._known: dict[str, int] = {}
         self._numbers = array("q")

@@ -19,6 +19,8 @@ _REPLY_LEAD = 3
 """The points that a reply may gain over its message by being longer."""
 _MOST_PAIR_CANDIDATES = 12
 _TIMESTAMPS = 1e8
+_PLATFORM_ANSWERS = ("Answer.", "OUTPUT:")
+"""How Mechanical Turk and Toloka name what a worker gave."""
 
 
 def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list[Notice]]:
@@ -44,7 +46,8 @@ def guess_text(columns: Sequence[Column], sampled: int) -> tuple[list[str], list
         return chosen, []
     message = (
         f"The text was taken from {listed(chosen)}, but {listed(others, 3)} could be text too. "
-        "To change that, set `text`: one column, or two for pairs."
+        "To change that, set `text`: one column, two for pairs, or more, such as a title, a "
+        "body and a reply."
     )
     return chosen, [Notice(code="text_guessed", message=message)]
 
@@ -74,6 +77,8 @@ def guess_label(columns: Sequence[Column], sampled: int) -> tuple[str | None, li
 
 
 def guess_task(column: Column, paired: bool) -> tuple[Task, list[Notice]]:
+    if _has_several(column):
+        return "multilabel", []
     numbers = column.numbers
     if numbers is None or column.role == "class":
         return "class", []
@@ -137,6 +142,15 @@ def has_label_name(column: Column) -> bool:
     return named and "sieve" not in _name_words(column)
 
 
+def _has_several(column: Column) -> bool:
+    return column.caveat is not None and column.caveat.code == "several_labels"
+
+
+def _is_named_for_several(column: Column) -> bool:
+    plural = not vocabulary.PLURALS.isdisjoint(_name_words(column))
+    return _has_several(column) and (plural or _is_label_name(column))
+
+
 def _name_words(column: Column) -> set[str]:
     return set(words_of(column.name))
 
@@ -144,6 +158,8 @@ def _name_words(column: Column) -> set[str]:
 def _could_be_text(column: Column) -> bool:
     words = _name_words(column)
     if not column.filled or column.numbers or column.structured or "sieve" in words:
+        return False
+    if _is_named_for_several(column):
         return False
     return column.words >= 2 or not (words & vocabulary.ID or _is_label_name(column))
 
@@ -204,7 +220,7 @@ def _could_be_label(column: Column) -> bool:
     words = _name_words(column)
     if "sieve" in words:
         return False
-    if _is_label_name(column):
+    if _is_label_name(column) or _is_named_for_several(column):
         return not (words & vocabulary.ID and column.distinct > column.filled / 2)
     if not column.filled or column.structured or words & (vocabulary.ID | vocabulary.TIME):
         return False
@@ -219,17 +235,21 @@ def _label_points(column: Column, sampled: int) -> float:
     words = _name_words(column)
     last = set(words_of(column.name.rpartition(".")[2]))
     points = 2 * column.filled / sampled
-    if words & vocabulary.LABEL or column.name.startswith("annotations."):
+    if words & vocabulary.LABEL or column.name.startswith(("annotations.", *_PLATFORM_ANSWERS)):
         points += 6 + 2 * (last <= vocabulary.LABEL)
     elif _is_label_name(column):
         points += 4 + (len(last) == 1)
     elif words & vocabulary.LESSER_LABEL:
         points += 1
+    if column.name.startswith("_"):  # A tool's own bookkeeping, such as Appen's `_channel`.
+        points -= 1
     if words & vocabulary.PREDICTED:
         points -= 0.5
     if words & vocabulary.BOOKKEEPING:
         points -= 4 if words & vocabulary.BOOKKEEPING <= vocabulary.ID else 5
-    if column.structured or not column.filled:
+    if _has_several(column):
+        points -= 0.5  # Beside a column of single labels that is named as well, that one wins.
+    elif column.structured or not column.filled:
         points -= 7
     elif column.distinct == 1:
         points -= 1.5

@@ -4,6 +4,10 @@ import re
 import unicodedata
 
 ADDED_COLUMNS = ("sieve_given", "sieve_suggested", "sieve_p_wrong", "sieve_flagged", "sieve_source")
+ISSUES_COLUMN = "sieve_issues"
+"""Added only when asked for."""
+OWN_COLUMNS = (*ADDED_COLUMNS, ISSUES_COLUMN)
+"""Those that a second cleaning replaces."""
 
 
 def _set(words: str) -> frozenset[str]:
@@ -40,6 +44,11 @@ ID = _set("id ids idx index uid uuid guid key row no nr num nummer unnamed pk �
 TIME = _set(
     "date time timestamp ts created updated year month day datum jahr monat fecha annee дата 日期"
 )
+RATER = _set(
+    "rater annotator annot worker labeler labeller coder judge reviewer contributor turker "
+    "assessor grader expert"
+)
+ITEM = _set("item task hit unit example sample instance hash")
 PREDICTED = _set("pred predicted prediction predictions")
 _ABOUT_THE_ROW = _set(
     "gold verified true truth confidence conf weight prob probability proba rater annotator worker "
@@ -82,9 +91,15 @@ PAIRS = (
 )
 """Words that tell the first text of a pair from the second."""
 
+_TRAINING = _set("train training trainset trn")
+_HELD_OUT = _set(
+    "test testing testset tst dev devel development devtest val valid validate validation eval "
+    "evaluation holdout heldout held"
+)
+
 _JOINED_ID = re.compile(
     r"\b(user|customer|product|item|order|ticket|tweet|post|review|doc|pair|session|thread|author"
-    r"|worker|annotator|rater|movie|row)(?=id\b)|\B(?=nummer\b)"
+    r"|worker|annotator|rater|movie|row|hit|task|unit)(?=id\b)|\B(?=nummer\b)"
 )
 _KNOWN = TEXT | LESSER_TEXT | LABEL | CLASS | SCORE | ID | _set("gold date")
 
@@ -95,6 +110,14 @@ def words_of(name: str) -> list[str]:
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
     words = re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFC", bare).casefold())
     return _JOINED_ID.sub(r"\g<0> ", " ".join(words)).split()
+
+
+def is_held_out(split: str) -> bool | None:
+    """By a split's name, such as `train` or `test_matched`. None if the name does not say."""
+    words = words_of(split)
+    if not _TRAINING.isdisjoint(words):
+        return False
+    return None if _HELD_OUT.isdisjoint(words) else True
 
 
 def is_known_name(text: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from labelsieve.files.answers import Answer
 from labelsieve.files.cells import Cell
 from labelsieve.files.limits import past_limit
 from labelsieve.schemas.common import Notice
@@ -85,6 +86,14 @@ class Reader(ABC):
     def disown(self, record: Record, column: int, by_model: bool) -> None:
         """Stops the label that was just `put` from passing for that of the row's annotator."""
         return
+
+    def answers(self, record: Record, column: int) -> list[Answer] | None:
+        """Everyone's answers, for a column that shows one of several."""
+        return None
+
+    def add_answer(self, record: Record, column: int, cell: Cell, by_model: bool) -> None:
+        """Puts a label ahead of a column's `answers`, and leaves those as they are."""
+        raise NotImplementedError
 
 
 class RowSample:

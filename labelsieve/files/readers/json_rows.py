@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from labelsieve.errors import InputError
+from labelsieve.files.answers import Answer
 from labelsieve.files.cells import Cell, json_text, listed, printable, quoted
 from labelsieve.files.limits import check_cells, past_limit
 from labelsieve.files.readers import label_studio
@@ -56,6 +57,16 @@ class JsonReader(NestedReader):
         for control in self.layout.controls:
             if f"annotations.{control[0]}" in self.layout.headings[column : column + 1]:
                 label_studio.disown(record, control, by_model)
+
+    def answers(self, record: Record, column: int) -> list[Answer] | None:
+        at = column - len(self.layout.paths)
+        if not 0 <= at < len(self.layout.controls):
+            return None
+        return label_studio.answers(record, self.layout.controls[at])
+
+    def add_answer(self, record: Record, column: int, cell: Cell, by_model: bool) -> None:
+        control = self.layout.controls[column - len(self.layout.paths)]
+        label_studio.add_answer(record, control, cell, by_model)
 
 
 def check_json(file: TextFile, asked: Reading, hint: Format | None, limits: Limits) -> CheckedFile:

@@ -6,6 +6,7 @@ Each control that gives one answer for the whole task becomes a column, `annotat
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from labelsieve.files.answers import Answer
 from labelsieve.files.cells import Cell, json_text, text_of
 from labelsieve.files.readers.base import Record
 from labelsieve.schemas.common import Notice
@@ -14,6 +15,8 @@ _KINDS = ("choices", "rating", "number", "taxonomy")
 _STEP, _ESCAPED_STEP = " > ", " \\> "
 """Joins the steps of a path through a taxonomy."""
 _AUTHORSHIP = ("completed_by", "updated_by", "last_created_by")
+_BY_MODEL, _BY_REVIEWER = "Set in labelsieve by its model.", "Set in labelsieve by a reviewer."
+_FOR_ALL = "It stands for all the other annotations."
 
 ControlResult = dict[str, Any]
 
@@ -37,14 +40,60 @@ class ControlsInUse:
         if not self._disputed:
             return []
         message = (
-            f"The annotations disagree in {self._disputed:,} of the tasks. The one marked as "
-            "ground truth, or else the first, is checked and repaired. The others stay as they are."
+            f"The annotations disagree in {self._disputed:,} of the tasks. Unless they are read as "
+            "a crowd's `votes`, the one marked as ground truth, or else the first, is checked and "
+            "repaired. The others stay as they are."
         )
         return [Notice(code="several_annotations", message=message)]
 
 
 def answer(task: Record, control: Sequence[str]) -> Cell:
-    result = _result_of(task, control)
+    return _value(_result_of(task, control), control)
+
+
+def answers(task: Record, control: Sequence[str]) -> list[Answer]:
+    """People's answers. What an earlier cleaning's model wrote is none."""
+    return [
+        Answer(_author(annotation), _value(result, control), bool(annotation.get("ground_truth")))
+        for annotation in _annotations(task)
+        for result in annotation["result"]
+        if _is_answer(result) and result["from_name"] == control[0]
+        if not any(text_of(note).startswith(_BY_MODEL) for note in _notes(result))
+    ]
+
+
+def add_answer(task: Record, control: Sequence[str], cell: Cell, by_model: bool) -> None:
+    """A new first annotation, with no author. It replaces the model's of an earlier cleaning."""
+    note = f"{_BY_MODEL if by_model else _BY_REVIEWER} {_FOR_ALL}"
+    own: Record = {"data": {}}
+    put_answer(own, control, cell)
+    new = own["annotations"][0] | {"was_cancelled": False, "ground_truth": not by_model}
+    new["result"][0] |= {"origin": "prediction" if by_model else "manual", "meta": {"text": [note]}}
+    earlier = task["annotations"] if isinstance(task.get("annotations"), list) else []
+    task["annotations"] = [new, *(each for each in earlier if not _is_outdated(each, control))]
+
+
+def _is_outdated(annotation: Cell, control: Sequence[str]) -> bool:
+    results = annotation.get("result") if isinstance(annotation, dict) else None
+    if not isinstance(results, list) or len(results) != 1 or not _is_answer(results[0]):
+        return False
+    own = _notes(results[0]) == [f"{_BY_MODEL} {_FOR_ALL}"]
+    return own and results[0]["from_name"] == control[0]
+
+
+def _author(annotation: dict[str, Any]) -> str:
+    author = annotation.get("completed_by")
+    if isinstance(author, dict):
+        author = author.get("email") or author.get("id") or author
+    return text_of(author)
+
+
+def _notes(result: ControlResult) -> list[Cell]:
+    notes = result["meta"].get("text") if isinstance(result.get("meta"), dict) else None
+    return notes if isinstance(notes, list) else []
+
+
+def _value(result: ControlResult | None, control: Sequence[str]) -> Cell:
     value = result["value"].get(control[2]) if result else None
     if control[2] == "taxonomy" and isinstance(value, list):
         value = [_path_text(path) for path in value]
@@ -77,16 +126,14 @@ def disown(task: Record, control: Sequence[str], by_model: bool) -> None:
     result = _result_of(task, control)
     assert result is not None
     annotation = next(a for a in _annotations(task) if any(r is result for r in a["result"]))
-    author = annotation.get("completed_by")
+    author = _author(annotation)
     for key in _AUTHORSHIP:
         annotation.pop(key, None)
-    note = f"Set in labelsieve by {'its model' if by_model else 'a reviewer'}."
-    if author is not None:
-        name = author.get("email", author) if isinstance(author, dict) else author
-        note += f" The annotation was by user {text_of(name)}."
+    note = _BY_MODEL if by_model else _BY_REVIEWER
+    if author:
+        note += f" The annotation was by user {author}."
     meta = result["meta"] if isinstance(result.get("meta"), dict) else {}
-    notes = meta["text"] if isinstance(meta.get("text"), list) else []
-    result["meta"] = meta | {"text": [*notes, note]}
+    result["meta"] = meta | {"text": [*_notes(result), note]}
     result["origin"] = "prediction" if by_model else "manual"
     if by_model and annotation.get("ground_truth"):
         # It goes first instead, so that it is still the one that is read.
@@ -123,12 +170,14 @@ def _annotations(task: Record) -> list[dict[str, Any]]:
 
 def _results(task: Record) -> Iterator[ControlResult]:
     for annotation in _annotations(task):
-        for result in annotation["result"]:
-            if (
-                isinstance(result, dict)
-                and result.get("type") in _KINDS
-                and isinstance(result.get("from_name"), str)
-                and isinstance(result.get("value"), dict)
-                and "start" not in result["value"]  # That is an answer about one span.
-            ):
-                yield result
+        yield from filter(_is_answer, annotation["result"])
+
+
+def _is_answer(result: Cell) -> bool:
+    return (
+        isinstance(result, dict)
+        and result.get("type") in _KINDS
+        and isinstance(result.get("from_name"), str)
+        and isinstance(result.get("value"), dict)
+        and "start" not in result["value"]  # That is an answer about one span.
+    )

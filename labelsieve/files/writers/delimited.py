@@ -8,7 +8,6 @@ from itertools import chain
 from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, quoted, text_of
 from labelsieve.files.export.edits import Editor
-from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
 from labelsieve.files.numbers import parse_number
 from labelsieve.files.readers.delimited import ParsedRow
 from labelsieve.files.writers.streams import encoded, spooled
@@ -89,7 +88,7 @@ def _dialect_lines(editor: Editor, escape_formulas: bool) -> Iterator[str]:
     )
     copy_text = len(editor.kept) == len(layout.headings) and not escape_formulas
     comma = reading.decimal == "," and reading.delimiter != ","
-    headings = [*(layout.headings[n] for n in editor.kept), *ADDED_COLUMNS]
+    headings = [*(layout.headings[n] for n in editor.kept), *editor.added]
     yield "\ufeff" * layout.bom + formatter.line(headings[layout.row_names :]) + layout.newline
     for edit in editor.edits():
         added = [

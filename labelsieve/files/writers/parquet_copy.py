@@ -15,10 +15,18 @@ from labelsieve.errors import InputError
 from labelsieve.files.cells import Cell, Digits, text_of
 from labelsieve.files.conventions.base import Changes
 from labelsieve.files.export.edits import Editor
-from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
+from labelsieve.files.mapping.vocabulary import OWN_COLUMNS
 from labelsieve.files.readers.parquet import ParquetReader
 from labelsieve.files.writers.parquet import TypeInference, arrow_array
 from labelsieve.files.writers.streams import BatchSpool, spooled
+
+_TYPES = {
+    "sieve_p_wrong": pa.float64(),
+    "sieve_flagged": pa.bool_(),
+    "sieve_source": pa.string(),
+    "sieve_issues": pa.string(),
+}
+"""The other added columns hold labels."""
 
 Change = tuple[int, Changes, tuple[Cell, ...]]
 """A row's number, its new cells, and its added cells."""
@@ -73,40 +81,41 @@ def _take(batch: Any, rows: list[int]) -> Any:
     return pa.Table.from_batches([batch.slice(run[0], len(run)) for run in runs]).combine_chunks()
 
 
-def _spool_changes(editor: Editor, spool: BatchSpool) -> tuple[list[_Target], list[Any]]:
+def _spool_changes(editor: Editor, spool: BatchSpool) -> tuple[list[_Target], dict[str, Any]]:
     """The columns that may change, and the types of the added ones."""
     paths, labels = editor.table.reader.layout.paths, TypeInference()
     own_label = [n for n in range(len(paths)) if n == editor.column]
     targets = {n: _Target(n, paths[n], labels) for n in own_label}
+    holding_labels = [at for at, name in enumerate(editor.added) if name not in _TYPES]
     size = editor.table.reader.layout.batch_rows
     for _, edits in groupby(editor.edits(), key=lambda edit: edit.row // size):
         changes = [(edit.row, edit.changes, edit.added) for edit in edits]
-        for _, cells, (given, suggested, *_) in changes:
-            labels.add(given)
-            labels.add(suggested)
+        for _, cells, added in changes:
+            for at in holding_labels:
+                labels.add(added[at])
             for n, cell in cells.items():
                 if n not in targets:
                     targets[n] = _Target(n, paths[n], TypeInference())
                 targets[n].add(cell, inferred=n not in own_label)
         spool.add(changes)
     kind = labels.arrow_type()
-    return list(targets.values()), [kind, kind, pa.float64(), pa.bool_(), pa.string()]
+    return list(targets.values()), {name: _TYPES.get(name, kind) for name in editor.added}
 
 
 class _TableBuilder:
-    def __init__(self, targets: list[_Target], added_types: list[Any]) -> None:
+    def __init__(self, targets: list[_Target], added_types: dict[str, Any]) -> None:
         self._targets = targets
         self._added_types = added_types
 
     def table(self, rows: Any, changes: Sequence[Change]) -> Any:
-        rows = rows.drop_columns([name for name in rows.column_names if name in ADDED_COLUMNS])
+        rows = rows.drop_columns([name for name in rows.column_names if name in OWN_COLUMNS])
         for target in self._targets:
             at = rows.schema.get_field_index(target.path[0])
             new = {n: c[1][target.column] for n, c in enumerate(changes) if target.column in c[1]}
             array = rows.column(at).combine_chunks()
             column = self._relabelled(array, target.path[1:], target, new)
             rows = rows.set_column(at, rows.field(at).with_type(column.type), column)
-        for at, (name, kind) in enumerate(zip(ADDED_COLUMNS, self._added_types, strict=True)):
+        for at, (name, kind) in enumerate(self._added_types.items()):
             rows = rows.append_column(name, arrow_array([c[2][at] for c in changes], kind))
         return rows
 

@@ -13,7 +13,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from labelsieve.files.cells import Cell, Digits, text_of
 from labelsieve.files.export.edits import Edit, Editor
-from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS
+from labelsieve.files.mapping.vocabulary import OWN_COLUMNS
 from labelsieve.files.readers.xlsx import XlsxReader
 from labelsieve.files.readers.xlsx_scan import column_number
 from labelsieve.files.writers.streams import without_surrogates
@@ -67,11 +67,15 @@ class RowEditor:
         """The header's row, or where there is none the first row of data."""
         self._data_rows = {number: row for row, number in enumerate(numbers[self._headed :])}
         names = table.own_columns
-        self.new_headings = [name for name in ADDED_COLUMNS if name not in names]
+        self.new_headings = [name for name in editor.added if name not in names]
         self.last_column = self._left + len(names)
         """Before the added ones, counting from 1."""
         self._headings = [*names, *self.new_headings]
-        self._added = [self._headings.index(name) for name in ADDED_COLUMNS]
+        self._added = [self._headings.index(name) for name in editor.added]
+        self._emptied: dict[int, Cell] = {
+            n: None for n, name in enumerate(names) if name in OWN_COLUMNS
+        }
+        """An earlier cleaning's columns. Taking one out would move those to its right."""
 
         self._edits: dict[int, tuple[Edit, int]] = {}
         for row, group in groupby(editor.edits(), key=lambda edit: edit.row):
@@ -91,15 +95,14 @@ class RowEditor:
         cells, copies = dict(_cells(row)), 1
         new: dict[int, Cell] = {}
         if number == self.top and self._headed:
-            new = dict(zip(self._added, ADDED_COLUMNS, strict=True))
-            new = {n: name for n, name in new.items() if name in self.new_headings}
+            new = {self._headings.index(name): name for name in self.new_headings}
         elif number == self.top:
             self._write(Element(row.tag), {}, dict(enumerate(self._headings)), number)
         if number in self._data_rows:
             if self._data_rows[number] not in self._edits:
                 return
             edit, copies = self._edits[self._data_rows[number]]
-            new = edit.changes | dict(zip(self._added, edit.added, strict=True))
+            new = self._emptied | edit.changes | dict(zip(self._added, edit.added, strict=True))
         for column, cell in cells.items():
             self._settle_formula(cell, column, replaced=column - self._left - 1 in new)
         for copy in range(copies):
