@@ -5,6 +5,7 @@ import platform
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Literal
@@ -35,7 +36,7 @@ class Manifest(Schema):
     data_sha256: str
     versions: dict[str, str]
 
-    @property
+    @cached_property
     def kind(self) -> LabelKind:
         return kind_of(self.task, self.classes)
 
@@ -86,8 +87,9 @@ def read_manifest(folder: Path) -> Manifest:
 def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     """A probability per class, or one column of scores."""
     manifest = read_manifest(folder)
-    if any(len(row) != 1 + manifest.paired for row in texts):
-        wanted = "pairs of texts" if manifest.paired else "single texts"
+    count = len(manifest.spec.mapping.text or ()) or 1 + manifest.paired
+    if any(len(row) != count for row in texts):
+        wanted = {1: "single texts", 2: "pairs of texts"}.get(count, f"rows of {count} texts")
         raise InputError("mismatched_texts", f"This model was trained on {wanted}, and needs them.")
     if not texts:
         return np.empty((0, manifest.kind.outputs))
@@ -95,7 +97,7 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
 
 
 def best_labels(manifest: Manifest, predictions: Floats) -> Floats:
-    """Numbered as `Examples.labels` is."""
+    """As the numbers of `manifest.kind`."""
     return manifest.kind.rounded(manifest.kind.best(predictions))
 
 

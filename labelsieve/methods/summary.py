@@ -31,6 +31,7 @@ def summarise(
     # A file of mined pairs is given a second class, which none of its rows has.
     present = len(np.unique(examples.labels[usable])) if examples.classes else None
     likely = detection.p_wrong >= likely_wrong_from(detection.skill)
+    noise = float(detection.p_wrong[usable].mean()) if detection.noise is None else detection.noise
     return Summary(
         rows=rows,
         usable=int(usable.sum()),
@@ -42,7 +43,7 @@ def summarise(
         classes=len(examples.classes) if kind.has_parts else present,
         class_names=list(examples.classes),
         label_sets=examples.label_sets.members,
-        noise=Estimate(value=float(detection.p_wrong[usable].mean()), basis="model"),
+        noise=Estimate(value=noise, basis="model"),
         confusion=_confusion(examples, detection)
         if examples.classes and not kind.has_parts
         else [],

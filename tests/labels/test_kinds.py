@@ -8,9 +8,9 @@ import pytest
 from labelsieve import files
 from labelsieve.errors import InputError
 from labelsieve.labels import KINDS, kind_of
+from labelsieve.labels.kind import Measure
 from labelsieve.schemas.common import Strategy, Task
 from labelsieve.schemas.tables import Mapping, Reading
-from labelsieve.schemas.verdicts import Measure
 from labelsieve.settings import Limits
 
 LABELS = {"class": ["billing", "login", "shipping"], "score": [1.0, 2.5, 4.0]}

@@ -9,6 +9,7 @@ from labelsieve.evaluation.verdict.arms import DecidedLabels, cleaned_arms, thin
 from labelsieve.evaluation.verdict.bootstrap import resample
 from labelsieve.evaluation.verdict.experiment import held_out
 from labelsieve.evaluation.verdict.inputs import VerdictInput
+from labelsieve.labels import kind_of
 from labelsieve.methods.interface import Detection
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import AutoOptions, BaselineOptions
@@ -166,7 +167,8 @@ def test_a_family_is_never_split():
 
 
 def interval_of_gain(raw, repaired, truth, family, measure="accuracy"):
-    measured = resample({"raw": raw, "repaired": repaired}, truth, family, measure)
+    kind = kind_of("class" if measure == "accuracy" else "score")
+    measured = resample({"raw": raw, "repaired": repaired}, truth, family, kind)
     return (measured["repaired"] - measured["raw"]).interval()
 
 

@@ -76,11 +76,11 @@ def compare(
     # Seeds that held out different rows make one row of predictions between them.
     tested = experiment.tested
     by_seed = {name: np.hstack(own).reshape(-1, len(tested)) for name, own in predicted.items()}
-    measure = inputs.examples.kind.measure
-    measured = resample(by_seed, experiment.pool.labels[tested], experiment.family[tested], measure)
+    kind = inputs.examples.kind
+    measured = resample(by_seed, experiment.pool.labels[tested], experiment.family[tested], kind)
     found = Comparison(
         judged=ARM_OF_STRATEGY[inputs.strategy],
-        measure=measure,
+        measure=kind.measure,
         test_rows=len(tested),
         arms=[_arm(name, counts[name], measured) for name in measured],
     )

@@ -16,6 +16,7 @@ ARM_OF_STRATEGY: dict[Strategy, ArmName] = {
     "discard": "discarded",
     "resample": "discarded",
     "smooth": "smoothed",
+    "consensus": "repaired",
 }
 
 
@@ -43,6 +44,10 @@ def cleaned_arms(
         "discarded": np.where(found.flagged, np.nan, given),
         "repaired": np.where(found.repairable, found.suggested, given),
     }
+    if strategy == "consensus" and found.smoothed is not None:
+        # Among scores, the consensus also moves the labels that it does not overrule.
+        unknown = np.isnan(given) | np.isnan(found.smoothed)
+        by_model["repaired"] = np.where(unknown, by_model["repaired"], found.smoothed)
     if strategy == "smooth":
         smoothed = found.suggested if found.smoothed is None else found.smoothed
         by_model["smoothed"] = np.where(np.isnan(given), np.nan, smoothed)

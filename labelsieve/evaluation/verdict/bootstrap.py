@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from labelsieve.arrays import Floats, Ints
-from labelsieve.labels.kind import Measure
+from labelsieve.labels import LabelKind
 from labelsieve.labels.scale import Scale
 from labelsieve.schemas.verdicts import ArmName
 
@@ -38,32 +39,34 @@ class Measurement:
 
 
 def resample(
-    predicted: Mapping[ArmName, Floats], truth: Floats, family: Ints, measure: Measure
+    predicted: Mapping[ArmName, Floats], truth: Floats, family: Ints, kind: LabelKind
 ) -> dict[ArmName, Measurement]:
     """Each arm has a row of predictions per seed. Rows of one family are resampled together."""
     family = np.unique(family, return_inverse=True)[1]
     count, random = int(family.max()) + 1, np.random.default_rng(0)
-    score = _accuracy if measure == "accuracy" else _pearson
-    truth = truth if measure == "accuracy" else Scale.of(truth).tame(truth)
+    if kind.measure == "pearson":
+        score = partial(_pearson, truth=Scale.of(truth).tame(truth))
+    else:
+        score = partial(_means)
+        predicted = {
+            name: np.array([kind.credit(each, truth) for each in by_seed])
+            for name, by_seed in predicted.items()
+        }
     draws: dict[ArmName, list[Floats]] = {name: [] for name in predicted}
     at_once = max(1, _WEIGHTS_AT_ONCE // len(truth))
     for start in range(0, _DRAWS, at_once):
         picks = random.integers(count, size=(min(at_once, _DRAWS - start), count))
         weights = np.array([np.bincount(pick, minlength=count) for pick in picks], float)[:, family]
         for name, predictions in predicted.items():
-            draws[name].append(score(predictions, truth, weights).mean(axis=1))
+            draws[name].append(score(predictions, weights).mean(axis=1))
     once = np.ones((1, len(truth)))
     return {
-        name: Measurement(score(predictions, truth, once)[0], np.concatenate(draws[name]))
+        name: Measurement(score(predictions, once)[0], np.concatenate(draws[name]))
         for name, predictions in predicted.items()
     }
 
 
-def _accuracy(predictions: Floats, truth: Floats, weights: Floats) -> Floats:
-    return _means((predictions == truth).astype(float), weights)
-
-
-def _pearson(predictions: Floats, truth: Floats, weights: Floats) -> Floats:
+def _pearson(predictions: Floats, weights: Floats, truth: Floats) -> Floats:
     """It is 0 where either side is constant: such a model has learnt nothing."""
     x, y = _standardised(predictions), _standardised(truth[None])
     mean_x, mean_y = _means(x, weights), _means(y, weights)

@@ -62,6 +62,10 @@ class Experiment:
 
 def plan_experiment(inputs: VerdictInput, request: VerdictRequest, runtime: Runtime) -> Experiment:
     random, examples = np.random.default_rng(runtime.seed), inputs.examples
+    if request.fine_tune and examples.kind.has_parts:
+        raise InputError(
+            "wrong_task", "A verdict cannot fine-tune on multi-label rows. Leave `fine_tune` out."
+        )
     seeds = random.integers(2**31, size=(1, request.seeds or (3 if request.fine_tune else 5)))
     mined = np.ptp(examples.labels[examples.labelled]) == 0
     if inputs.test is not None:
@@ -150,7 +154,8 @@ def _within_limits(
 
 def _joined(first: Examples, second: Examples) -> Examples:
     labels = np.concatenate([first.labels, second.labels])
-    return Examples(first.task, [*first.texts, *second.texts], labels, first.classes)
+    texts = [*first.texts, *second.texts]
+    return Examples(first.task, texts, labels, first.classes, label_sets=first.label_sets)
 
 
 def held_out(family: Ints, testable: Bools, count: int, seed: int) -> list[Split]:

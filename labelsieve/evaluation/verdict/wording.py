@@ -40,6 +40,14 @@ def sampled(rows: int) -> Notice:
     )
 
 
+def own_test_rows(count: int) -> Notice:
+    return Notice(
+        code="own_test_rows",
+        message=f"The test set is the file's {count:,} held-out rows, as people's decisions left "
+        "them. The model's suggestions for those rows were not applied.",
+    )
+
+
 def repeated_test_rows(count: int) -> Notice:
     return Notice(
         code="repeated_test_rows",
@@ -89,8 +97,9 @@ def _change(found: Comparison, raw: Arm, arm: Arm) -> str:
             f"accuracy {rows} went from {raw.value:.1%} to {arm.value:.1%} (95% interval of the "
             f"change: {100 * gain.low:+.1f} to {100 * gain.high:+.1f} points)"
         )
+    name = "the mean F1 of a row's classes" if found.measure == "f1" else "Pearson's r"
     return (
-        f"Pearson's r {rows} went from {raw.value:.3f} to {arm.value:.3f} (95% interval of the "
+        f"{name} {rows} went from {raw.value:.3f} to {arm.value:.3f} (95% interval of the "
         f"change: {gain.low:+.3f} to {gain.high:+.3f})"
     )
 

@@ -1,42 +1,14 @@
-"""Why a row is doubted: the rows most like it, and a reason in plain words."""
+"""Why a row is doubted: a reason in plain words."""
 
 import numpy as np
 
 from labelsieve.arrays import Ints
-from labelsieve.methods.auto.context import Context
-from labelsieve.methods.auto.features.corpus import Corpus
-from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.methods.auto.words import WordEvidence, WordIndex, pair_sentence
 
 _TUNED = PARAMETERS.reasons
-_ROWS_AT_ONCE = 256
-
-
-def find_neighbours(findings: Findings, corpus: Corpus, context: Context) -> Ints:
-    """Searches the sample alone, so that the cost is linear in rows."""
-    sample, algebra, report = context.plan.sample, context.algebra, context.runtime.report
-    wanted = findings.flagged.copy()
-    wanted[np.argsort(-findings.p_wrong, kind="stable")[: _TUNED.rows_with_neighbours]] = True
-    rows, topics = np.flatnonzero(wanted), algebra.put(corpus.topics(sample))
-    place_in_sample = np.full(len(wanted), -1)
-    place_in_sample[sample] = np.arange(len(sample))
-    count = min(_TUNED.neighbours, len(sample) - 1)
-    neighbours = np.full((len(wanted), _TUNED.neighbours), -1)
-
-    def search(chunk: Ints) -> None:
-        likeness = algebra.put(corpus.topics(chunk)) @ topics.T
-        itself = np.flatnonzero(place_in_sample[chunk] >= 0)
-        likeness[algebra.put(itself), algebra.put(place_in_sample[chunk[itself]])] = -np.inf
-        neighbours[chunk, :count] = sample[algebra.largest(likeness, count)]
-
-    for start in range(0, len(rows), CHUNK_ROWS):
-        part = rows[start : start + CHUNK_ROWS]
-        algebra.each(search, np.split(part, range(_ROWS_AT_ONCE, len(part), _ROWS_AT_ONCE)))
-        report.progress("finding similar rows", start + len(part), len(rows))
-    return neighbours
 
 
 def give_reasons(

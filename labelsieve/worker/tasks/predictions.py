@@ -35,6 +35,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         task=manifest.task,
         classes=len(manifest.classes) or None,
         class_names=manifest.classes,
+        label_sets=manifest.kind.sets.members,
         noise=None,
         model=job_input.spec.method.model,
         device=resolve_device(runtime),

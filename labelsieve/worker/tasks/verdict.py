@@ -1,6 +1,7 @@
 """Works out whether a job's cleaning helps a model."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,12 @@ from labelsieve.evaluation.verdict import compare, wording
 from labelsieve.evaluation.verdict.arms import DecidedLabels
 from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
 from labelsieve.evaluation.verdict.training_tasks import TrainingTask
+from labelsieve.labels import LabelKind
 from labelsieve.methods import load_method
 from labelsieve.methods.interface import Detection
 from labelsieve.models.hardware import release_gpu_memory
 from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.decisions import RowDecision
 from labelsieve.schemas.events import Outcome, TrainingTasks
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.verdicts import VerdictPlan
@@ -34,6 +37,10 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     read = files.read_examples(
         job_input.source.open(), job_input.source.mapping, job_input.settings
     )
+    held_out = read.examples.held_out
+    held_out = np.zeros(len(read.rows), bool) if held_out is None else held_out
+    training, own_test = np.flatnonzero(~held_out), _part(read, np.flatnonzero(held_out))
+    read = _part(read, training)
     examples, test, caveats = read.examples, None, []
     if source := job_input.others.get("test"):
         table = source.open()
@@ -43,6 +50,9 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
             report.warn(warning.code, f"In the test set: {warning.message}")
         if unused := table.row_count - int(test.labelled.sum()):
             caveats.append(wording.unusable_test_rows(unused, table.row_count))
+    elif own_test.examples.labelled.any():
+        test = _as_decided(own_test, job_input.decisions)
+        caveats.append(wording.own_test_rows(len(test)))
     decisions = decision_rules.decisions_for_verdict(
         job_input.decisions, has_test_set=test is not None
     )
@@ -50,7 +60,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
 
     # A method that detects nothing flags nothing, whichever rows it sees.
     if test is not None or not job_input.spec.method.detects:
-        clean = _as_found(job_input.parent_findings)
+        clean = _as_found(job_input, examples.kind, training)
     else:
         learnt = decisions if plan.refined else []
         clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt))
@@ -70,6 +80,19 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     return Outcome(result=found.model_dump(mode="json"))
 
 
+def _part(read: files.LabelledRows, rows: Ints) -> files.LabelledRows:
+    examples = replace(read.examples.take(rows), held_out=None)
+    gold = None if read.gold is None else read.gold[rows]
+    return replace(read, examples=examples, rows=read.rows[rows], gold=gold)
+
+
+def _as_decided(test: files.LabelledRows, decisions: Sequence[RowDecision]) -> Examples:
+    """A decision in bulk may only be the model's suggestion, which must not set its own test."""
+    single = decision_rules.decisions_for_verdict(decisions, has_test_set=False)
+    decided, labels = decision_rules.decided_labels(test, single)
+    return replace(test.examples, labels=np.where(decided, labels, test.examples.labels))
+
+
 def _share_training(scratch: Path, report: JobReporter, tasks: list[TrainingTask]) -> list[Floats]:
     paths = [scratch / f"training-task-{number}.json" for number in range(len(tasks))]
     for path, task in zip(paths, tasks, strict=True):
@@ -80,12 +103,16 @@ def _share_training(scratch: Path, report: JobReporter, tasks: list[TrainingTask
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
-def _as_found(file: Path | None) -> Detector:
-    """The job's own findings, of which there is one per example."""
-    assert file is not None
-    found = to_detection(list(read_findings(file)))
+def _as_found(job_input: JobInput, kind: LabelKind, training: Ints) -> Detector:
+    """The job's own findings, of which there is one per example, held out or not."""
+    assert job_input.parent_findings is not None
+    found = to_detection(list(read_findings(job_input.parent_findings)))
+    if job_input.parent_label_sets:  # That job numbered the sets in the order that it met them.
+        renumbered = np.array(list(map(kind.sets.number, job_input.parent_label_sets)), float)
+        found = replace(found, suggested=renumbered[found.suggested.astype(np.int64)])
 
-    def clean(rows: Ints, _: Runtime) -> Detection:
+    def clean(among_training: Ints, _: Runtime) -> Detection:
+        rows = training[among_training]
         return replace(
             found,
             p_wrong=found.p_wrong[rows],
