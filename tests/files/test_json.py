@@ -108,8 +108,6 @@ def test_a_list_of_one_label_is_that_label(desk):
     table = desk.columns("jsonl", text=TEXTS, label=[[label] for label in LABELS])
     assert read(table).examples.classes == ("billing", "login", "shipping")
     assert json.loads(clean(table, relabel(0, "new")).splitlines()[0])["label"] == ["new"]
-    several = desk.columns("jsonl", text=TEXTS, label=[["a", "b"], *[["a"]] * 23])
-    assert refusal(read, several).code == "several_labels"
 
 
 def annotation(choice, **more):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from labelsieve.files.conventions import argilla, chat, doccano, one_hot, prodigy
+from labelsieve.files.conventions import argilla, chat, doccano, one_hot, prodigy, several_labels
 from labelsieve.files.conventions.base import Convention, DerivedColumn, SampledCells
 
 _RECOGNISERS = (
@@ -14,6 +14,8 @@ _RECOGNISERS = (
     chat.recognise,
     one_hot.recognise_lists,
     one_hot.recognise_columns,
+    several_labels.recognise_lists,
+    several_labels.recognise_columns,
 )
 # Profiles store these keys and the classes' fields, so neither can be renamed.
 _DERIVED: dict[str, type[DerivedColumn]] = {
@@ -26,6 +28,8 @@ _DERIVED: dict[str, type[DerivedColumn]] = {
     "chat_answer": chat.AssistantTurn,
     "one_hot_list": one_hot.OneHotList,
     "one_hot_columns": one_hot.OneHotColumns,
+    "multi_hot_list": several_labels.MultiHotList,
+    "multi_hot_columns": several_labels.MultiHotColumns,
 }
 
 

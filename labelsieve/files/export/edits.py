@@ -151,6 +151,7 @@ class Editor:
         if outcome.label is not None:
             label = self._cell(outcome.label, exact=by_person, given=given)
             same = label_key(content_of(label)) == label_key(content_of(given))
+            same &= given is not None  # No label is not the same as a label with no class.
             if self._options.consensus and not same and not by_person:
                 source = "model"
             if self.column is not None and self._adds_answers:

@@ -83,7 +83,7 @@ def sample_of_labels(profile: Profile, mapping: Mapping) -> Column:
 
 def suits(mapping: Mapping) -> bool:
     """Whether ratings of this kind have a consensus."""
-    return not kind_of(mapping.task).has_parts
+    return "consensus" in kind_of(mapping.task).strategies
 
 
 def check_crowd(profile: Profile, mapping: Mapping) -> None:

@@ -247,12 +247,14 @@ def _label_points(column: Column, sampled: int) -> float:
         points -= 0.5
     if words & vocabulary.BOOKKEEPING:
         points -= 4 if words & vocabulary.BOOKKEEPING <= vocabulary.ID else 5
+    return points - _unlike_labels(column)
+
+
+def _unlike_labels(column: Column) -> float:
     if _has_several(column):
-        points -= 0.5  # Beside a column of single labels that is named as well, that one wins.
-    elif column.structured or not column.filled:
-        points -= 7
-    elif column.distinct == 1:
-        points -= 1.5
-    elif not column.numbers and column.distinct > max(column.filled / 2, 10):
-        points -= 7
-    return points
+        return 0.5  # Beside a column of single labels that is named as well, that one wins.
+    if column.structured or not column.filled:
+        return 7
+    if column.distinct == 1:
+        return 1.5
+    return 7 if not column.numbers and column.distinct > max(column.filled / 2, 10) else 0
