@@ -72,7 +72,7 @@ def check_tool_case(desk, path, expect):
     # Where a case expects a repair, it is made here as the model would make it.
     cells = expect.get("cells", [])
     repairs = [relabel(row, text) for row, column, text in cells if column == mapping.label]
-    content = clean(table, *repairs or [relabel(0, examples.classes[-1])])
+    content = clean(table, *repairs or [relabel(0, examples.label(examples.labels[examples.labelled].max()))])
     cleaned = desk.open(content, path.name)
     rows = [dict(zip(cleaned.columns, map(str, row), strict=True)) for row in cleaned.rows()]
     assert (len(rows), mapping_of(cleaned)) == (table.row_count, mapping)
@@ -92,7 +92,7 @@ def test_other_tools_cases_meet_their_first_expectation(desk):
         path = needs.shared("more-cases", case["file"])
         expect = case["expect"].get("any_of", [case["expect"]])[0]
         if case["file"] == "labels_joined_by_hash.csv":
-            expect = {"refused": expect["warning"]}
+            expect = {"task": "multilabel"}
         if "refused" in expect:
             message = refusal(read, desk.open(path.read_bytes(), path.name)).message.lower()
             assert any(word in message for word in expect["refused"]), case["file"]
