@@ -269,7 +269,8 @@ def test_refining_learns_from_the_decisions(review):
     assert (row["label"], row["sieve_suggested"], row["sieve_source"]) == ("football", "", "given")
     finding = review.http.get(f"/v1/jobs/{refined['id']}/findings/1").json()
     assert (finding["suggested"], finding["repairable"]) == ("football", False)
-    page = review.http.get(f"/jobs/{refined['id']}/table").text
-    assert "that this job learnt from, 1 has since been withdrawn" in page
+    for address in ("/v1/jobs/{}", "/jobs/{}", "/jobs/{}/table", "/jobs/{}/report"):
+        said = review.http.get(address.format(refined["id"])).text
+        assert said.count("that this job learnt from, 1 has since been withdrawn") == 1, address
     Review(review.deployment, refined).decide_flagged("relabel")
     assert 1 not in review.current()

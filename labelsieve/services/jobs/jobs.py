@@ -19,7 +19,7 @@ from labelsieve.services.access.records import Record, find_dataset, find_job, v
 from labelsieve.services.datasets import erasure
 from labelsieve.services.jobs import dispatch, lifecycle, specs, workers
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import audits
+from labelsieve.services.review import audits, job_decisions
 
 _POSTGRES_LOCK = 0x10B5
 
@@ -137,8 +137,10 @@ def waiting(connection: Connection, scope: Scope, job: Record) -> Notice | None:
 
 
 def _in_full(connection: Connection, scope: Scope, record: Record) -> Job:
-    """The job with why it waits, or its audit's share of wrong labels in place of the model's."""
+    """With what its record lacks: why it waits, changed decisions, and its audit's estimate."""
     job = present(record).model_copy(update={"waiting": waiting(connection, scope, record)})
+    if changed := job_decisions.changed_warning(connection, record):
+        job = job.model_copy(update={"warnings": [*job.warnings, changed]})
     if job.summary is None or (noise := audits.noise(connection, record)) is None:
         return job
     return job.model_copy(update={"summary": job.summary.model_copy(update={"noise": noise})})
