@@ -1,12 +1,22 @@
 """Every setting. Each is read from the environment as `LABELSIEVE_` and its name in capitals."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from labelsieve.addresses import Address
 from labelsieve.errors import InputError
 
 DEFAULT_MODELS = (
@@ -64,20 +74,54 @@ class Settings(Limits):
     judge_concurrency: PositiveInt = 8
     judge_timeout_seconds: PositiveFloat = 120
 
+    allowed_sources: Names = ()
+    allowed_webhooks: Names = ()
+    webhook_secret: SecretStr | None = Field(None, exclude=True)
+
     requests_per_minute: PositiveInt = 6000
     max_queued_jobs: PositiveInt = 200
+    max_workspace_bytes: PositiveInt | None = None
+    keep_days: PositiveFloat | None = Field(None, allow_inf_nan=False)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     lease_seconds: PositiveFloat = 30
     stall_seconds: PositiveFloat = 1800
     max_attempts: PositiveInt = 3
 
-    @field_validator("allowed_models", mode="before")
+    @field_validator("allowed_models", "allowed_sources", "allowed_webhooks", mode="before")
     @classmethod
     def _split_on_commas(cls, value: object) -> object:
         if isinstance(value, str):
             return tuple(name.strip() for name in value.split(",") if name.strip())
         return value
+
+    @field_validator("allowed_sources", "allowed_webhooks")
+    @classmethod
+    def _url_prefixes(cls, entries: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        schemes = ["https", "http"] + ["s3", "hf"] * (info.field_name == "allowed_sources")
+        for number, entry in enumerate(entries, 1):
+            with suppress(InputError):
+                if Address.parse(entry).scheme in schemes and not set(entry) & set("?#*"):
+                    continue
+            raise ValueError(
+                f"entry {number} must look like {'|'.join(schemes)}://host/path, with no user, "
+                "query, wildcard or `..`"
+            )
+        return entries
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _base64(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
+
+            try:
+                Webhook(secret.get_secret_value())
+            except (ValueError, EmptyWebhookSecretError):
+                raise ValueError(
+                    "it must be base64, such as what `openssl rand -base64 32` prints"
+                ) from None
+        return secret
 
     @field_validator("data_dir", "model_dir")
     @classmethod
@@ -103,4 +147,5 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = f"LABELSIEVE_{first['loc'][0]}".upper()
-        raise InputError("invalid_setting", f"{name} is not valid: {first['msg']}.") from None
+        fault = first["msg"].removeprefix("Value error, ")
+        raise InputError("invalid_setting", f"{name} is not valid: {fault}.") from None

@@ -16,9 +16,9 @@ from anyio import to_thread
 from fastapi import FastAPI, Request
 from starlette.requests import ClientDisconnect
 
-Work = Literal["read", "write", "download", "parse"]
+Work = Literal["read", "write", "download", "parse", "import"]
 
-_TURNS: dict[Work, int] = {"read": 8, "write": 4, "download": 3, "parse": 3}
+_TURNS: dict[Work, int] = {"read": 8, "write": 4, "download": 3, "parse": 3, "import": 3}
 _DOWNLOADS = ("/export", "/file", "/model", "/report")
 _THREADS = 400
 """Only an upper bound. The turns decide how many threads there are."""

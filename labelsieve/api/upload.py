@@ -10,20 +10,21 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from labelsieve.errors import InputError, LimitError
+from labelsieve.errors import InputError
 from labelsieve.schemas.problem import validated
 from labelsieve.schemas.tables import Reading
+from labelsieve.services.datasets.usage import Allowance
 
 _FORM_BYTES = 1 << 16
 """Room for the form's boundaries, headers and other fields."""
 
 
-async def receive_upload(request: Request, path: Path, limit: int) -> tuple[str, Reading]:
+async def receive_upload(request: Request, path: Path, allowance: Allowance) -> tuple[str, Reading]:
     """Writes the `file` part to `path`. Returns its name, and the other parts as a reading."""
     kind, options = parse_options_header(request.headers.get("content-type", ""))
     if kind != b"multipart/form-data" or not options.get(b"boundary"):
         raise _no_file()
-    _check_size(int(request.headers.get("content-length", 0)) - _FORM_BYTES, limit)
+    allowance.check(max(0, int(request.headers.get("content-length", 0)) - _FORM_BYTES))
     with path.open("wb") as file:
         form, received = _Form(file), 0
         try:
@@ -31,7 +32,7 @@ async def receive_upload(request: Request, path: Path, limit: int) -> tuple[str,
             async for chunk in request.stream():
                 received += len(chunk)
                 await run_in_threadpool(parser.write, chunk)
-                _check_size(max(file.tell(), received - _FORM_BYTES), limit)
+                allowance.check(max(file.tell(), received - _FORM_BYTES))
         except FormParserError as error:
             raise _broken() from error
     if not form.complete:
@@ -90,15 +91,6 @@ class _Form:
 
     def _end(self) -> None:
         self.complete = True
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise LimitError(
-            "upload_too_large",
-            f"The file is over {limit:,} bytes, the most that LABELSIEVE_MAX_UPLOAD_BYTES allows. "
-            "Gzip it, or split it.",
-        )
 
 
 def _no_file() -> InputError:

@@ -57,5 +57,7 @@ def migrate() -> None:
     from labelsieve.services.platform.backend import open_database
     from labelsieve.settings import load_settings
 
-    migrations.migrate(open_database(load_settings()))
+    database = open_database(load_settings())
+    migrations.migrate(database)
+    database.make_shrinkable()
     print(f"The database is at schema {migrations.REVISIONS[-1]}.", file=sys.stderr)

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
@@ -20,6 +20,9 @@ _SQLITE_PRAGMAS = (
 # Postgres reports a writer that it has cut off as an internal error.
 _OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 _SQLITE_WAIT_SECONDS = 120
+_VACUUM_PAGES = 4096
+_QUICK_VACUUM_BYTES = 256 << 20
+"""A larger file is rewritten only by `labelsieve migrate`, since no write gets in meanwhile."""
 _POOL = {"pool_size": 8, "max_overflow": 40, "hide_parameters": True}
 
 
@@ -45,14 +48,45 @@ class Database:
         return self._transaction(f"SET LOCAL {limit}")
 
     def forget_erased_rows(self, *, only_if_owed: bool = False) -> None:
-        """Empties SQLite's log, which still holds what was deleted. If it is busy, that is owed."""
-        if self.is_sqlite and (self._owes_forgetting or not only_if_owed):
-            with closing(sqlite3.connect(str(self.url.database), timeout=2)) as connection:
-                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            self._owes_forgetting = bool(busy)
+        """Shrinks SQLite's file, and empties its log, which still holds what was deleted.
+
+        If the database is busy, that is owed.
+        """
+        if not self.is_sqlite or (only_if_owed and not self._owes_forgetting):
+            return
+        self._owes_forgetting = True
+        with suppress(sqlite3.OperationalError), self._plain_sqlite(2) as connection:
+            live = _pragma(connection, "page_count") - _pragma(connection, "freelist_count")
+            if live * _pragma(connection, "page_size") < _QUICK_VACUUM_BYTES:
+                self._make_shrinkable(connection)
+            while _pragma(connection, "auto_vacuum") and _pragma(connection, "freelist_count"):
+                with self._sqlite_writer:  # A little at a time, so that other writers get in.
+                    connection.executescript(f"PRAGMA incremental_vacuum({_VACUUM_PAGES})")
+        with self._plain_sqlite(2) as connection:
+            busy = _pragma(connection, "wal_checkpoint(TRUNCATE)")
+            unshrunk = _pragma(connection, "auto_vacuum") and _pragma(connection, "freelist_count")
+        self._owes_forgetting = bool(busy or unshrunk)
+
+    def make_shrinkable(self) -> None:
+        """Rewrites an SQLite file from 0.1.0, once. Until then it can only reuse erased space."""
+        if self.is_sqlite:
+            try:
+                with self._plain_sqlite(_SQLITE_WAIT_SECONDS) as connection:
+                    self._make_shrinkable(connection)
+            except sqlite3.OperationalError as error:
+                raise _unavailable(str(error)) from error
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _make_shrinkable(self, connection: sqlite3.Connection) -> None:
+        if not _pragma(connection, "auto_vacuum"):
+            with self._sqlite_writer:
+                connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+
+    def _plain_sqlite(self, seconds: float) -> AbstractContextManager[sqlite3.Connection]:
+        """A connection outside any transaction, which waits only `seconds` for a lock."""
+        return closing(sqlite3.connect(str(self.url.database), timeout=seconds))
 
     @contextmanager
     def _write_sqlite(self) -> Iterator[Connection]:
@@ -75,6 +109,10 @@ class Database:
                 yield connection
         except _OUTAGES as error:
             raise _unavailable(str(getattr(error, "orig", error)).partition("\n")[0]) from error
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchall()[0][0])
 
 
 def _unavailable(cause: str) -> UnavailableError:
@@ -111,6 +149,9 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # `Database` says BEGIN itself.
+        # Only a new file can be told this, and telling any other would wait for its writer.
+        if not _pragma(connection, "page_count"):
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         for pragma in _SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 

@@ -68,6 +68,45 @@ class Dataset(Inspection):
     """Null from a server of 0.1.0."""
 
 
+class ImportRequest(Reading):
+    """Only `url` is needed. The other fields override a guess about how to read the file."""
+
+    url: str = Field(max_length=8000, examples=["s3://exports/tickets/week-52.csv"])
+    """`s3://`, `hf://datasets/` or `https://`, under one of the server's allowed sources."""
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**self.model_dump(exclude={"url"}, exclude_unset=True))
+
+
+class DatasetUsage(Schema):
+    id: str
+    name: str
+    rows: int
+    file_bytes: int
+    model_bytes: int
+    """Of all the dataset's jobs."""
+
+
+class Usage(Schema):
+    """What a workspace stores."""
+
+    workspace: str
+    bytes: int
+    """What counts towards the quota: the datasets' files and the jobs' models."""
+    file_bytes: int
+    model_bytes: int
+    max_bytes: int | None
+    """The quota, if there is one."""
+    keep_days: float | None
+    """A dataset that nobody has worked on for this long is erased. Null if all are kept."""
+    datasets: int
+    rows: int
+    jobs: int
+    largest: list[DatasetUsage]
+    """The ten datasets that take the most, largest first."""
+
+
 class RecipeRequest(Schema):
     recipe: RecipeSpec = Field(examples=[{"name": "corrupt", "rate": 0.2}])
     mapping: Mapping = Mapping()

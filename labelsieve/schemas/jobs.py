@@ -6,9 +6,9 @@ from typing import Literal, Self
 from pydantic import Field
 
 from labelsieve.errors import InputError, LabelsieveError
-from labelsieve.schemas.common import Notice, Paging, Schema
+from labelsieve.schemas.common import Estimate, Notice, Paging, Schema
 from labelsieve.schemas.spec import JobSpec
-from labelsieve.schemas.summary import Summary
+from labelsieve.schemas.summary import Skill, Summary
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Kind = Literal["clean", "refine", "verdict", "predictions"]
@@ -27,6 +27,44 @@ class Failure(Notice):
     """True when the dataset or the spec must change before the job can succeed."""
 
 
+class WebhookDelivery(Schema):
+    """How telling the job's `webhook_url` has gone so far."""
+
+    state: Literal["pending", "delivered", "failed"]
+    """`pending` until the job has ended and the receiver has answered 2xx, or is given up on."""
+    attempts: int
+    status: int | None
+    """The receiver's answer to the last attempt, if it gave one."""
+    error: str | None
+    attempted_at: datetime | None
+    next_attempt_at: datetime | None
+
+
+class EndedJob(Schema):
+    """The figures are those of the job's summary, and null unless it succeeded."""
+
+    id: str
+    dataset_id: str
+    workspace: str
+    state: State
+    error_code: str | None
+    rows: int | None
+    flagged: int | None
+    likely_wrong: int | None
+    repairable: int | None
+    skill: Skill | None
+    noise: Estimate | None
+
+
+class WebhookEvent(Schema):
+    """The body of a webhook."""
+
+    type: str = Field(examples=["job.succeeded", "job.failed", "job.cancelled"])
+    timestamp: datetime
+    """When the job ended."""
+    data: EndedJob
+
+
 class Job(Schema):
     id: str = Field(examples=["job_0k3x9c8d4r6v0y2a"])
     kind: Kind
@@ -37,6 +75,9 @@ class Job(Schema):
     progress: Progress
     waiting: Notice | None = None
     """Why a queued job has not started: `no_worker` or `workers_busy`."""
+    place: int | None = None
+    """A queued job's place among those of all workspaces, as the queue stands. 1 starts next."""
+    webhook: WebhookDelivery | None = None
     warnings: list[Notice]
     error: Failure | None
     summary: Summary | None

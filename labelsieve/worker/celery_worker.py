@@ -1,4 +1,4 @@
-"""The production worker: Celery delivers a job's id, and `run_job` does the rest.
+"""The production worker: Celery wakes it, and it runs the jobs whose turn it is.
 
 Celery only makes it prompt. A worker that hears nothing looks in the database itself, and one that
 hears nothing while messages wait for it starts afresh.
@@ -46,8 +46,8 @@ def work(backend: Backend) -> None:
     with housekeeping(backend), on_duty(backend, device) as worker_id:
         intake = Intake(backend, backend.broker, worker_id, queues, stopping)
 
-        def run(job_id: str) -> None:  # Celery takes only a plain function.
-            intake.deliver(job_id)
+        def run(_job_id: str) -> None:  # Celery takes only a plain function.
+            intake.deliver()
 
         app.task(name=TASK)(run)
         worker = app.Worker(
@@ -83,11 +83,18 @@ class Intake:
         self._heard_at = self._consuming_at = time.monotonic()
         """When a delivery last ended, and when the consumer last gave no cause for doubt."""
 
-    def deliver(self, job_id: str) -> None:
-        """Celery's task. It is given no other message until this returns."""
+    def deliver(self) -> None:
+        """Celery's task. It is given no other message until this returns.
+
+        Messages come in the order in which jobs were made, so the job that one names is passed
+        over for the one whose turn it is. None is left behind, since this goes on while any waits.
+        """
         self._delivering = True
         try:
-            self._run(job_id)
+            while self._run_next():
+                pass
+        except UnavailableError as error:  # A sweeper publishes the jobs again.
+            log.warning("jobs left to the sweeper", extra={"code": error.code})
         finally:
             self._heard_at = self._consuming_at = time.monotonic()
             self._delivering = False
@@ -100,21 +107,23 @@ class Intake:
             self._consuming_at = time.monotonic()
         elif time.monotonic() - self._consuming_at > _STUCK_SECONDS and not self._delivering:
             self._restart()
-        if job_id := dispatch.overlooked(self._backend, self._queues, _QUIET_SECONDS):
-            log.warning("job taken without a message", extra={"job_id": job_id})
-            started = time.monotonic()
-            self._run(job_id)
+        started = time.monotonic()
+        try:
+            self._run_next(overlooked=True)
+        finally:
             # The queue was not watched meanwhile, so that time is not held against the consumer.
             self._consuming_at += time.monotonic() - started
 
-    def _run(self, job_id: str) -> None:
+    def _run_next(self, *, overlooked: bool = False) -> bool:
+        """False if there is nothing to run."""
         with self._running:
-            if self._stopping.is_set():
-                return
-            try:
-                run_job(self._backend, job_id, self._stopping)
-            except UnavailableError as error:  # A sweeper publishes the job again.
-                log.warning("job left to the sweeper", extra={"job_id": job_id, "code": error.code})
+            job_id = dispatch.next_job(self._backend, self._queues, _QUIET_SECONDS * overlooked)
+            if job_id is None or self._stopping.is_set():
+                return False
+            if overlooked:
+                log.warning("job taken without a message", extra={"job_id": job_id})
+            run_job(self._backend, job_id, self._stopping)
+            return True
 
     def _messages_wait(self) -> bool:
         with suppress(UnavailableError):

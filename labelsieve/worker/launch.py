@@ -24,5 +24,7 @@ def launch(settings: Settings) -> subprocess.Popen[bytes]:
 
 
 def _start(settings: Settings, *methods: str) -> subprocess.Popen[bytes]:
-    threads = dict.fromkeys(_THREAD_POOLS, str(job_threads(settings)))
-    return start_child(settings, "labelsieve.worker.child", *methods, env=threads)
+    env = dict.fromkeys(_THREAD_POOLS, str(job_threads(settings)))
+    if settings.judge_api_key:  # A secret is left out of the job's input, which is a file.
+        env["LABELSIEVE_JUDGE_API_KEY"] = settings.judge_api_key.get_secret_value()
+    return start_child(settings, "labelsieve.worker.child", *methods, env=env)

@@ -11,7 +11,7 @@ from typing import Literal
 from labelsieve.db.types import new_id
 from labelsieve.errors import UnavailableError
 from labelsieve.models.hardware import job_threads
-from labelsieve.services.jobs import dispatch, lifecycle, workers
+from labelsieve.services.jobs import dispatch, lifecycle, queueing, webhooks, workers
 from labelsieve.services.platform import tidying
 from labelsieve.services.platform.backend import Backend
 from labelsieve.worker.repeating import repeating
@@ -20,6 +20,7 @@ from labelsieve.worker.runner import run_job
 log = logging.getLogger(__name__)
 
 _CLAIM_SECONDS = 0.1
+_WEBHOOK_SECONDS = 0.5
 
 
 class _Sweeper:
@@ -51,6 +52,8 @@ def housekeeping(backend: Backend) -> Iterator[None]:
     with (
         repeating(_Sweeper(backend), min(lease / 6, 2)),
         repeating(lambda: tidying.tidy(backend), lease),
+        # A command leaves as soon as its job has ended, and that job's webhook is still sent.
+        repeating(lambda: webhooks.deliver_due(backend), _WEBHOOK_SECONDS, once_more=True),
     ):
         yield
 
@@ -74,14 +77,14 @@ def on_duty(backend: Backend, device: Literal["cpu", "cuda"]) -> Iterator[str]:
 
 @contextmanager
 def claiming(backend: Backend) -> Iterator[None]:
-    """The default deployment's queue: runs the oldest queued job, then looks again."""
+    """The default deployment's queue: runs the job whose turn it is, then looks again."""
     stopping = threading.Event()
 
     def run_next() -> None:
         with backend.db.read() as connection:
-            job_id = lifecycle.oldest_queued(connection)
-        if job_id is not None:
-            run_job(backend, job_id, stopping)
+            queued = queueing.in_turn(connection)
+        if queued:
+            run_job(backend, queued[0].id, stopping)
 
     with repeating(run_next, _CLAIM_SECONDS, stopping):
         yield

@@ -9,6 +9,7 @@ from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.settings import Settings
 from tests.support import samples
 from tests.support.servers import HOST, free_port
+from tests.support.site import Site
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -25,6 +26,12 @@ def scope(tmp_path, database_url):
     backend = Backend.open(Settings(data_dir=tmp_path / "data", **urls))
     yield Scope(backend)
     backend.db.close()
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

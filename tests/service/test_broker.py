@@ -1,12 +1,10 @@
 """Which Redis the broker talks to, and whom it believes."""
 
-import subprocess
-
 import pytest
 
 from labelsieve.errors import UnavailableError
 from labelsieve.services.platform.broker import Broker
-from tests.support.servers import HOST, Redis, free_port
+from tests.support.servers import HOST, Redis, free_port, self_signed
 
 
 def test_celerys_own_variables_do_not_override_the_setting(tmp_path, monkeypatch):
@@ -19,10 +17,7 @@ def test_celerys_own_variables_do_not_override_the_setting(tmp_path, monkeypatch
 
 
 def test_tls_refuses_a_certificate_that_nobody_vouches_for(tmp_path):
-    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
-    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:{HOST}"
-    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
+    (key, certificate), port = self_signed(tmp_path), free_port()
     tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key]
     with Redis(tmp_path, *tls, "--tls-auth-clients", "no"):
         url = f"rediss://{HOST}:{port}/0"

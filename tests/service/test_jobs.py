@@ -36,6 +36,8 @@ def test_a_job_needs_only_its_dataset(cleaned):
         },
         "progress": {"stage": "succeeded", "fraction": 1, "seconds_left": None},
         "waiting": None,
+        "place": None,
+        "webhook": None,
         "warnings": [],
         "error": None,
         "summary": {

@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect, make_url, text
 
-from labelsieve import migrations
+from labelsieve import db, migrations
 from labelsieve.db.engine import Database
 from labelsieve.db.tables import SEARCH_INDEX, metadata
 from labelsieve.errors import InputError
@@ -13,6 +15,8 @@ from tests.support.deployment import environment, run_command
 
 
 def test_the_migrations_make_the_tables(scope):
+    for module in iter_modules(db.__path__):  # Several of them add tables to `metadata`.
+        import_module(f"labelsieve.db.{module.name}")
     with scope.db.read() as connection:
         options = {"compare_server_default": True, "include_name": lambda n, *_: n != SEARCH_INDEX}
         context = MigrationContext.configure(connection, opts=options)

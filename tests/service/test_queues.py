@@ -72,9 +72,9 @@ def test_a_verdict_and_its_arms_go_by_what_they_train(scope, spec, tmp_path):
 
 def test_a_worker_that_looks_in_the_database_keeps_to_its_queues(scope, spec):
     heavy, light = (jobs.submit(scope, spec(effort=effort)) for effort in ("thorough", "fast"))
-    assert dispatch.overlooked(scope.backend, ["jobs"], 3600) is None
-    assert dispatch.overlooked(scope.backend, ["jobs"], -1) == light.id
-    assert dispatch.overlooked(scope.backend, ["gpu", "jobs"], -1) == heavy.id
+    assert dispatch.next_job(scope.backend, ["jobs"], 3600) is None
+    assert dispatch.next_job(scope.backend, ["jobs"]) == light.id
+    assert dispatch.next_job(scope.backend, ["gpu", "jobs"]) == heavy.id
 
 
 def test_a_stuck_worker_fails_every_health_check(scope, tmp_path, model_dir):

@@ -6,7 +6,7 @@ from functools import cache
 SLOW = {
     # Servers, browsers and other processes.
     *("Deployment", "Postgres", "Redis", "sync_playwright", "subprocess", "moto", "LoopbackHub"),
-    *("postgres", "embedded", "production", "deployment"),
+    *("Site", "postgres", "embedded", "production", "deployment"),
     # Training, large files, and Hypothesis's hundreds of examples.
     *("Trainer", "load_method", "thorough", "shared", "hypothesis"),
     # What runs a job in a process of its own.

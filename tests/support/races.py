@@ -7,15 +7,18 @@ import httpx
 
 from tests.support import samples
 
-
-def checked_by_its_predictions(deployment):
-    """A job that has succeeded. It needs no encoder, so it is the quickest there is."""
-    rows = [
+PREDICTED = samples.as_csv(
+    [
         row | {name: 0.9 if name == row["gold"] else 0.05 for name in samples.TOPICS}
         for row in samples.topics()
     ]
-    mapping = {"text": ["text"], "predictions": list(samples.TOPICS)}
-    return deployment.clean(samples.as_csv(rows), mapping=mapping)
+)
+BY_PREDICTIONS = {"text": ["text"], "predictions": list(samples.TOPICS)}
+
+
+def checked_by_its_predictions(deployment):
+    """A job that has succeeded. It needs no encoder, so it is the quickest there is."""
+    return deployment.clean(PREDICTED, mapping=BY_PREDICTIONS)
 
 
 def faults_in_racing_delete(deployment, deleted, job=None):

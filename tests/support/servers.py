@@ -26,6 +26,17 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def self_signed(folder):
+    """Makes a key, and a certificate for `HOST`."""
+    if not shutil.which("openssl"):
+        missing("openssl is not on PATH.")
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:{HOST}"
+    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    return key, certificate
+
+
 class _Server:
     """A process that keeps its port and data from one `start` to the next. Logs go in `folder`."""
 

@@ -1,21 +1,31 @@
-"""Datasets: upload, read, derive and erase."""
+"""Datasets: upload, import, read, derive and erase."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
+from anyio import from_thread
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from labelsieve.api.dependencies import Caller, ForLargeFiles
-from labelsieve.api.reader_process import is_large_dataset, is_large_file
+from labelsieve.api.reader_process import ReaderProcesses, is_large_dataset, is_large_file
 from labelsieve.api.responses import FILE_RESPONSE, attachment
+from labelsieve.api.turns import turn
 from labelsieve.api.upload import receive_upload
 from labelsieve.errors import NotFoundError
 from labelsieve.schemas.common import Page, Paging
-from labelsieve.schemas.datasets import ChosenSpec, Dataset, DatasetRow, RecipeRequest
+from labelsieve.schemas.datasets import (
+    ChosenSpec,
+    Dataset,
+    DatasetRow,
+    ImportRequest,
+    RecipeRequest,
+)
 from labelsieve.schemas.tables import Reading
-from labelsieve.services.datasets import choices, datasets, erasure, recipes, work
+from labelsieve.services.datasets import choices, datasets, erasure, imports, recipes, usage, work
+from labelsieve.services.platform.backend import Scope
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
@@ -41,16 +51,49 @@ async def upload_dataset(
     caller: Caller, readers: ForLargeFiles, request: Request, response: Response
 ) -> Dataset:
     """Only `file` is needed. The other fields override a guess about how to read it."""
+    allowance = await run_in_threadpool(usage.allowance, caller)
     with caller.backend.scratch() as scratch:
         path = scratch / "upload"
-        name, reading = await receive_upload(request, path, caller.settings.max_upload_bytes)
-        dataset = await readers.call(
-            is_large_file(path), datasets.create, caller, path, name, reading
-        )
+        name, reading = await receive_upload(request, path, allowance)
+        return _created(response, await _store(caller, readers, request, path, name, reading))
+
+
+@router.post("/import", status_code=201)
+async def import_dataset(
+    caller: Caller,
+    readers: ForLargeFiles,
+    asked: ImportRequest,
+    request: Request,
+    response: Response,
+) -> Dataset:
+    """The server fetches the file, under the limits of an upload, and answers once it is read."""
+
+    def stop_if_abandoned() -> None:
+        if from_thread.run(request.is_disconnected):
+            raise ClientDisconnect
+
+    with caller.backend.scratch() as scratch:
+        path = scratch / "import"
+        async with turn(request, "import"):
+            name = await run_in_threadpool(
+                imports.download, caller, asked.url, path, stop_if_abandoned
+            )
+        return _created(response, await _store(caller, readers, request, path, name, asked.reading))
+
+
+async def _store(
+    caller: Scope,
+    readers: ReaderProcesses,
+    request: Request,
+    path: Path,
+    name: str,
+    reading: Reading,
+) -> Dataset:
+    dataset = await readers.call(is_large_file(path), datasets.create, caller, path, name, reading)
     if await request.is_disconnected():  # Cancelled while it was read: nobody will get its id.
         await run_in_threadpool(work.erase_if_unused, caller, dataset.id)
         raise ClientDisconnect
-    return _created(response, dataset)
+    return dataset
 
 
 @router.get("")

@@ -1,4 +1,4 @@
-"""Probes, Prometheus metrics and the API's own documentation."""
+"""Probes, Prometheus metrics, what a workspace stores, and the API's own documentation."""
 
 from pathlib import Path
 from typing import get_args
@@ -9,7 +9,9 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from labelsieve.api.dependencies import Caller
 from labelsieve.errors import UnavailableError
+from labelsieve.schemas.datasets import Usage
 from labelsieve.schemas.jobs import State
+from labelsieve.services.datasets import usage
 from labelsieve.services.jobs import jobs, workers
 from labelsieve.services.platform import readiness
 
@@ -49,6 +51,12 @@ def get_prometheus_metrics(caller: Caller, request: Request) -> Response:
         by_device.labels(device).set(devices.count(device))
     body = generate_latest(request.app.state.registry) + generate_latest(now)
     return PlainTextResponse(body, media_type="text/plain; version=0.0.4")
+
+
+@router.get("/v1/usage")
+def get_usage(caller: Caller) -> Usage:
+    """What the key's workspace stores, with its quota and how long datasets are kept."""
+    return usage.get(caller)
 
 
 @router.get("/docs", include_in_schema=False)

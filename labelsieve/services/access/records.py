@@ -1,11 +1,11 @@
 """Finds the datasets and jobs that a caller may see. Another workspace's do not exist for it.
 
-A transaction that locks both takes the dataset's row first, and then jobs' rows by rising id.
+A transaction locks the workspace first, then a dataset's row, and then jobs' rows by rising id.
 """
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from labelsieve.db.tables import datasets, jobs
 from labelsieve.db.types import could_be_id
@@ -19,6 +19,14 @@ ARM = "arm"
 """The kind of job that is only a part of a verdict. No caller sees one."""
 ERASURE = "erasure"
 """The kind of row that stands in for deleted jobs until their files are gone. Nor is it seen."""
+_POSTGRES_LOCK = 0x10B5
+
+
+def lock_workspace(connection: Connection, scope: Scope) -> None:
+    """Other transactions that count what the workspace has wait until this one ends."""
+    if not scope.db.is_sqlite:  # There, writers already go one at a time.
+        lock = func.pg_advisory_xact_lock(_POSTGRES_LOCK, func.hashtext(scope.workspace))
+        connection.execute(select(lock))
 
 
 def visible_datasets(scope: Scope) -> Query:

@@ -22,7 +22,7 @@ from labelsieve.services.access.records import (
     find_dataset,
     visible_datasets,
 )
-from labelsieve.services.datasets import choices, work
+from labelsieve.services.datasets import choices, usage, work
 from labelsieve.services.datasets.erasure import finish_erasing, set_hidden
 from labelsieve.services.datasets.inspection import (
     PREVIEW_ROWS,
@@ -50,7 +50,9 @@ def create(
     dataset_id = new_id("ds")
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    usage.update(scope)
     with scope.db.write() as connection:
+        usage.check_room(connection, scope, path.stat().st_size)
         connection.execute(
             insert(datasets).values(
                 id=dataset_id,

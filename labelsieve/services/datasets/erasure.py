@@ -36,9 +36,14 @@ def erase(scope: Scope, dataset_id: str) -> None:
     """Erases its rows, file, jobs, findings, decisions, models and cached embeddings."""
     with scope.db.write() as connection:
         find_dataset_to_erase(connection, scope, dataset_id)
-        _delete_jobs(connection, jobs.c.dataset_id == dataset_id)
-        set_hidden(connection, dataset_id, BEING_ERASED)
+        begin_erasing(connection, dataset_id)
     _finish_now(partial(finish_erasing, scope.backend, dataset_id), f"Dataset {dataset_id}")
+
+
+def begin_erasing(connection: Connection, dataset_id: str) -> None:
+    """The first step, for a transaction that has locked the dataset."""
+    _delete_jobs(connection, jobs.c.dataset_id == dataset_id)
+    set_hidden(connection, dataset_id, BEING_ERASED)
 
 
 def erase_job(scope: Scope, job_id: str) -> None:

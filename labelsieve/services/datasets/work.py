@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Connection, Text, and_, cast, exists, func
 from labelsieve.db.tables import audits, decisions, jobs
 from labelsieve.db.types import Now
 from labelsieve.schemas.datasets import Work
-from labelsieve.services.access.records import ARM, Record, find_dataset
+from labelsieve.services.access.records import ARM, ERASURE, Record, find_dataset
 from labelsieve.services.datasets import erasure
 from labelsieve.services.platform.backend import Scope
 
@@ -15,7 +15,7 @@ def on(connection: Connection, dataset: Record) -> Work:
     standing = (decisions.c.dataset_id == dataset.id) & (decisions.c.stands == true())
     counts = {
         "decisions": select(func.count()).where(standing),
-        "jobs": select(func.count()).where(own, jobs.c.kind.not_in(("verdict", ARM))),
+        "jobs": select(func.count()).where(own, jobs.c.kind.not_in(("verdict", ARM, ERASURE))),
         "audits": select(func.count()).select_from(audits.join(jobs)).where(own),
         "verdicts": select(func.count()).where(own, jobs.c.kind == "verdict"),
     }

@@ -9,7 +9,7 @@ from labelsieve.db.tables import jobs
 from labelsieve.db.types import Now
 from labelsieve.errors import UnavailableError
 from labelsieve.services.access.records import ARM, Record
-from labelsieve.services.jobs import workers
+from labelsieve.services.jobs import queueing, workers
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.platform.broker import Queue
 
@@ -51,13 +51,15 @@ def republish(backend: Backend) -> None:
             publish(backend, job)
 
 
-def overlooked(backend: Backend, queues: Collection[Queue], seconds: float) -> str | None:
-    """The oldest job for one of `queues` that was made over `seconds` ago and is still queued."""
-    query = select(jobs).where(jobs.c.state == "queued", jobs.c.created_at < Now() - seconds)
+def next_job(backend: Backend, queues: Collection[Queue], seconds: float = 0) -> str | None:
+    """The first job in turn for one of `queues`, if any of their jobs has waited `seconds`."""
+    query = select(jobs, (Now() - jobs.c.created_at).label("age")).where(jobs.c.state == "queued")
     with backend.db.read() as connection:
-        candidates = connection.execute(query.order_by(jobs.c.id)).all()
-    any_gpu = bool(candidates) and workers.any_gpu(backend)
-    return next((job.id for job in candidates if _queue_for(job, any_gpu) in queues), None)
+        queued = {job.id: job for job in connection.execute(query)}
+        in_turn = [queued[job.id] for job in queueing.in_turn(connection)]
+    any_gpu = bool(in_turn) and workers.any_gpu(backend)
+    ours = [job for job in in_turn if _queue_for(job, any_gpu) in queues]
+    return ours[0].id if any(not seconds or job.age >= seconds for job in ours) else None
 
 
 def _queue_for(job: Record, any_gpu: bool) -> Queue:

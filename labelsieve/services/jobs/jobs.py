@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert
 
 from labelsieve.db.paging import fetch_page
 from labelsieve.db.tables import jobs
@@ -15,13 +15,17 @@ from labelsieve.errors import BusyError, ConflictError
 from labelsieve.schemas.common import Notice, Page
 from labelsieve.schemas.jobs import Job, JobQuery, Kind, Progress
 from labelsieve.schemas.spec import JobSpec
-from labelsieve.services.access.records import Record, find_dataset, find_job, visible_jobs
-from labelsieve.services.datasets import erasure
-from labelsieve.services.jobs import dispatch, lifecycle, specs, workers
+from labelsieve.services.access.records import (
+    Record,
+    find_dataset,
+    find_job,
+    lock_workspace,
+    visible_jobs,
+)
+from labelsieve.services.datasets import erasure, usage
+from labelsieve.services.jobs import dispatch, lifecycle, queueing, specs, webhooks, workers
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import audits, job_decisions
-
-_POSTGRES_LOCK = 0x10B5
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,21 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
     """Commits the job and then wakes a worker. A repeated key gets the first job back."""
     asked = to_json([new.kind, new.parent_id, new.spec, new.request])
     digest = hashlib.sha256(asked.encode()).hexdigest()
+    # A verdict has its job's spec, but that job's receiver has not asked for the verdict.
+    webhook_url = new.spec.webhook_url if new.kind == "clean" else None
+    if webhook_url is not None:
+        webhooks.check(scope.settings, webhook_url)
+    usage.update(scope)
     with scope.db.write() as connection:
-        if not scope.db.is_sqlite:  # There, writers already go one at a time.
-            lock = func.pg_advisory_xact_lock(_POSTGRES_LOCK, func.hashtext(scope.workspace))
-            connection.execute(select(lock))
+        lock_workspace(connection, scope)
         if idempotency_key and (first := _repeated(connection, scope, idempotency_key, digest)):
             return _in_full(connection, scope, first)
         find_dataset(connection, scope, new.spec.dataset_id, lock=True)
         if new.parent_id is not None:
             find_job(connection, scope, new.parent_id, keep=True)
         _check_room(connection, scope)
+        if new.kind in usage.WITH_MODELS:
+            usage.check_room(connection, scope, 0)
         statement = insert(jobs).values(
             id=new_id("job"),
             workspace=scope.workspace,
@@ -69,6 +78,8 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
             request_digest=digest,
         )
         job = connection.execute(statement.returning(jobs)).one()
+        if webhook_url is not None:
+            webhooks.expect(connection, job.id)
         shown = _in_full(connection, scope, job)
     dispatch.publish(scope.backend, job)
     return shown
@@ -85,7 +96,7 @@ def page(scope: Scope, asked: JobQuery) -> Page[Job]:
             find_dataset(connection, scope, asked.dataset_id)
         wanted = asked.model_dump(include={"dataset_id", "state", "kind"}, exclude_none=True)
         query = visible_jobs(scope).filter_by(**wanted)
-        shown = partial(_in_full, connection, scope)
+        shown = partial(_in_full, connection, scope, places=_places(connection, scope))
         return fetch_page(connection, query, jobs.c.id, asked, shown, newest_first=True)
 
 
@@ -94,7 +105,7 @@ def cancel(scope: Scope, job_id: str) -> Job:
     with scope.db.write() as connection:
         find_job(connection, scope, job_id)
         lifecycle.cancel(connection, job_id)
-        job = present(find_job(connection, scope, job_id))
+        job = _in_full(connection, scope, find_job(connection, scope, job_id))
     if job.state in ("succeeded", "failed"):
         raise ConflictError("job_ended", f"Job {job_id} has already {job.state}.")
     return job
@@ -136,9 +147,22 @@ def waiting(connection: Connection, scope: Scope, job: Record) -> Notice | None:
     return workers.why_jobs_wait(connection, scope.settings)
 
 
-def _in_full(connection: Connection, scope: Scope, record: Record) -> Job:
-    """With what its record lacks: why it waits, changed decisions, and its audit's estimate."""
-    job = present(record).model_copy(update={"waiting": waiting(connection, scope, record)})
+def _places(connection: Connection, scope: Scope) -> dict[str, int]:
+    return {} if scope.operator else queueing.places(connection)
+
+
+def _in_full(
+    connection: Connection, scope: Scope, record: Record, places: dict[str, int] | None = None
+) -> Job:
+    """With what its record lacks: its wait, its webhook, changed decisions, and its audit."""
+    if places is None:
+        places = _places(connection, scope) if record.state == "queued" else {}
+    lacking = {
+        "waiting": waiting(connection, scope, record),
+        "place": places.get(record.id),
+        "webhook": webhooks.delivery_of(connection, record),
+    }
+    job = present(record).model_copy(update=lacking)
     if changed := job_decisions.changed_warning(connection, record):
         job = job.model_copy(update={"warnings": [*job.warnings, changed]})
     if job.summary is None or (noise := audits.noise(connection, record)) is None:

@@ -34,12 +34,6 @@ class Attempt:
         return same & (jobs.c.state == "running")
 
 
-def oldest_queued(connection: Connection) -> str | None:
-    query = select(jobs.c.id).where(jobs.c.state == "queued").order_by(jobs.c.id).limit(1)
-    job_id: str | None = connection.scalar(query)
-    return job_id
-
-
 def exists(connection: Connection, job_id: str) -> bool:
     return connection.scalar(select(jobs.c.id).where(jobs.c.id == job_id)) is not None
 

@@ -102,6 +102,12 @@ class Storage:
         with self._explained():
             return bool(self._fs.exists(self._path(key)))
 
+    def size(self, key: str) -> int:
+        """0 if there is no such file."""
+        with self._explained(), suppress(FileNotFoundError):
+            return int(self._fs.size(self._path(key)))
+        return 0
+
     def remove(self, key: str) -> None:
         """Removes a file, or a folder with all that is in it, and checks that it is gone."""
         path = self._path(key)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from labelsieve.db.tables import datasets as datasets_table
 from labelsieve.db.tables import jobs
-from labelsieve.services.datasets import erasure
+from labelsieve.services.datasets import erasure, retention
 from labelsieve.services.platform import caches, scratch, storage
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.review import arms
@@ -16,6 +16,7 @@ from labelsieve.services.review import arms
 def tidy(backend: Backend) -> None:
     # This machine goes first, because it can be tidied while the storage is out of reach.
     _tidy_this_machine(backend)
+    retention.delete_expired(backend)
     erasure.erase_abandoned(backend)
     arms.erase_orphans(backend)
 
