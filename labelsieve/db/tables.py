@@ -33,6 +33,11 @@ def _owner(name: str, target: str, **options: Any) -> Column[str]:
     return Column(name, Text, ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
 
 
+def _with(column: str) -> dict[str, Any]:
+    """Keeps an index to the rows that have a value in `column`."""
+    return dict.fromkeys(("sqlite_where", "postgresql_where"), text(f"{column} IS NOT NULL"))
+
+
 def _where(flag: str) -> dict[str, Any]:
     """Keeps an index to the rows in which `flag` is true."""
     return {"sqlite_where": text(f"{flag} = 1"), "postgresql_where": text(flag)}
@@ -148,6 +153,15 @@ findings = Table(
     Column("reason", JsonText),
     Column("neighbours", JsonText),
     Column("patterns", Integer),
+    Column("held_out", Boolean),
+    Column("issues", Integer),
+    Column("consensus", Double),
+    Column("confidence", Double),
+    Column("unsure_rank", Integer),
+    Column("votes", JsonText),
+    Column("opinions", JsonText),
+    Column("x", Double),
+    Column("y", Double),
     Index(None, "job_id", "row", unique=True),
     Index(None, "job_id", "flagged", "rank"),
     Index(None, "job_id", "repairable", "rank"),
@@ -157,9 +171,71 @@ findings = Table(
     Index(
         "findings_flags_by_kind_idx", "job_id", "given", "suggested", "rank", **_where("flagged")
     ),
+    Index("findings_held_out_idx", "job_id", "rank", **_where("held_out")),
+    Index("findings_issues_idx", "job_id", "rank", "issues", **_with("issues")),
+    Index("findings_unsure_idx", "job_id", "unsure_rank", **_with("unsure_rank")),
+    # A region is found by a scan of this narrow index, in the order of the ranking.
+    Index("findings_map_idx", "job_id", "rank", "x", "y", **_with("x")),
 )
 SEARCH_INDEX = "findings_search_idx"
 """Of trigrams. Only a Postgres that offers pg_trgm has it, and any other database scans."""
+
+# The columns from `row` on are the fields of `IssueRecord`.
+issues = Table(
+    "issues",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("row", Integer, nullable=False),
+    Column("in_test_set", Boolean, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("reason", JsonText, nullable=False),
+    Column("group", Integer),
+    Column("group_rows", Integer),
+    Column("leads", Boolean, nullable=False),
+    Index(None, "job_id", "kind", "number"),
+    Index(None, "job_id", "group", "kind", "number"),
+)
+
+# The rows of a job's separate test set that are flagged or have an issue. They go with either.
+test_rows = Table(
+    "test_rows",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    _owner("dataset_id", "datasets.id", index=True),
+    Column("row", Integer, nullable=False),
+    Column("texts", JsonText, nullable=False),
+    Column("given", Double),
+    Column("suggested", Double),
+    Column("p_wrong", Double, nullable=False),
+    Column("flagged", Boolean, nullable=False),
+    Column("reason", JsonText),
+    Index(None, "job_id", "row"),
+)
+
+raters = Table(
+    "raters",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    Column("rater", JsonText, nullable=False),
+)
+
+class_merges = Table(
+    "class_merges",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    _owner("dataset_id", "datasets.id", index=True),
+    Column("label_column", JsonText, nullable=False),
+    Column("merged", JsonText, nullable=False),
+    Column("merged_into", JsonText, nullable=False),
+    Column("change_id", Text, nullable=False),
+    Column("decided_by", JsonText, nullable=False),
+    Column("decided_at", Double, nullable=False, default=Now()),
+    Column("undone_at", Double),
+)
 
 # Only ever added to. A row's newest entry that is not undone `stands`, unless it clears the row.
 decisions = Table(

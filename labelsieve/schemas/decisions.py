@@ -56,7 +56,7 @@ class RowChange(LabelColumn):
 class DecisionRequest(RowChange, Signed):
     action: Action = Field(examples=["relabel"])
     label: TypedLabel = Field(None, examples=["billing"])
-    """The right label, with `relabel` only: one of the classes, or a score on the scale."""
+    """The right label, with `relabel` only: a class, a score on the scale, or a list of classes."""
     beyond_scale: bool = False
     """Takes a score that lies outside those in the file."""
 
@@ -86,6 +86,31 @@ class CarryOver(LabelColumn):
     """The new name of each class that was renamed."""
     dry_run: bool = False
     """Only counts."""
+
+
+class MergeRequest(LabelColumn, Signed):
+    merged: str = Field(examples=["top_up_failed_2"])
+    """The class that goes."""
+    into: str = Field(examples=["top_up_failed"])
+
+
+class ClassMerge(Schema):
+    """Every export writes `into` where it would have written `merged`."""
+
+    change_id: str = Field(examples=["chg_0k3x9d1f7b3n5s9e"])
+    """Undoing this change parts the classes again."""
+    column: str
+    merged: str
+    into: str
+    by: str
+    at: datetime
+
+
+class RefinePlan(Schema):
+    """What a refinement takes besides its spec and the decisions on rows."""
+
+    merged: dict[str, str] = {}
+    """The class that each merged class had become when it was asked for."""
 
 
 class PastDecision(Schema):

@@ -1,8 +1,8 @@
 """Findings: what a job thinks of each row."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, field_validator
 
 from labelsieve.schemas.common import Label, Paging, Schema, Strategy
 from labelsieve.schemas.crowds import Consensus
@@ -13,6 +13,26 @@ from labelsieve.schemas.summary import MAX_PATTERNS
 from labelsieve.schemas.tables import Format
 
 Level = Literal["likely_wrong", "worth_a_look"]
+DropCause = Literal["person", "flagged", IssueKind]
+
+
+def corners(region: str) -> tuple[float, float, float, float]:
+    """The left, bottom, right and top of a region, whichever two corners it names."""
+    try:
+        x0, y0, x1, y1 = numbers = [float(part) for part in region.split(",")]
+    except ValueError:
+        numbers = []
+    if not numbers or not all(0 <= number <= 1 for number in numbers):
+        raise ValueError("must be four numbers from 0 to 1, such as 0.1,0.2,0.4,0.5")
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def _checked_region(region: str) -> str:
+    corners(region)
+    return region
+
+
+Region = Annotated[str, AfterValidator(_checked_region)]
 
 
 class Finding(Schema):
@@ -42,6 +62,8 @@ class Finding(Schema):
     """For a multi-label row: the suggested classes that it lacks."""
     extra: list[str] = []
     """For a multi-label row: the classes that it has, and the suggestion lacks."""
+    position: tuple[float, float] | None = None
+    """Its place on the dataset's map: x and y from 0 to 1."""
     decision: Decision | None
 
 
@@ -56,6 +78,16 @@ class FindingFilter(Schema):
     """A class, a score, or a range of scores such as `1..2.5`."""
     suggested: str | None = None
     """Written as `given` is."""
+    missing: str | None = None
+    """A class that the suggestion has, and the given label lacks."""
+    extra: str | None = None
+    """A class that the given label has, and the suggestion lacks."""
+    issue: IssueKind | None = None
+    held_out: bool | None = None
+    region: Region | None = None
+    """Two opposite corners of a part of the map, as `x0,y0,x1,y1`."""
+    unsure: bool | None = None
+    """`true` keeps a crowd's items that need another rating, and lists the least sure first."""
     undecided: bool | None = None
     q: str | None = Field(None, max_length=500)
     """Text that the row contains, in any letter case."""
@@ -65,11 +97,63 @@ class FindingQuery(FindingFilter, Paging):
     pass
 
 
-class ExportOptions(Schema):
-    format: Format | None = None
-    """By default, the upload's own format and dialect."""
+class MapQuery(Schema):
+    region: Region | None = None
+    """Two opposite corners, as `x0,y0,x1,y1`. By default, the whole map."""
+    limit: int = Field(5000, ge=1, le=50_000)
+
+
+class MapPoint(Schema):
+    row: int
+    x: float
+    y: float
+    given: Label | None
+    flagged: bool
+    held_out: bool
+    issues: list[IssueKind]
+
+
+class DatasetMap(Schema):
+    rows: int
+    """How many rows lie in the region. Above the limit, `points` is a sample of them."""
+    points: list[MapPoint]
+
+
+class DropOptions(Schema):
+    """What decides which rows an export leaves out."""
+
     strategy: Strategy | None = None
     """By default, the job's."""
+    drop: list[IssueKind] = []
+    """Leaves out the training rows with these issues. Of a set of copies one stays, and for a leak
+    the training row goes. Repeat it, or join the kinds with commas."""
+
+    @field_validator("drop", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        if not isinstance(value, str | list | tuple):
+            return value
+        joined = value if isinstance(value, str) else ",".join(map(str, value))
+        return joined.replace(",", " ").split()
+
+
+class DropQuery(DropOptions, Paging):
+    pass
+
+
+class DroppedRow(Schema):
+    row: int
+    texts: list[str]
+    given: Label | None
+    cause: DropCause
+    reason: str = Field(examples=["It is a copy of row 12, which stays."])
+
+
+class ExportOptions(DropOptions):
+    format: Format | None = None
+    """By default, the upload's own format and dialect."""
+    issues: bool = False
+    """Adds the column `sieve_issues`: the kinds of each row's issues, joined by `|`."""
     gzip: bool | None = None
     escape_formulas: bool = False
     """Puts an apostrophe before CSV and TSV cells that a spreadsheet would run as formulas."""

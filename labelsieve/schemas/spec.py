@@ -30,7 +30,8 @@ class JobSpec(Schema):
     mapping: Mapping = Mapping()
     method: MethodOptions = AutoOptions()
     strategy: Strategy | None = None
-    """What becomes of flagged rows: `discard` for `two-step`, else `repair`, unless given."""
+    """What becomes of flagged rows: `discard` for `two-step`, else `repair`, unless given.
+    A crowd's default is `consensus`. Where the crowd was only guessed, this stays null."""
     seed: int = Field(0, ge=0, lt=2**32)
     validation_dataset_id: str | None = None
     """Rows to choose the best epoch on. Without them a seeded share is held out."""
@@ -52,12 +53,19 @@ class JobSpec(Schema):
     """Told when the job ends. It must lie under one of the server's allowed webhooks."""
 
     @property
+    def export_strategy(self) -> Strategy:
+        """The strategy of an export that names none."""
+        default = "consensus" if self.mapping.is_crowd else self.method.default_strategy
+        return self.strategy or default
+
+    @property
     def other_datasets(self) -> dict[str, str]:
         """The ids of the datasets that the spec names besides its own, by their part in it."""
         named = {
             "validation": self.validation_dataset_id,
             "joint": self.joint_dataset_id,
             "pretraining": self.pretrain_dataset_id,
+            "held_out": self.test_dataset_id,
         }
         return {part: dataset_id for part, dataset_id in named.items() if dataset_id is not None}
 

@@ -6,22 +6,26 @@ from fastapi import APIRouter, Query, Response
 
 from labelsieve.api.dependencies import Caller, IdempotencyKey, RowNumber
 from labelsieve.api.responses import accepted
+from labelsieve.schemas.common import Page
 from labelsieve.schemas.decisions import (
     CHANGE_HEADER,
     Advice,
     BulkDecision,
     CarryOver,
     Change,
+    ClassMerge,
     Decision,
     DecisionPage,
     DecisionQuery,
     DecisionRequest,
+    LabelColumn,
+    MergeRequest,
     RowChange,
 )
 from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.jobs import Job
 from labelsieve.services.jobs import follow_ups
-from labelsieve.services.review import advice, carry_over, decisions
+from labelsieve.services.review import advice, carry_over, decisions, merges
 
 router = APIRouter(prefix="/v1", tags=["review"])
 
@@ -67,9 +71,23 @@ def carry_decisions_over(caller: Caller, dataset_id: str, asked: CarryOver) -> C
     return carry_over.carry_over(caller, dataset_id, asked)
 
 
+@router.post("/datasets/{dataset_id}/merges")
+def merge_classes(caller: Caller, dataset_id: str, asked: MergeRequest) -> ClassMerge:
+    """Makes two classes one, in every export and refinement, until its change is undone."""
+    return merges.merge(caller, dataset_id, asked)
+
+
+@router.get("/datasets/{dataset_id}/merges")
+def list_merges(
+    caller: Caller, dataset_id: str, asked: Annotated[LabelColumn, Query()]
+) -> Page[ClassMerge]:
+    """Those that stand, oldest first. There are fewer than classes, so one page has them all."""
+    return Page(data=merges.standing(caller, dataset_id, asked.column), has_more=False, next=None)
+
+
 @router.delete("/datasets/{dataset_id}/changes/{change_id}", status_code=204)
 def undo_change(caller: Caller, dataset_id: str, change_id: str) -> None:
-    """Takes back one request's decisions, or its clear. What they replaced stands again."""
+    """Takes back one request's decisions, clear or merge. What they replaced stands again."""
     decisions.undo(caller, dataset_id, change_id)
 
 

@@ -7,9 +7,10 @@ from sqlalchemy import Connection, select, update
 from labelsieve import files
 from labelsieve.db.tables import datasets, jobs
 from labelsieve.errors import InputError
+from labelsieve.files.mapping.crowds import gained_name
 from labelsieve.schemas.common import Schema
 from labelsieve.schemas.datasets import Choices, ChosenSpec
-from labelsieve.schemas.tables import Mapping, Reading
+from labelsieve.schemas.tables import SPLIT_OFF, Mapping, Reading
 from labelsieve.services.access.records import Record, find_dataset
 from labelsieve.services.platform.backend import Scope
 
@@ -65,7 +66,10 @@ def _fitted(spec: ChosenSpec, columns: list[str]) -> ChosenSpec:
         role: names
         for role, names in roles.items()
         if set(names if isinstance(names, list) else [names]) <= set(columns)
+        or (role, names) == ("split", SPLIT_OFF)
     }
+    if "votes" in kept and spec.mapping.label == gained_name(columns):
+        kept["label"] = spec.mapping.label
     mapping = Mapping(**kept, task=spec.mapping.task if "label" in kept else None)
     return spec.model_copy(update={"dataset_id": "", "mapping": mapping})
 

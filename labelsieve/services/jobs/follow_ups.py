@@ -3,18 +3,25 @@
 from sqlalchemy import select
 
 from labelsieve import files
-from labelsieve.db.tables import decisions
+from labelsieve.db.tables import datasets, decisions
 from labelsieve.errors import ConflictError
+from labelsieve.schemas.decisions import RefinePlan
 from labelsieve.schemas.jobs import Job, PredictionRequest
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
-from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
+from labelsieve.services.access.records import (
+    Record,
+    find_cleaning_job,
+    find_dataset,
+    visible_datasets,
+)
 from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.platform.storage import Download
+from labelsieve.services.review import merges
 from labelsieve.services.review.decision_log import current_on_column
 
 
@@ -26,20 +33,30 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         decided = select(decisions.c.row).where(
             current_on_column(spec.dataset_id, spec.mapping.label)
         )
-        if connection.scalar(decided.limit(1)) is None:
+        merged = merges.names(connection, spec.dataset_id, spec.mapping.label)
+        test_set = visible_datasets(scope).filter_by(id=spec.test_dataset_id)
+        test_dataset_id = connection.scalar(test_set.with_only_columns(datasets.c.id))
+        if not merged and connection.scalar(decided.limit(1)) is None:
             raise ConflictError(
                 "no_decisions", "There is nothing to learn from yet. Decide on some rows first."
             )
     # An encoder that was chosen for fine-tuning may be a poor one to embed with.
     encoder = None if spec.method.fine_tunes else spec.method.model
+    cross_encoder = spec.method.cross_encoder if isinstance(spec.method, AutoOptions) else None
     refined = JobSpec(
         dataset_id=spec.dataset_id,
         mapping=spec.mapping,
-        method=AutoOptions(effort="fast", model=encoder),
+        method=AutoOptions(effort="fast", model=encoder, cross_encoder=cross_encoder),
         strategy=spec.strategy,
         seed=spec.seed,
+        test_dataset_id=test_dataset_id,
+        judge=spec.judge,
+        guidelines=spec.guidelines,
+        class_descriptions=spec.class_descriptions,
+        webhook_url=spec.webhook_url,
     )
-    return jobs.enqueue(scope, jobs.NewJob(refined, "refine", job_id), idempotency_key)
+    plan = RefinePlan(merged=merged) if merged else None
+    return jobs.enqueue(scope, jobs.NewJob(refined, "refine", job_id, plan), idempotency_key)
 
 
 def model(scope: Scope, job_id: str) -> Download:

@@ -8,13 +8,14 @@ from labelsieve.db.tables import dataset_rows
 from labelsieve.errors import ForbiddenError, InputError
 from labelsieve.files.cells import content_of
 from labelsieve.labels import KINDS, kind_of
-from labelsieve.schemas.common import Notice, Strategy, Task
+from labelsieve.schemas.common import Notice, Strategy
 from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples
 from labelsieve.schemas.methods import METHODS, named_models
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
+from labelsieve.services.jobs import judging
 from labelsieve.services.platform.backend import Scope
 
 
@@ -22,17 +23,34 @@ def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpe
     dataset = find_dataset(connection, scope, spec.dataset_id)
     mapping, doubts = _resolve_mapping(dataset, spec)
     _check_labels_differ(connection, dataset, mapping)
-    strategy = spec.strategy or spec.method.default_strategy
-    check_strategy(strategy, mapping.task)
+    resolved = spec.model_copy(update={"mapping": mapping})
+    check_strategy(resolved.export_strategy, mapping)
+    # The client of 0.1.0 cannot read `consensus`, so it is sent only to those who name a crowd.
+    if spec.mapping.is_crowd or not mapping.is_crowd:
+        resolved = resolved.model_copy(update={"strategy": resolved.export_strategy})
+    judging.check_spec(scope.settings, resolved)
+    _check_test_set(connection, scope, resolved, dataset)
     check_models(scope, named_models(spec.method))
     _check_other_sources(connection, scope, spec, mapping)
     warnings = [*map(Notice.model_validate, dataset.warnings), *doubts]
-    return spec.model_copy(update={"mapping": mapping, "strategy": strategy}), warnings
+    return resolved, warnings
 
 
-def check_strategy(strategy: Strategy, task: Task | None) -> None:
-    kind = kind_of(task)
-    if strategy not in kind.strategies:
+def strategies_for(mapping: Mapping) -> tuple[str, ...]:
+    """The default first."""
+    others = tuple(each for each in kind_of(mapping.task).strategies if each != "consensus")
+    return ("consensus", *others) if mapping.is_crowd else others
+
+
+def check_strategy(strategy: Strategy, mapping: Mapping) -> None:
+    kind = kind_of(mapping.task)
+    if strategy == "consensus" and not mapping.is_crowd:
+        raise InputError(
+            "not_a_crowd",
+            "`consensus` is for a crowd, and this file is read as one label a row. Name `item` "
+            "and `rater`, or `votes`, or use `repair`.",
+        )
+    if strategy not in strategies_for(mapping):
         suited = " and ".join(each.plural for each in KINDS.values() if strategy in each.strategies)
         raise InputError(
             "wrong_task",
@@ -61,6 +79,10 @@ def mapping_like(
         label=label or (main.label if main.label in other.columns else None),
         task=main.task,
     )
+    if main.is_crowd and label is None:
+        crowd = {"item": main.item, "rater": main.rater, "votes": main.votes}
+        if {main.item, main.rater, *(main.votes or ())} - {None} <= set(other.columns):
+            asked = asked.model_copy(update=crowd)
     try:
         mapping, _ = files.resolve_mapping(profile_of(other), asked)
     except InputError as error:
@@ -81,6 +103,22 @@ def check_same_shape(main: Mapping, text: list[str] | None, other: Record) -> No
 def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Notice]]:
     name, needed = spec.method.name, spec.method.only_task
     mapping, doubts = files.resolve_mapping(profile_of(dataset), spec.mapping)
+    if spec.method.fine_tunes and mapping.is_crowd:
+        if spec.mapping.is_crowd or mapping.votes:
+            raise InputError(
+                "unused_option",
+                f"`{name}` takes one label a row, and this file is read as a crowd's. Use `auto`, "
+                "or name one column as the `label`, with no `item` or `votes`.",
+            )
+        # The crowd was only a guess, and its file can be checked rating by rating.
+        asked = spec.mapping.model_copy(update={"label": mapping.label})
+        mapping, doubts = files.resolve_mapping(profile_of(dataset), asked)
+    if kind_of(mapping.task).has_parts and spec.method.fine_tunes_on("cpu"):
+        raise InputError(
+            "wrong_task",
+            f"{mapping.label!r} is read as {kind_of(mapping.task).plural}, which nothing is "
+            "fine-tuned on. Use `auto`, without `effort: thorough`.",
+        )
     if needed is None or needed == mapping.task:
         return mapping, doubts
     raise InputError(
@@ -92,6 +130,8 @@ def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Noti
 
 def _check_labels_differ(connection: Connection, dataset: Record, mapping: Mapping) -> None:
     """Refuses a column with one label in it now, as the job would once its turn came."""
+    if mapping.is_crowd or kind_of(mapping.task).has_parts:
+        return
     position = dataset.columns.index(mapping.label)
     sample = profile_of(dataset).columns[position]
     # Mined pairs all have one class, and can be checked.
@@ -113,10 +153,37 @@ def _check_labels_differ(connection: Connection, dataset: Record, mapping: Mappi
     files.check_labels(alike, mapping)
 
 
+def check_is_other_file(test: Record, dataset: Record) -> None:
+    if test.sha256 == dataset.sha256:
+        raise InputError(
+            "test_is_training_data",
+            f"{test.name} is the job's own file. Name a test set with other rows, or none.",
+        )
+
+
+def _check_test_set(connection: Connection, scope: Scope, spec: JobSpec, dataset: Record) -> None:
+    if spec.test_dataset_id is None:
+        return
+    if spec.method.fine_tunes:
+        raise InputError(
+            "unused_option",
+            f"`{spec.method.name}` does not check a test set. Use `auto`, or give the test set "
+            "to a verdict.",
+        )
+    if spec.mapping.predictions:
+        raise InputError(
+            "unused_option",
+            "A separate test set cannot be checked with your own `predictions`. Put its rows in "
+            "the same file, and name the column that marks them as `split`.",
+        )
+    check_is_other_file(find_dataset(connection, scope, spec.test_dataset_id), dataset)
+
+
 def _check_other_sources(
     connection: Connection, scope: Scope, spec: JobSpec, mapping: Mapping
 ) -> None:
-    if not spec.method.takes_other_datasets and (spec.other_datasets or spec.pretrain_job_id):
+    trained_on = spec.other_datasets.keys() - {"held_out"}
+    if not spec.method.takes_other_datasets and (trained_on or spec.pretrain_job_id):
         raise InputError(
             "unused_option",
             f"`{spec.method.name}` checks one dataset by itself, and takes no validation, joint or "

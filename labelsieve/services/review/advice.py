@@ -8,6 +8,7 @@ from labelsieve.db.tables import findings as findings_table
 from labelsieve.evaluation.audit import stopping
 from labelsieve.schemas.decisions import Advice
 from labelsieve.schemas.findings import FindingFilter
+from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
@@ -31,7 +32,7 @@ def get(scope: Scope, job_id: str) -> Advice:
     wrong = []
     if answers:
         allowed = allowed_labels(scope, dataset, ReviewedColumn.of_job(job))
-        kind, tolerance = allowed.kind, allowed.tolerance
+        kind, tolerance = Summary.model_validate(job.summary).kind, allowed.tolerance
         wrong = [audits.says_wrong(kind, tolerance, each.given, each) for each in answers]
     found = stopping.recent_yield(
         np.array([each.rank for each in answers], int),

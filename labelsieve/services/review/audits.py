@@ -17,14 +17,14 @@ from labelsieve.evaluation.audit.intervals import Interval
 from labelsieve.evaluation.audit.sampling import Stratum
 from labelsieve.files import label_key
 from labelsieve.files.cells import content_of
-from labelsieve.labels import LabelKind
+from labelsieve.labels import LabelKind, label_text
 from labelsieve.schemas.audits import Audit, AuditRequest, AuditRow
 from labelsieve.schemas.common import Estimate, Notice
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import job_decisions
-from labelsieve.services.review.decision_log import CLEAR, on_column, present_decision
+from labelsieve.services.review.decision_log import CLEAR, on_column, present_decision, stored_label
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,12 @@ def says_wrong(kind: LabelKind, tolerance: float, given: float, answer: Record) 
     """Whether a decision makes the label with the number `given` wrong."""
     if answer.action != "relabel":
         return bool(answer.action == "drop")
-    label = kind.label(given)
-    if type(answer.label) is type(label):
-        return not kind.agree(answer.label, label, tolerance)
+    label, right = kind.label(given), stored_label(answer)
+    assert right is not None
+    if type(right) is type(label):
+        return not kind.agree(right, label, tolerance)
     # It was decided under a job that read the column as another kind of label.
-    return label_key(str(answer.label)) != label_key(str(label))
+    return label_key(label_text(right)) != label_key(label_text(label))
 
 
 def _warnings(rows: list[AuditRow], found: Estimates, labelled: int) -> list[Notice]:

@@ -13,14 +13,16 @@ from labelsieve.db.tables import decisions
 from labelsieve.db.types import new_id
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed
+from labelsieve.labels import label_text
 from labelsieve.schemas.common import Label
-from labelsieve.schemas.decisions import CarryOver, Change, LeftOut, RowDecision
+from labelsieve.schemas.decisions import CarryOver, Change, ClassMerge, LeftOut, RowDecision
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_dataset
 from labelsieve.services.datasets import datasets
 from labelsieve.services.jobs import specs
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review import merges
 from labelsieve.services.review.columns import (
     AllowedLabels,
     ReviewedColumn,
@@ -32,8 +34,9 @@ from labelsieve.services.review.decision_log import (
     Origin,
     current_on_column,
     decided_columns,
+    signature,
+    stored_label,
 )
-from labelsieve.services.review.decisions import signature
 
 _REASONS = {
     "no_column": "This file does not have the label column that they are about.",
@@ -78,6 +81,8 @@ class _ColumnPlan:
     """A reason for each decided row of the old file. It holds unless the decision is carried."""
     carried: list[_Carried] = field(default_factory=list)
     unknown_classes: set[str] = field(default_factory=set)
+    merges: list[tuple[str, str, str]] = field(default_factory=list)
+    """Those of the old file whose two classes the new one has."""
 
     def leave(self, precedents: list[_Precedent], reason: str) -> None:
         self.left.update((each.seen.number, reason) for each in precedents)
@@ -105,6 +110,7 @@ def carry_over_in_detail(
         old = find_dataset(connection, scope, asked.source_dataset_id)
         new = find_dataset(connection, scope, dataset_id)
         pairs = _pair_columns(connection, old, new, asked)
+        merged = {s.name: merges.of_column(connection, old.id, s.name) for s, _, _ in pairs}
     plans, choices = [], dict[str, tuple[str, ...]]()
     for source, target, earlier in pairs:
         plan = _ColumnPlan(None, dict.fromkeys(earlier, "no_column"))
@@ -113,9 +119,13 @@ def carry_over_in_detail(
             precedents = _precedents(scope, old, source, earlier, asked.renamed)
             rescaled = _rescaled(allowed_labels(scope, old, source), allowed)
             plan = _ColumnPlan(target.name, dict.fromkeys(earlier, "text_not_found"))
-            for row in _rows(scope, new, target, {}):
-                if row.texts in precedents:
-                    _follow(plan, precedents[row.texts], row, None if rescaled else allowed)
+            rows = [row for row in _rows(scope, new, target, {}) if row.texts in precedents]
+            for row in rows:
+                _follow(plan, precedents[row.texts], row, None if rescaled else allowed)
+            plan.merges = _merges(merged[source.name], allowed, asked.renamed)
+            if target.mapping.is_crowd:
+                given = {row.number: row.given for row in rows}
+                plan.carried = [_with_majority(each, given) for each in plan.carried]
             choices |= dict.fromkeys(sorted(plan.unknown_classes), allowed.kind.class_names)
         plans.append(plan)
 
@@ -133,6 +143,9 @@ def carry_over_in_detail(
                 firsts = [each.precedents[0].decision for each in plan.carried]
                 origins = [Origin(first.decided_by, first.decided_at) for first in firsts]
                 writer.add([each.decision for each in plan.carried], origins)
+                gone = merges.names(connection, dataset_id, plan.column).keys()
+                open_ = [each for each in plan.merges if gone.isdisjoint(each[:2])]
+                merges.add(connection, dataset_id, plan.column, open_, change_id)
     counts = Counter(reason for plan in plans for reason in plan.left.values())
     left = [
         LeftOut(code=code, rows=counts[code], message=message.format(listed([*choices], 5)))
@@ -148,10 +161,12 @@ def _pair_columns(
     """Each decided column of the old file, its counterpart, and its decisions by row."""
     one = asked.column is not None or asked.to_column is not None
     decided = []
-    for name in [asked.column] if one else decided_columns(connection, old.id):
+    columns = [*decided_columns(connection, old.id), *merges.columns(connection, old.id)]
+    for name in [asked.column] if one else dict.fromkeys(columns):
         source = reviewed_column(connection, old, name)
         query = select(decisions).where(current_on_column(old.id, source.name))
-        if earlier := {record.row: record for record in connection.execute(query)}:
+        earlier = {record.row: record for record in connection.execute(query)}
+        if earlier or merges.names(connection, old.id, source.name):
             decided.append((source, earlier))
     pairs = []
     for source, earlier in decided:
@@ -178,8 +193,8 @@ def _precedents(
     precedents = defaultdict(list)
     for row in _rows(scope, old, column, names):
         if (decision := earlier.get(row.number)) is not None:
-            label = names.get(_key(decision.label), decision.label)
-            right = row.given if decision.action == "keep" else label
+            label = _renamed(stored_label(decision), names)
+            right = row.given if decision.action == "keep" and label is None else label
             precedents[row.texts].append(_Precedent(row, decision, right))
     return precedents
 
@@ -211,10 +226,33 @@ def _follow(
         except InputError as error:
             if error.code != "unknown_class":
                 return plan.leave(answers, "other_scale")
-            plan.unknown_classes.add(str(right))
+            known = set(map(_key, allowed.kind.class_names))
+            parts = right if isinstance(right, tuple) else [label_text(right)]
+            plan.unknown_classes.update(name for name in parts if _key(name) not in known)
             return plan.leave(answers, "unknown_class")
         decision = RowDecision(row.number, "relabel", label, in_bulk)
     return plan.carried.append(_Carried(decision, answers))
+
+
+def _with_majority(carried: _Carried, given: dict[int, Label | None]) -> _Carried:
+    """A crowd's `keep` is stored with the label that it keeps."""
+    decision = carried.decision
+    if decision.action != "keep":
+        return carried
+    return carried._replace(decision=decision._replace(label=given[decision.row]))
+
+
+def _merges(
+    earlier: list[ClassMerge], allowed: AllowedLabels, renamed: dict[str, str]
+) -> list[tuple[str, str, str]]:
+    names = {_key(before): after for before, after in renamed.items()}
+    spelt = {_key(name): name for name in allowed.kind.class_names}
+    carried = []
+    for each in earlier:
+        merged, into = (spelt.get(_key(_renamed(n, names))) for n in (each.merged, each.into))
+        if merged and into and merged != into:
+            carried.append((merged, into, each.by))
+    return carried
 
 
 def _rescaled(old: AllowedLabels, new: AllowedLabels) -> bool:
@@ -225,7 +263,15 @@ def _rescaled(old: AllowedLabels, new: AllowedLabels) -> bool:
 
 
 def _key(label: Label | None) -> str | None:
+    if isinstance(label, tuple):
+        return label_text(tuple(sorted(set(map(files.label_key, label)))))
     return None if label is None else files.label_key(str(label))
+
+
+def _renamed(label: Label | None, names: dict[str | None, str]) -> Label | None:
+    if isinstance(label, tuple):
+        return tuple(names.get(_key(name), name) for name in label)
+    return names.get(_key(label), label)
 
 
 def _rows(
@@ -233,6 +279,9 @@ def _rows(
 ) -> Iterator[_Row]:
     kind, text = allowed_labels(scope, dataset, column).kind, column.mapping.text or []
     mapping = Mapping(text=text, label=column.name, task=column.mapping.task)
+    if column.mapping.is_crowd:
+        roles = column.mapping.model_dump(include={"item", "rater", "votes"})
+        mapping = mapping.model_copy(update=roles)
     assert mapping.task is not None
     # Read like this, a column is not refused for having labels that no job could check.
     like = Examples(mapping.task, [tuple(text)], np.empty(0), kind.class_names)
@@ -242,8 +291,7 @@ def _rows(
     for number, texts, label in zip(
         read.rows.tolist(), examples.texts, examples.labels, strict=True
     ):
-        given = examples.label(label)
-        given = renamed.get(_key(given), given)
+        given = _renamed(examples.label(label), renamed)
         key = _key(given)
         yield _Row(number, texts, given, (key, copies[texts, key]))
         copies[texts, key] += 1

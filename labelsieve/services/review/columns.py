@@ -1,5 +1,6 @@
 """The label column that decisions are about, and the labels that it can be given."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -76,6 +77,11 @@ def reviewed_column(connection: Connection, dataset: Record, column: str | None)
         asked = chosen.mapping
     elif chosen is not None and column not in (chosen.mapping.text or ()):
         asked = Mapping(text=chosen.mapping.text, label=column)
+    if asked.label not in (None, *dataset.columns) and not asked.votes:
+        # It may be the column that a crowd's file gains.
+        with suppress(InputError):
+            guess, _ = files.resolve_mapping(datasets.profile_of(dataset), Mapping())
+            asked = guess if guess.label == column else asked
     try:
         return ReviewedColumn(files.resolve_mapping(datasets.profile_of(dataset), asked)[0])
     except InputError:
@@ -90,7 +96,8 @@ def allowed_labels(scope: Scope, dataset: Record, column: ReviewedColumn) -> All
         return AllowedLabels(kind_of(column.mapping.task, column.class_names), None)
     key = (dataset.id, column.job_id or column.mapping.model_dump_json())
     if (allowed := _allowed.get(key)) is None:
-        if column.job_id:
+        # A crowd's findings have its medians, which may stop short of the ends of its scale.
+        if column.job_id and not column.mapping.is_crowd:
             kind, numbers = kind_of(column.mapping.task), _from_findings(scope, column.job_id)
         else:
             kind, numbers = _from_file(scope, dataset, column.mapping)
@@ -111,10 +118,14 @@ def _from_findings(scope: Scope, job_id: str) -> Floats:
 def _from_file(scope: Scope, dataset: Record, mapping: Mapping) -> tuple[LabelKind, Floats]:
     """Unlike a job, this does not mind a file that has too few rows or classes to check."""
     with datasets.opened(scope.backend, dataset) as table:
+        if mapping.votes:  # Its labels are in several columns, or several in a cell.
+            examples = files.read_examples(table, mapping, scope.settings).examples
+            return examples.kind, examples.ratings.labels if examples.ratings else examples.labels
         names = [name for name in (mapping.label, mapping.verified) if name is not None]
         labels, *verified = (column_type(mapping.task)(table, n, scope.settings) for n in names)
         for row, cells in enumerate(table.cells()):
             for each in (labels, *verified):
                 each.add(cells[each.index], row)
     classes = labels.classes(next(iter(verified), None), len(mapping.text or ()) == 2, [])
-    return kind_of(mapping.task, classes), labels.numbers(classes, [], keep_unknown=False)
+    kind = kind_of(mapping.task, classes)
+    return kind, labels.numbered(kind, [], keep_unknown=False)

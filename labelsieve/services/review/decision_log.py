@@ -13,8 +13,10 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, true, up
 from labelsieve.db.bulk import batches, insert_many
 from labelsieve.db.tables import decisions
 from labelsieve.db.types import Now, moment, new_id
+from labelsieve.schemas.common import Label
 from labelsieve.schemas.decisions import Decision, RowDecision
 from labelsieve.services.access.records import Record
+from labelsieve.services.platform.backend import Scope
 
 CLEAR = "clear"
 """The `action` of an entry that leaves its row undecided. No caller sees one."""
@@ -30,6 +32,18 @@ class Origin(NamedTuple):
 
     by: str
     at: float
+
+
+def signature(scope: Scope, by: str | None = None) -> str:
+    """A typed name is anyone's claim, so the key's name stands beside it."""
+    if by and scope.key_name:
+        return f"{by} ({scope.key_name})"
+    return by or scope.key_name or "local"
+
+
+def stored_label(record: Record) -> Label | None:
+    """JSON gives the classes of a multi-label row back as a list."""
+    return tuple(record.label) if isinstance(record.label, list) else record.label
 
 
 def current_on_column(dataset_id: str, column: str | None) -> ColumnElement[bool]:
@@ -52,7 +66,11 @@ def newest_decisions(connection: Connection, among: ColumnElement[bool]) -> dict
     query = select(decisions.c.row, decisions.c.action, decisions.c.label, decisions.c.in_bulk)
     records = connection.execute(query.where(among).order_by(decisions.c.row, decisions.c.number))
     newest = {record.row: record for record in records}
-    return {row: RowDecision(*record) for row, record in newest.items() if record.action != CLEAR}
+    return {
+        row: RowDecision(row, record.action, stored_label(record), record.in_bulk)
+        for row, record in newest.items()
+        if record.action != CLEAR
+    }
 
 
 def decided_columns(connection: Connection, dataset_id: str) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from labelsieve import files
 from labelsieve.arrays import Bools, Floats
+from labelsieve.schemas.common import Label
 from labelsieve.schemas.decisions import RowDecision
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.tables import Mapping
@@ -55,6 +56,35 @@ def examples_for_refining(
     if single:  # Dropping rows may have left too few.
         files.check_labels(examples, mapping)
     return examples
+
+
+def renamed(label: Label | None, names: dict[str, str]) -> Label | None:
+    """The label, with each of its classes under its new name if it has one."""
+    if isinstance(label, tuple):
+        return tuple(dict.fromkeys(names.get(name, name) for name in label))
+    return names.get(label, label) if isinstance(label, str) else label
+
+
+def with_merged_classes(examples: Examples, merged: dict[str, str]) -> Examples:
+    """A merged class keeps its number, and has no rows."""
+    if not merged:
+        return examples
+    kind = examples.kind
+
+    def after(numbers: Floats) -> Floats:
+        distinct, places = np.unique(numbers, return_inverse=True)
+        labels = [renamed(examples.label(number), merged) for number in distinct]
+        new = [math.nan if label is None else kind.number(label) for label in labels]
+        return np.array(new, float)[places].reshape(numbers.shape)
+
+    verified, opinions, ratings = examples.verified, examples.opinions, examples.ratings
+    return replace(
+        examples,
+        labels=after(examples.labels),
+        verified=None if verified is None else after(verified),
+        opinions=None if opinions is None else after(opinions),
+        ratings=ratings and replace(ratings, labels=after(ratings.labels)),
+    )
 
 
 def decisions_for_verdict(

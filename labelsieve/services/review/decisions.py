@@ -33,8 +33,9 @@ from labelsieve.schemas.findings import FindingFilter
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.jobs import findings
+from labelsieve.services.jobs.finding_records import label_of
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import job_decisions
+from labelsieve.services.review import job_decisions, merges
 from labelsieve.services.review.columns import ReviewedColumn, allowed_labels, reviewed_column
 from labelsieve.services.review.decision_log import (
     CLEAR,
@@ -42,19 +43,22 @@ from labelsieve.services.review.decision_log import (
     decided_columns,
     on_column,
     present_decision,
+    signature,
 )
 
-
-def signature(scope: Scope, by: str | None = None) -> str:
-    """A typed name is anyone's claim, so the key's name stands beside it."""
-    if by and scope.key_name:
-        return f"{by} ({scope.key_name})"
-    return by or scope.key_name or "local"
+_PASSED_OVER = {
+    "decided_singly": "A person has looked at the row and decided on it. `overwrite` replaces "
+    "that too.",
+    "held_out": "The row is held out, so the model does not change it. Decide on it by itself.",
+}
 
 
 def decide(scope: Scope, dataset_id: str, row: int, asked: DecisionRequest) -> Decision:
     dataset, column = _column_of_row(scope, dataset_id, row, asked.column)
     label = _checked_label(scope, dataset, column, asked, row)
+    if column.mapping.is_crowd and column.job_id is not None:
+        majority = _majority(scope, column, row)
+        label = majority if asked.action == "keep" else label
     with _writing(scope, dataset_id, column.name, asked.by) as writer:
         earlier = writer.current(row)
         _check_expected(row, earlier, asked.expected)
@@ -70,14 +74,12 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
         job = find_cleaning_job(connection, scope, job_id)
         dataset = find_dataset(connection, scope, job.dataset_id)
     column = ReviewedColumn.of_job(job)
+    held_out = 0
     if asked.action == "relabel" and asked.label is None:
-        wanted = _suggestions(scope, job, which)
+        wanted, held_out = _suggestions(scope, job, which)
     else:
         label = _checked_label(scope, dataset, column, asked)
-        query = findings.matching(job, which).with_only_columns(findings_table.c.row)
-        with scope.db.read() as connection:
-            rows = connection.scalars(query).all()
-        wanted = [RowDecision(row, asked.action, label, in_bulk=True) for row in rows]
+        wanted = _all_alike(scope, job, which, RowDecision(-1, asked.action, label, in_bulk=True))
 
     with _writing(scope, dataset.id, column.name, asked.by, dry_run=asked.dry_run) as writer:
         in_bulk = writer.decided_rows()
@@ -94,14 +96,11 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
             )
         if not asked.dry_run:
             writer.add(made)
-    left = LeftOut(
-        code="decided_singly",
-        rows=len(wanted) - len(made),
-        message="A person has looked at the row and decided on it. `overwrite` replaces that too.",
-    )
-    return Change(
-        id=writer.change_id, rows=len(made), replaced=replaced, left=[left] if left.rows else []
-    )
+    counts = {"decided_singly": len(wanted) - len(made), "held_out": held_out}
+    left = [
+        LeftOut(code=c, rows=rows, message=_PASSED_OVER[c]) for c, rows in counts.items() if rows
+    ]
+    return Change(id=writer.change_id, rows=len(made), replaced=replaced, left=left)
 
 
 def withdraw(
@@ -119,13 +118,14 @@ def withdraw(
 
 
 def undo(scope: Scope, dataset_id: str, change_id: str) -> None:
-    """Takes back one request's decisions, or its clear. Later ones on the same rows still stand."""
+    """Takes back one request's decisions, clear or merge. Later ones on the same rows stand."""
     query = select(decisions.c.label_column).distinct()
     query = query.where(decisions.c.change_id == change_id, decisions.c.dataset_id == dataset_id)
     with scope.db.write() as connection:
         find_dataset(connection, scope, dataset_id, lock=True)
         columns = connection.scalars(query).all() if could_be_id(change_id) else []
-        if not columns:
+        merged = could_be_id(change_id) and merges.undo(connection, dataset_id, change_id)
+        if not columns and not merged:
             raise NotFoundError("change_not_found", f"There is no change {change_id[:60]!r}.")
         for column in columns:
             DecisionWriter(connection, dataset_id, column, signature(scope)).undo(change_id)
@@ -210,19 +210,51 @@ def _was_suggested(scope: Scope, dataset: Record, row: int | None, score: float)
         return connection.scalar(query.limit(1)) is not None
 
 
-def _suggestions(scope: Scope, job: Record, which: FindingFilter) -> list[RowDecision]:
+def _majority(scope: Scope, column: ReviewedColumn, row: int) -> Label | None:
+    """`keep` is stored with it, so that it means the same to a job that reads the ratings apart."""
+    try:
+        return findings.get(scope, str(column.job_id), row).given
+    except NotFoundError as error:
+        if error.code != "finding_not_found":
+            raise
+        if column.mapping.item is None:
+            return None
+        raise InputError(
+            "not_an_item",
+            f"Row {row} is a later rating of its item, or has no text. A decision is about a whole "
+            "item, and is made on its first row, which is the row of its finding.",
+        ) from error
+
+
+def _all_alike(
+    scope: Scope, job: Record, which: FindingFilter, each: RowDecision
+) -> list[RowDecision]:
+    query = findings.matching(job, which)
+    query = query.with_only_columns(findings_table.c.row, findings_table.c.given)
+    with scope.db.read() as connection:
+        rows = connection.execute(query).all()
+    if each.action == "keep" and ReviewedColumn.of_job(job).mapping.is_crowd:
+        kind = Summary.model_validate(job.summary).kind
+        return [each._replace(row=row, label=label_of(kind, given)) for row, given in rows]
+    return [RowDecision(row, *each[1:]) for row, _ in rows]
+
+
+def _suggestions(scope: Scope, job: Record, which: FindingFilter) -> tuple[list[RowDecision], int]:
+    """Also counts the held-out rows, which are passed over."""
     # Every row has a best guess, but it is a suggestion only where the label is in doubt.
     doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
     query = findings.matching(job, which).where(doubted, findings_table.c.suggested.is_not(None))
-    query = query.with_only_columns(findings_table.c.row, findings_table.c.suggested)
+    query = query.with_only_columns(*findings_table.c["row", "suggested", "held_out"])
     kind = Summary.model_validate(job.summary).kind
     with scope.db.read() as connection:
         withdrawn = job_decisions.withdrawn_rows(connection, job)
-        return [
-            RowDecision(row, "relabel", kind.label(number), in_bulk=True)
-            for row, number in connection.execute(query)
-            if row not in withdrawn
-        ]
+        found = [each for each in connection.execute(query) if each.row not in withdrawn]
+    taken = [
+        RowDecision(row, "relabel", kind.label(number), in_bulk=True)
+        for row, number, held_out in found
+        if not held_out
+    ]
+    return taken, len(found) - len(taken)
 
 
 def _check_expected(row: int, current: Decision | None, expected: str | None) -> None:

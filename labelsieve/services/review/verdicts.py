@@ -34,14 +34,14 @@ def request(
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
+        if asked.test_dataset_id is None:
+            asked = asked.model_copy(update={"test_dataset_id": spec.test_dataset_id})
+        # To a model that is trained on the result, a consensus is a repair of the majority's label.
+        strategy = "repair" if spec.export_strategy == "consensus" else spec.export_strategy
+        spec = spec.model_copy(update={"test_dataset_id": None, "strategy": strategy})
         if asked.test_dataset_id is not None:
             test = find_dataset(connection, scope, asked.test_dataset_id)
-            if test.sha256 == find_dataset(connection, scope, spec.dataset_id).sha256:
-                raise InputError(
-                    "test_is_training_data",
-                    f"{test.name} is the job's own file. Name a test set with other rows, or "
-                    "none, and rows are held out.",
-                )
+            specs.check_is_other_file(test, find_dataset(connection, scope, spec.dataset_id))
             read = specs.mapping_like(spec.mapping, test, asked.test_text, asked.test_label)
             test_set = VerdictTestSet(
                 name=test.name, rows=test.rows, text=read.text, label=read.label

@@ -1,60 +1,79 @@
 """Finds the wrong labels of a dataset with the method that its spec names."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 
 from labelsieve import files
+from labelsieve.arrays import Ints
+from labelsieve.errors import InputError
+from labelsieve.files.cells import listed
 from labelsieve.methods import load_method, saved
-from labelsieve.methods.interface import MethodInput
+from labelsieve.methods.auto.held_out import hide_held_out
+from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.methods.scoring import wrong_labels
 from labelsieve.methods.summary import summarise
 from labelsieve.models.hardware import resolve_device
+from labelsieve.schemas.decisions import RefinePlan
 from labelsieve.schemas.events import Outcome
 from labelsieve.schemas.examples import Examples
-from labelsieve.services.jobs.finding_records import from_detection, write_findings
-from labelsieve.services.review.decision_rules import examples_for_refining
+from labelsieve.services.jobs.finding_records import TEST_ROW_FIELDS, from_detection, write_findings
+from labelsieve.services.jobs.issue_records import in_listed_order, write_beside
+from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
 from labelsieve.worker.job_input import JobInput
+from labelsieve.worker.judging import judge_for
 from labelsieve.worker.reporter import JobReporter
+from labelsieve.worker.separate_test_set import with_test_rows, without_test_rows
 from labelsieve.worker.tasks import FINDINGS_FILE, runtime_for
+
+_TEST_SET = "held_out"
+"""The part that `JobSpec.test_dataset_id` plays among a job's other datasets."""
 
 
 def run(job_input: JobInput, report: JobReporter) -> Outcome:
-    started = time.monotonic()
+    started, spec = time.monotonic(), job_input.spec
     report.progress("reading", 0, 1)
     table = job_input.source.open()
     read = files.read_examples(table, job_input.source.mapping, job_input.settings)
     for warning in read.warnings:
         report.warn(warning.code, warning.message)
-    examples = read.examples
+    examples, rows = read.examples, read.rows
+    reviewed = examples_for_refining(read, job_input.decisions, job_input.source.mapping)
+    if test := _read_test_set(job_input, examples, report):
+        examples, reviewed = (with_test_rows(e, test.examples) for e in (examples, reviewed))
+        rows = np.append(rows, test.rows)
     if read.gold is not None:
-        report.truth = ~np.isnan(read.gold), wrong_labels(examples, read.gold)
+        gold = np.append(read.gold, np.full(len(rows) - len(read.rows), np.nan))
+        report.truth = ~np.isnan(gold), wrong_labels(examples, gold)
+    if merged := RefinePlan.model_validate(job_input.request or {}).merged:
+        reviewed = with_merged_classes(reviewed, merged)
+        files.check_labels(reviewed, job_input.source.mapping)
 
     runtime = runtime_for(job_input, examples.texts, report)
-    reviewed = examples_for_refining(read, job_input.decisions, job_input.source.mapping)
-    problem = problem_for(job_input, reviewed)
-    detection = load_method(job_input.spec.method.name).detect(
-        problem, job_input.spec.method, runtime
+    # The methods that fine-tune know of no split, and leave a row with no label alone.
+    problem = problem_for(
+        job_input, hide_held_out(reviewed) if spec.method.fine_tunes else reviewed
     )
+    detection = load_method(spec.method.name).detect(problem, spec.method, runtime)
     if not report.epochs:
         report.epoch(1, {}, detection.flagged)
 
     report.progress("saving", 0, 1)
     summary = summarise(
-        examples,
-        detection,
+        read.examples,
+        without_test_rows(detection, len(read.rows)),
         rows=table.row_count,
         device=resolve_device(runtime),
         seconds=time.monotonic() - started,
     )
-    if not job_input.spec.method.detects:  # It looks for no wrong labels, so it counts none.
+    if not spec.method.detects:  # It looks for no wrong labels, so it counts none.
         summary = summary.model_copy(update={"noise": None})
     model = None
     if detection.save:
-        manifest = saved.describe(job_input.spec, examples, job_input.source.sha256)
+        manifest = saved.describe(spec, read.examples, job_input.source.sha256)
         model = saved.pack(detection.save, manifest, job_input.scratch)
-    findings = from_detection(examples, read.rows, detection)
-    file = write_findings(job_input.scratch / FINDINGS_FILE, findings)
+    file = _write(job_input, examples, rows, detection, own=len(read.rows))
     return Outcome(summary=summary, findings=file, model=model)
 
 
@@ -62,11 +81,72 @@ def problem_for(job_input: JobInput, examples: Examples) -> MethodInput:
     others = {
         part: files.read_examples(source.open(), source.mapping, job_input.settings, like=examples)
         for part, source in job_input.others.items()
+        if part != _TEST_SET
     }
     return MethodInput(
         examples,
-        job_input.spec.strategy or "repair",
+        job_input.spec.export_strategy,
         pretrained=job_input.model
         and saved.unpack(job_input.model, job_input.scratch / "pretrained"),
+        class_descriptions=_descriptions(job_input.spec.class_descriptions or {}, examples),
+        judge=judge_for(job_input, examples),
         **{part: read.examples for part, read in others.items()},
     )
+
+
+def _descriptions(typed: dict[str, str], examples: Examples) -> dict[str, str]:
+    """By the names that the file gives its classes, in whatever letter case they were typed."""
+    names = {files.label_key(name): name for name in examples.classes}
+    if unknown := [name for name in typed if files.label_key(name) not in names]:
+        known = (
+            f"Its classes are {listed(examples.classes, 20)}." if names else "It has no classes."
+        )
+        raise InputError(
+            "unknown_class",
+            f"`class_descriptions` names {listed(unknown, 5)}, which the file lacks. {known}",
+        )
+    return {names[files.label_key(name)]: sentence for name, sentence in typed.items()}
+
+
+def _read_test_set(
+    job_input: JobInput, like: Examples, report: JobReporter
+) -> files.LabelledRows | None:
+    if (source := job_input.others.get(_TEST_SET)) is None:
+        return None
+    table = source.open()
+    try:
+        test = files.read_examples(table, source.mapping, job_input.settings, like=like)
+    except InputError as error:
+        if error.code != "too_few_rows":
+            raise InputError(error.code, f"In the test set: {error.message}") from error
+        report.warn(
+            "test_labels_unused",
+            "No row of the test set has a label that this dataset uses, so only its texts were "
+            "checked.",
+        )
+        rows, texts = files.read_texts(table, source.mapping.text or [])
+        unlabelled = Examples(like.task, texts, np.full(len(rows), np.nan))
+        return files.LabelledRows(unlabelled, rows, None, [])
+    for warning in test.warnings:
+        report.warn(f"test_{warning.code}", f"In the test set: {warning.message}")
+    return test
+
+
+def _write(
+    job_input: JobInput, examples: Examples, rows: Ints, detection: Detection, own: int
+) -> Path:
+    """The examples from `own` on are the separate test set's."""
+    findings = from_detection(examples, rows, detection, slice(own))
+    file = write_findings(job_input.scratch / FINDINGS_FILE, findings)
+    if detection.checks:
+        write_beside(file, "issues", in_listed_order(detection.checks.issues, rows, own))
+    if detection.crowd:
+        write_beside(file, "raters", ([rater.model_dump()] for rater in detection.crowd.raters))
+    if own < len(examples):
+        tested = (
+            [job_input.spec.test_dataset_id, *(getattr(each, name) for name in TEST_ROW_FIELDS)]
+            for each in from_detection(examples, rows, detection, slice(own, None))
+            if each.flagged or each.issues
+        )
+        write_beside(file, "test_rows", tested)
+    return file
