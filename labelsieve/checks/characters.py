@@ -13,7 +13,10 @@ Hashes = NDArray[np.uint32]
 
 _CHARACTERS_AT_ONCE = 1 << 18
 _MIX = np.uint32(0x9E3779B1)
-_PUNCTUATION = re.compile(r"[\s.,;:!?\"“”„«»()…¿¡。、]+")
+_PUNCTUATION = re.compile(r"[\s.,;:!?\"“”„«»…¿¡。、]+")
+# Thai, Lao, Khmer, kana and Han put no spaces between words, so each character counts as one.
+_UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\s{_UNSPACED}]+|\S")
 _APOSTROPHE = re.compile("['’‘`]")
 
 
@@ -21,6 +24,10 @@ def plain(text: str) -> str:
     """Without case, spacing and the punctuation of prose. Emoji, signs and operators stay."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return _PUNCTUATION.sub(" ", _APOSTROPHE.sub("", folded)).strip() or folded.strip()
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def grams(texts: Sequence[str], size: int) -> tuple[Hashes, Ints]:

@@ -4,26 +4,28 @@ Exact copies are merged first. MinHash (Broder 1997) then gives each distinct te
 candidates, so the cost is linear however alike the texts are, and an edit distance decides.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from rapidfuzz.distance import OSA, Indel, Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from labelsieve.arrays import Bools, Floats, Ints
-from labelsieve.checks.characters import Hashes, chunks, grams, plain
+from labelsieve.checks.characters import Hashes, chunks, grams, plain, split_words
 from labelsieve.checks.parameters import PARAMETERS
-from labelsieve.schemas.examples import Texts
+from labelsieve.schemas.examples import Examples, Texts
 
 _HASHES = 32
 _GRAM = 4
 _MIN_AGREEMENT = 0.4
 """Of two signatures. It only saves time: texts that share less are far from being copies."""
-_TEMPLATE_GRAM = 16
+_TEMPLATE_GRAM = 24
 _TEMPLATE_SAMPLE = 2000
 _TABLE_BITS = 24
-_MIN_TYPO_LENGTH = 4
+_NUMBER = re.compile(r"-?\d+")
+_MIN_TYPO_LENGTH = 5
 """In a shorter word, another letter mostly makes another word."""
 _ALMOST = 0.99
 
@@ -42,32 +44,37 @@ class Copies:
     """Exact copies share a number. Case, spacing and punctuation make no difference."""
 
 
-def find_copies(texts: Texts, held_out: Bools) -> Copies:
+def find_copies(examples: Examples, held_out: Bools) -> Copies:
     """Rows of several texts are copies if each text is a copy of the one in its column."""
-    order = np.argsort(held_out, kind="stable")
+    texts, order = examples.texts, np.argsort(held_out, kind="stable")
     numbers: dict[tuple[str, ...], int] = {}
     wordings = np.empty(len(texts), np.int64)
     wordings[order] = [
         numbers.setdefault(tuple(map(plain, texts[row])), len(numbers)) for row in order.tolist()
     ]
-    links = _link(list(numbers))
+    first_rows = order[np.unique(wordings[order], return_index=True)[1]]
+    labels = np.where(held_out, np.nan, examples.labels)
+    links = _link(list(numbers), labels[first_rows], examples.kind.tolerance(labels))
     similarity = (np.bincount(wordings) > 1).astype(float)
     for wording, others in links.items():
         similarity[wording] = max(similarity[wording], *others.values())
-    first_rows = order[np.unique(wordings[order], return_index=True)[1]]
-    return Copies(
-        first_rows[_leaders(links, len(numbers))][wordings], similarity[wordings], wordings
-    )
+    groups = first_rows[_leaders(links, len(numbers))]
+    return Copies(groups[wordings], similarity[wordings], wordings)
 
 
-def _link(rows: Texts) -> Links:
+def _link(rows: Texts, labels: Floats, tolerance: float) -> Links:
     """Each row's near copies, and how similar they are."""
     columns = [_sketch(column) for column in zip(*rows, strict=True)]
     sizes = np.column_stack([size for _, size in columns]).tolist()
     links: Links = defaultdict(dict)
     for first, second in _candidates([signatures for signatures, _ in columns]).tolist():
+        # One other word, and another label: the two may be there to teach just that difference.
+        may_reword = not abs(labels[first] - labels[second]) > tolerance
         similarity = min(
-            map(_similarity, rows[first], rows[second], map(max, sizes[first], sizes[second]))
+            1 - _edit_cost(text, other, may_reword) / max(2 * size, 2 * other_size, 1)
+            for text, other, size, other_size in zip(
+                rows[first], rows[second], sizes[first], sizes[second], strict=True
+            )
         )
         if similarity >= PARAMETERS.copy_similarity:
             links[first][second] = links[second][first] = min(similarity, _ALMOST)
@@ -82,7 +89,9 @@ def _sketch(texts: Sequence[str]) -> tuple[Hashes, Ints]:
     sizes = np.empty(len(texts), np.int64)
     for part in chunks(texts):
         hashes, starts = grams(texts[part], _GRAM)
-        own = ~in_template[grams(texts[part], _TEMPLATE_GRAM)[0] >> (32 - _TABLE_BITS)]
+        begins = in_template[grams(texts[part], _TEMPLATE_GRAM)[0] >> (32 - _TABLE_BITS)]
+        places = np.arange(len(begins))
+        own = places >= np.maximum.accumulate(begins * (places + _TEMPLATE_GRAM))
         sizes[part] = np.add.reduceat(own, starts)
         hashes = (hashes ^ (hashes >> 15)) * own
         for column, multiplier in enumerate(multipliers):
@@ -97,7 +106,7 @@ def _template_grams(texts: Sequence[str]) -> Bools:
     found = []
     for part in chunks(sample):
         hashes, starts = grams(sample[part], _TEMPLATE_GRAM)
-        found += map(np.unique_values, np.split(hashes, starts[1:]))
+        found += [np.unique(each[:-_TEMPLATE_GRAM]) for each in np.split(hashes, starts[1:])]
     hashes, counts = np.unique(np.concatenate(found), return_counts=True)
     least = max(PARAMETERS.template_texts, PARAMETERS.template_share * len(sample))
     table = np.zeros(1 << _TABLE_BITS, bool)
@@ -122,37 +131,35 @@ def _candidates(columns: list[Hashes]) -> Ints:
     return np.column_stack(np.divmod(np.unique(np.concatenate(pairs)), count))
 
 
-def _similarity(first: str, second: str, size: int) -> float:
-    """1, less the cost of the edits as a share of the two texts' characters."""
-    if first == second:
-        return 1
-    words, others = first.split(), second.split()
+def _edit_cost(first: str, second: str, may_reword: bool) -> float:
+    """About the number of characters that differ, but weighted by how they change the meaning."""
+    if first == second or _is_typo(first, second):
+        return first != second
+    words, others = split_words(first), split_words(second)
     cost = 0.0
-    for edit in Levenshtein.opcodes(words, others):
-        if edit.tag == "equal":
-            continue
-        at_end = edit.src_start == edit.dest_start == 0 or (
-            (edit.src_end, edit.dest_end) == (len(words), len(others))
-        )
-        old = "".join(words[edit.src_start : edit.src_end])
-        new = "".join(others[edit.dest_start : edit.dest_end])
-        if at_end and not (old and new):
-            cost += PARAMETERS.end_cost * (len(old + new) + 1)
-        elif _is_typo(old, new):
+    for _, start, end, other_start, other_end in (
+        edit for edit in Levenshtein.opcodes(words, others) if edit.tag != "equal"
+    ):
+        old, new = words[start:end], others[other_start:other_end]
+        outside = start == other_start == 0 or (end, other_end) == (len(words), len(others))
+        if outside and not (old and new):
+            cost += PARAMETERS.outer_word_cost * len(old + new)
+        elif _is_typo(" ".join(old), " ".join(new)):
             cost += 1
+        elif may_reword:
+            cost += PARAMETERS.inner_word_cost * len(old + new)
         else:
-            cost += max(Indel.distance(old, new), PARAMETERS.word_cost)
-    if _is_typo("".join(words), "".join(others)):
-        cost = min(cost, 1)
-    return 1 - cost / max(2 * size, 1)
+            return np.inf
+    return cost
 
 
 def _is_typo(old: str, new: str) -> bool:
-    return (
-        OSA.distance(old, new, score_cutoff=1) <= 1
-        and max(len(old), len(new)) >= _MIN_TYPO_LENGTH
-        and list(filter(str.isdigit, old)) == list(filter(str.isdigit, new))
-    )
+    """A character is missing, or two are swapped, or a long word has one wrong letter."""
+    if OSA.distance(old, new, score_cutoff=1) > 1 or _NUMBER.findall(old) != _NUMBER.findall(new):
+        return False
+    if len(old) != len(new) or sorted(old) == sorted(new):
+        return True
+    return len(old) >= _MIN_TYPO_LENGTH and (old + new).isalpha()
 
 
 def _leaders(links: Links, count: int) -> Ints:

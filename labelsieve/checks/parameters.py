@@ -9,11 +9,12 @@ class CheckParameters:
     max_indexed_copies: int = 5
     """More copies of one text would crowd out every other neighbour."""
 
-    copy_similarity: float = 0.94
-    word_cost: int = 8
-    """Another word changes the meaning, so it counts as at least this many characters."""
-    end_cost: float = 0.3
-    """What a character counts for when it is only added before or after the text."""
+    copy_similarity: float = 0.96
+    """1, less the cost of the edits as a share of the two texts' characters. A typo costs 1."""
+    outer_word_cost: float = 1.25
+    """Of a word before or after the text, such as a greeting or a signature."""
+    inner_word_cost: float = 3.5
+    """Of any other word that only one of the two texts has."""
     template_share: float = 0.01
     template_texts: int = 10
     """Wording that this share of the texts have, and at least so many, is a template's."""

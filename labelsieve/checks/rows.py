@@ -36,7 +36,7 @@ class Rows:
 
     @cached_property
     def copies(self) -> Copies:
-        return find_copies(self.examples.texts, self.held_out)
+        return find_copies(self.examples, self.held_out)
 
     @cached_property
     def reference(self) -> Ints:

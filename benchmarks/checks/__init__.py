@@ -1,0 +1,1 @@
+"""Measures the checks on planted faults, beside cleanlab's Datalab."""
