@@ -25,7 +25,7 @@ _MAX_PUSH = 4.0
 
 
 def lay_out(rows: Rows) -> Floats | None:
-    if rows.vectors is None and rows.predictions is None:
+    if rows.topics is None and rows.predictions is None:
         return None
     random, every = np.random.default_rng(0), np.arange(len(rows.examples))
     distinct = np.unique(rows.copies.groups)
@@ -51,7 +51,7 @@ def lay_out(rows: Rows) -> Floats | None:
 def _describer(rows: Rows, landmarks: Ints) -> Vectors:
     """Topic and prediction weigh the same. The result is in principal components."""
     predictions = rows.predictions
-    sources = [] if rows.vectors is None else [rows.vectors]
+    sources = [] if rows.topics is None else [rows.topics]
     sources += [] if predictions is None else [predictions.__getitem__]
     parts = [source(landmarks).astype(np.float64) for source in sources]
     mean = np.hstack([part.mean(axis=0) for part in parts])

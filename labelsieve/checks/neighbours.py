@@ -12,7 +12,7 @@ from labelsieve.models.runtime import Reporter
 Vectors = Callable[[Ints], Matrix]
 """Gives a unit vector for each of some rows. All of them at once might not fit in memory."""
 
-_ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 256
 _ROWS_PER_REPORT = 4096
 
 
@@ -43,7 +43,7 @@ def find_neighbours(
     on_device = algebra.put(indexed)
 
     def fill(start: int) -> None:
-        part = slice(start, start + _ROWS_AT_ONCE)
+        part = slice(start, start + ROWS_AT_ONCE)
         queries = vectors(rows[part])
         places = algebra.largest(algebra.put(queries) @ on_device.T, width)
         itself = among[places] == rows[part, None]
@@ -53,7 +53,7 @@ def find_neighbours(
 
     for start in range(0, len(rows), _ROWS_PER_REPORT):
         stop = min(start + _ROWS_PER_REPORT, len(rows))
-        algebra.each(fill, range(start, stop, _ROWS_AT_ONCE))
+        algebra.each(fill, range(start, stop, ROWS_AT_ONCE))
         if report:
             report.progress("finding similar rows", stop, len(rows))
     return found

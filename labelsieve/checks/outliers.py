@@ -1,20 +1,71 @@
-"""Rows that are unlike all the others."""
+"""Rows that are unlike the rest, in topic and in form.
+
+The nearest rows alone miss a batch of outliers from one source, which are near each other. So a row
+is also compared with a ring of rows beyond such a batch. There the encoder's middle layer tells
+most, because it keeps the form of a text: a question among news items, a review among questions.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from labelsieve.arrays import Bools, Floats, Ints
+from labelsieve.checks.neighbours import ROWS_AT_ONCE, Vectors
 from labelsieve.checks.parameters import PARAMETERS
 from labelsieve.checks.results import FoundIssue
 from labelsieve.checks.rows import Rows
 from labelsieve.checks.spread import as_score, deviations
 
+_RING_SAMPLE = 1000
+_MIN_ROWS = 30
+_MIN_SPREAD = 0.02
+"""Of cosines. Where all texts are much alike, a tiny difference makes no outlier."""
+_REASON = "It is unlike the other rows, in what it is about or in how it is written."
+
 
 def find_outliers(rows: Rows) -> Iterator[FoundIssue]:
-    if rows.neighbours is None or len(rows.reference) <= PARAMETERS.neighbours:
+    groups, neighbours = rows.copies.groups, rows.neighbours
+    usual = rows.reference[np.unique(groups[rows.reference], return_index=True)[1]]
+    if not (neighbours and rows.topics and rows.forms) or len(usual) < _MIN_ROWS:
         return
-    distance = 1 - rows.neighbours.likeness[:, : PARAMETERS.outlier_neighbours].mean(axis=1)
-    far = deviations(distance, distance[rows.reference], 0.03)
-    for row in np.flatnonzero(far > PARAMETERS.outlier_deviations).tolist():
-        score = as_score(far[row], PARAMETERS.outlier_deviations)
-        yield FoundIssue(row, "outlier", score, "It is about something that no other row is about.")
+    # A row's copies do not vouch for it.
+    nearest = groups[neighbours.rows] != groups[:, None]
+    nearest &= nearest.cumsum(axis=1) <= PARAMETERS.outlier_neighbours
+    sample = np.random.default_rng(0).permutation(usual)[:_RING_SAMPLE]
+    likenesses = [
+        np.mean(neighbours.likeness, axis=1, where=nearest),
+        _ring_likeness(rows, rows.topics, sample),
+        _ring_likeness(rows, rows.forms, sample),
+    ]
+    each = [deviations(-likeness, usual, _MIN_SPREAD) for likeness in likenesses]
+    far = deviations(np.average(each, axis=0, weights=PARAMETERS.outlier_weights), usual, 0.5)
+    found = (far > PARAMETERS.outlier_deviations) & ~_in_small_class(rows, neighbours.rows, nearest)
+    for row in np.flatnonzero(found).tolist():
+        yield FoundIssue(row, "outlier", as_score(far[row], PARAMETERS.outlier_deviations), _REASON)
+
+
+def _ring_likeness(rows: Rows, vectors: Vectors, sample: Ints) -> Floats:
+    algebra, count = rows.algebra, len(rows.examples)
+    marks = algebra.put(vectors(sample))
+    # The first may be the row itself.
+    inner, outer = (1 + round(share * len(sample)) for share in PARAMETERS.outlier_ring)
+
+    def measure(part: Ints) -> Floats:
+        distances = np.sort(-algebra.get(algebra.put(vectors(part)) @ marks.T))
+        return np.asarray(-distances[:, inner:outer].mean(axis=1), np.float64)
+
+    parts = np.split(np.arange(count), range(ROWS_AT_ONCE, count, ROWS_AT_ONCE))
+    return np.concatenate(algebra.each(measure, parts))
+
+
+def _in_small_class(rows: Rows, neighbours: Ints, nearest: Bools) -> Bools:
+    """Rows that lie apart from the rest, but together and under one label, are a class."""
+    examples = rows.examples
+    agree, shares = np.zeros((2, len(examples)))
+    if examples.classes:
+        labels = np.nan_to_num(examples.labels, nan=-1).astype(np.int64) + 1
+        sizes = np.bincount(labels[rows.reference], minlength=labels.max() + 1)[labels]
+        same = np.sum(labels[neighbours] == labels[:, None], axis=1, where=nearest)
+        agree = same / (sizes - 1).clip(2, PARAMETERS.outlier_neighbours)
+        shares = sizes / len(rows.reference)
+    return np.asarray((agree >= 0.5) & (shares < PARAMETERS.small_class_share))

@@ -20,16 +20,25 @@ class CheckParameters:
     """Wording that this share of the texts have, and at least so many, is a template's."""
 
     outlier_neighbours: int = 10
-    outlier_class_neighbours: int = 3
-    outlier_deviations: float = 3.0
+    outlier_ring: tuple[float, float] = (0.025, 0.075)
+    """Of all rows, nearest first. A batch of outliers must be smaller than that to be found."""
+    outlier_weights: tuple[float, float, float] = (1, 1, 2)
+    """Of the nearest rows' topics, the ring's topics, and the ring's forms."""
+    outlier_deviations: float = 2.5
+    small_class_share: float = 0.1
 
     usual_share: float = 0.05
-    """A trait that more of the texts have is no sign of junk."""
-    gibberish_deviations: float = 5.0
+    usual_texts: int = 10
+    """A trait that more than this share of the texts have, and more than so many, is not junk."""
+    max_familiar_words: float = 0.2
+    """A text in the dataset's language has more of its common words than this share."""
+    gibberish_deviations: float = 2.5
     language_lead: float = 3.0
     """A language's log odds against the dataset's own, over the root of the text's length."""
 
-    min_overlap: float = 0.7
+    min_overlap: float = 0.6
+    full_overlap: float = 0.9
+    """Two classes are listed unless their rows prove that they overlap less than this."""
     min_overlap_rows: int = 8
 
 

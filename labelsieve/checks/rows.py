@@ -22,8 +22,10 @@ class Rows:
     """
 
     examples: Examples
-    vectors: Vectors | None
-    """None in a job without an encoder."""
+    topics: Vectors | None
+    """From the encoder's last layer. None in a job without an encoder, as `forms` is."""
+    forms: Vectors | None
+    """From its middle layer, which keeps more of how a text is written."""
     predictions: Matrix | None
     """Of `kind.targets`, by a model that did not see the row's label."""
     algebra: Algebra
@@ -50,9 +52,7 @@ class Rows:
     @cached_property
     def neighbours(self) -> Neighbours | None:
         """Every row's, among `reference`."""
-        if self.vectors is None:
+        if self.topics is None:
             return None
         every, count = np.arange(len(self.examples)), PARAMETERS.neighbours
-        return find_neighbours(
-            self.vectors, every, self.reference, count, self.algebra, self.report
-        )
+        return find_neighbours(self.topics, every, self.reference, count, self.algebra, self.report)
