@@ -31,7 +31,7 @@ def learn_from_verified(posterior: Posterior, context: Context) -> Posterior:
         return posterior
     unaided = posterior(sample)
     correction = Correction(unaided, sample, context.optimiser)
-    if not (context.ridge and sample.examples.classes):
+    if not (context.ridge and sample.examples.classes) or sample.examples.kind.has_parts:
         return lambda batch: correction.apply(posterior(batch), batch.examples)
 
     # Corrected labels teach the classes better than the given ones did, which corrects more labels.
@@ -57,7 +57,7 @@ def _with_feature(belief: Belief, model: FoldWeights, batch: Batch) -> Belief:
 class Correction:
     def __init__(self, belief: Belief, sample: Batch, optimiser: Optimiser) -> None:
         self._provenance = Provenance(sample.examples)
-        self._classes = len(sample.examples.classes)
+        self._classes = 0 if sample.examples.kind.has_parts else len(sample.examples.classes)
         width = belief.probabilities.shape[1]
         rows = np.flatnonzero(~np.isnan(sample.verified))[: _TUNED.max_cells // width]
         self._belief, self._examples = belief.take(rows), sample.examples.take(rows)
