@@ -124,6 +124,18 @@ def _simulated(name: str, crowd: Simulation, shared: Path) -> CrowdSet:
     return simulate(data.load(shared / "data", name), crowd)
 
 
+def _graded(cuts: tuple[float, ...], crowd: Simulation, shared: Path) -> CrowdSet:
+    """Classes that are bands of a scale, as "toxic" is, so that items near a cut are hard."""
+    dataset = data.load(shared / "data", "stsb")
+    scored = simulate(replace(dataset, gold=dataset.gold * 20), crowd)
+    ratings, edges = scored.examples.ratings, np.array(cuts) * 20
+    assert ratings is not None
+    names = tuple(f"band {band}" for band in range(len(cuts) + 1))
+    votes, gold = (np.digitize(each, edges) * 1.0 for each in (ratings.labels, scored.gold))
+    examples = replace(scored.examples, task="class", classes=names)
+    return CrowdSet(with_ratings(examples, ratings.items, ratings.raters, votes), gold)
+
+
 SETS: dict[str, Callable[[Path], CrowdSet]] = {}
 for _name in ("weather-raters", "medical-treat-raters"):
     SETS[_name] = partial(real, name=_name)
@@ -142,3 +154,10 @@ for _name in ("trec", "stsb"):
     }.items():
         SETS[f"{_name}, {_label}"] = partial(_simulated, _name, _crowd)
 SETS["banking77, 3 votes"] = partial(_simulated, "banking77", Simulation())
+_HONEST = Simulation(votes=(5,), spammers=0, error_rate=0.3)
+SETS["stsb, one rare band"] = partial(_graded, (4.5,), _HONEST)
+SETS["stsb, one rare band, unlearnable"] = partial(
+    _graded, (4.5,), replace(_HONEST, learnable=False)
+)
+SETS["stsb, four bands"] = partial(_graded, (1.1, 2.7, 4.1), _HONEST)
+SETS["stsb, two bands, 3 raters"] = partial(_graded, (3.7,), replace(_HONEST, votes=(3,), raters=3))

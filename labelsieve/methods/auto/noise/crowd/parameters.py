@@ -11,7 +11,7 @@ class CrowdParameters:
     """Ratings × candidates that are held at once."""
     tuning_cells: int = 200_000
     """The priors are chosen on this many."""
-    strength_bounds: tuple[float, float] = (1, 4096)
+    strength_bounds: tuple[float, float] = (2, 4096)
     """Of a prior, in imagined ratings."""
     start_strength: float = 8
     min_share: float = 0.01
@@ -23,10 +23,17 @@ class CrowdParameters:
     levels: int = 41
     weight_spread: float = 3
     bias_spread: float = 2
+    one_coin_share: float = 0.6
+    """The weight of the model with one accuracy for each rater, beside that with confusions."""
+    softening: float = 0.7
+    """Multiplies the log odds of the likeliest class. People err together on hard items, so their
+    votes are worth less than independent ones."""
     min_repeated_items: int = 20
     """Fewer items with two votes do not show how often raters err, so no vote is overruled."""
     sure: float = 0.8
     """An item whose consensus is less likely than this needs another rating."""
+    text_lead: float = 0.5
+    """In log odds. Text that favours the suggestion by less is not named in a reason."""
     min_ratings: int = 10
     """A rater with fewer has no standing."""
     standard_errors: float = 2.5

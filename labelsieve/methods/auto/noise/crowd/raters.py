@@ -11,6 +11,9 @@ from labelsieve.arrays import Bools, Floats, Ints, Matrix
 from labelsieve.methods.auto.noise.crowd.parameters import TUNED
 from labelsieve.schemas.examples import Ratings
 
+Likelihood = Callable[[dict[str, float]], Matrix]
+"""The log likelihood of some votes, as a function of the strengths of the priors."""
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -33,19 +36,19 @@ class Chunk:
 class RaterModel(ABC):
     """No item is judged by what it taught itself, or a rater's only vote would vouch for them."""
 
-    candidates: Floats
-    """The labels that an item may truly have."""
+    priors: tuple[str, ...]
+    """The names of those whose strength is fitted."""
 
-    def __init__(self, ratings: Ratings, teaching: Bools) -> None:
-        """`teaching` marks the items that show how good a rater is."""
-        self.ratings, self.teaching = ratings, teaching
+    def __init__(self, ratings: Ratings, teaching: Bools, candidates: Floats) -> None:
+        """`teaching` marks the items to learn from. `candidates` are the possible true labels."""
+        self.ratings, self.teaching, self.candidates = ratings, teaching, candidates
         self.sizes = np.bincount(ratings.items, minlength=len(teaching))
         self.starts = self.sizes.cumsum() - self.sizes
         self._raters = ratings.raters + 1
         self._known = ratings.raters >= 0
         pairs = ratings.items * (self._raters.max() + 1) + self._raters
         self._rater_and_item = np.unique(pairs, return_inverse=True)[1]
-        self._strengths: dict[str, float] = {}
+        self._strengths = dict.fromkeys(self.priors, TUNED.start_strength)
         """Of each prior, in imagined ratings."""
 
     def chunks(self, rows: Ints, cells: int = TUNED.chunk_cells) -> Iterator[Chunk]:
@@ -85,8 +88,7 @@ class RaterModel(ABC):
         return np.asarray(total * self._known, np.float32)
 
     @abstractmethod
-    def _likelihood(self, chunk: Chunk) -> Callable[[dict[str, float]], Matrix]:
-        """`log_likelihood` as a function of the priors' strengths."""
+    def _likelihood(self, chunk: Chunk) -> Likelihood: ...
 
     @abstractmethod
     def learn(self, beliefs: Iterator[tuple[Chunk, Matrix]]) -> None:

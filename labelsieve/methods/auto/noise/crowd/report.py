@@ -31,7 +31,7 @@ _CONFUSIONS = 3
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedRatings:
     """Each array has an entry per rating."""
 
     raters: Ints
@@ -54,7 +54,7 @@ class Habit:
 
 
 def describe_raters(
-    checked: Checked,
+    checked: CheckedRatings,
     names: Sequence[str],
     encode: Callable[[Floats], csr_array],
     habits: dict[int, Habit],
@@ -101,7 +101,7 @@ def describe_raters(
     return raters
 
 
-def confusions(checked: Checked, classes: Sequence[str], truth: Floats) -> dict[int, Habit]:
+def confusions(checked: CheckedRatings, classes: Sequence[str], truth: Floats) -> dict[int, Habit]:
     """`truth` is the consensus of each rating's item. A mistake that was made once is no habit."""
     size = len(classes)
     rows = checked.raters * size + truth.astype(np.int64)
@@ -129,7 +129,7 @@ def confusions(checked: Checked, classes: Sequence[str], truth: Floats) -> dict[
     return {rater: Habit(sentences.get(rater, ""), listed) for rater, listed in found.items()}
 
 
-def leanings(checked: Checked, span: float) -> dict[int, Habit]:
+def leanings(checked: CheckedRatings, span: float) -> dict[int, Habit]:
     counts, errors = checked.total().clip(1), checked.votes - checked.others
     means = checked.total(errors) / counts
     least = np.maximum(TUNED.min_leaning * span, _Z * errors.std() / np.sqrt(counts))
@@ -141,7 +141,7 @@ def leanings(checked: Checked, span: float) -> dict[int, Habit]:
     return habits
 
 
-def _accuracy(checked: Checked) -> tuple[Floats, Floats, Floats]:
+def _accuracy(checked: CheckedRatings) -> tuple[Floats, Floats, Floats]:
     right, counts = checked.p_right, checked.total().clip(1)
     accuracy = checked.total(right) / counts
     # The information that doubt about the truth takes away (Louis 1982).
@@ -153,7 +153,9 @@ def _accuracy(checked: Checked) -> tuple[Floats, Floats, Floats]:
     return accuracy, (centre - half).clip(0, accuracy), (centre + half).clip(accuracy, 1)
 
 
-def _following(checked: Checked, votes: csr_array, others: csr_array) -> tuple[Floats, Floats]:
+def _following(
+    checked: CheckedRatings, votes: csr_array, others: csr_array
+) -> tuple[Floats, Floats]:
     """Each rater's slope, and its standard error if they were a usual rater."""
     counts, ratings = checked.total().clip(1), len(checked.raters)
     members = csr_array((np.ones(ratings), (checked.raters, np.arange(ratings))))

@@ -9,7 +9,7 @@ step, and the two end steps take its tails. b, σ² and ε are shrunk to 0 and t
 strengths that maximise the likelihood of the votes. Every sum leaves out the item that is judged.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,7 +18,7 @@ from labelsieve.arrays import Bools, Matrix
 from labelsieve.labels.grid import grid_step
 from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.noise.crowd.parameters import TUNED
-from labelsieve.methods.auto.noise.crowd.raters import Chunk, RaterModel
+from labelsieve.methods.auto.noise.crowd.raters import Chunk, Likelihood, RaterModel
 from labelsieve.schemas.examples import Ratings
 
 _LEVELS = np.linspace(0, 1, TUNED.levels, dtype=np.float32)
@@ -28,17 +28,17 @@ _LEVEL = 1 / (TUNED.levels - 1)
 class LeaningModel(RaterModel):
     """Works in shares of the range."""
 
+    priors = ("leaning", "scatter", "slips")
+
     def __init__(self, ratings: Ratings, teaching: Bools) -> None:
-        super().__init__(ratings, teaching)
         scale = Scale.of(ratings.labels)
         span = scale.span or 1
-        self.candidates = np.linspace(scale.low, scale.low + span, TUNED.levels)
+        super().__init__(ratings, teaching, np.linspace(scale.low, scale.low + span, TUNED.levels))
         self._step = max(grid_step(ratings.labels) / span, _LEVEL)
         scores = np.round((ratings.labels - scale.low) / span, 6).clip(0, 1)
         self._scores = scores.astype(np.float32)
         steps = np.round(scores / self._step).astype(np.int64)
         self._popularity = (np.bincount(steps)[steps] / len(steps)).astype(np.float32)
-        self._strengths = dict.fromkeys(("leaning", "scatter", "slips"), TUNED.start_strength)
         self._variance, self._slip_rate = TUNED.start_deviation**2, TUNED.start_slip_rate
         self._sums = np.zeros((4, len(steps)), np.float32)
         """For each rating, of its rater's others: slips, the rest, their errors and squares."""
@@ -64,7 +64,7 @@ class LeaningModel(RaterModel):
         self._variance = (squares + 2 * TUNED.start_deviation**2) / (meant_votes + 2)
         self._sums = np.stack([self._elsewhere(each) for each in found])
 
-    def _likelihood(self, chunk: Chunk) -> Callable[[dict[str, float]], Matrix]:
+    def _likelihood(self, chunk: Chunk) -> Likelihood:
         def likelihood(strengths: dict[str, float]) -> Matrix:
             leaning, deviation, slip_rate = self._rater(chunk, strengths)
             low, high = self._edges(chunk, leaning, deviation)
@@ -76,7 +76,7 @@ class LeaningModel(RaterModel):
     def _rater(self, chunk: Chunk, strengths: dict[str, float]) -> tuple[Matrix, Matrix, Matrix]:
         """A column each of b, σ and ε, for the chunk's ratings."""
         slips, meant, errors, squares = self._sums[:, chunk.ratings, None]
-        s1, s2, s3 = strengths.values()
+        s1, s2, s3 = (strengths[name] for name in self.priors)
         variance = (squares + s2 * float(self._variance)) / (meant + s2)
         slip_rate = (slips + s3 * float(self._slip_rate)) / (slips + meant + s3)
         return errors / (meant + s1), np.sqrt(variance.clip(_LEVEL**2)), slip_rate
