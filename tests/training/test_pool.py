@@ -113,3 +113,11 @@ def test_every_named_model_can_be_checked_against_an_allow_list():
     assert named_models(options_for("two-step")) == []
     options = options_for("baseline", model="a", back_translation={"model": "b", "back_model": "c"})
     assert named_models(options) == ["a", "b", "c"]
+
+
+def test_test_rows_are_neither_trained_nor_validated_on(runtime):
+    examples = replace(colours(100), held_out=np.arange(100) >= 70)
+    pool = pool_of(MethodInput(examples), runtime)
+    assert pool.training.max() < 70
+    assert set(pool.validation.texts) <= set(examples.texts[:70])
+    assert (pool.labels == examples.labels).all()

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
+from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.augment import reworded_copies, shuffled_negatives
 from labelsieve.methods.fine_tuning.holdout import families, hold_out
 from labelsieve.methods.interface import MethodInput
@@ -27,7 +28,7 @@ class Pool:
     confidence: Floats
     """From 0 to 1."""
     training: Ints
-    """The rows that have a label and are not held out."""
+    """The rows that have a label and are neither test rows nor set aside for validation."""
     validation: Examples | None
     copies: Texts
     sources: Ints
@@ -43,7 +44,8 @@ def gather(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> P
     texts = [row for each in parts for row in each.texts]
     labels = np.concatenate([_best_labels(each) for each in parts])
     verified = np.concatenate([_verified(each) for each in parts])
-    own = replace(inputs.examples, labels=labels[: len(inputs.examples)])
+    learnable = np.concatenate([_best_labels(hide_held_out(each)) for each in parts])
+    own = replace(inputs.examples, labels=learnable[: len(inputs.examples)])
 
     family = families(texts, own.groups)
     held_out = np.zeros(len(texts), dtype=bool)
@@ -54,7 +56,7 @@ def gather(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> P
     elif options.early_stopping:
         held_out = hold_out(own, family, options.validation_share, random)
         validation = _held_out_rows(own, held_out, runtime.report)
-    training = np.flatnonzero(~held_out & ~np.isnan(labels))
+    training = np.flatnonzero(~held_out & ~np.isnan(learnable))
 
     copies, sources = reworded_copies([texts[row] for row in training], options, runtime, random)
     pool = Pool(
@@ -67,7 +69,7 @@ def gather(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> P
         copies=copies,
         sources=training[sources],
     )
-    positive = _positive_class(inputs.examples, options, runtime.report)
+    positive = _positive_class(hide_held_out(inputs.examples), options, runtime.report)
     return pool if positive is None else _with_negatives(pool, positive, family, random)
 
 
@@ -82,8 +84,9 @@ def _check_other_datasets(inputs: MethodInput) -> None:
                 "datasets_differ",
                 f"The {role} dataset needs {own.task} labels, as the dataset itself has.",
             )
-        if other.paired != own.paired and role != "pretraining":
-            kind = "a pair of texts" if own.paired else "one text"
+        count = len(own.texts[0])
+        if len(other.texts[0]) != count and role != "pretraining":
+            kind = {1: "one text", 2: "a pair of texts"}.get(count, f"{count} texts")
             raise InputError(
                 "datasets_differ",
                 f"The {role} dataset needs {kind} in each row, as the dataset itself has.",

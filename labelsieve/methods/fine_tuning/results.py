@@ -55,10 +55,17 @@ def with_skill(found: Detection, examples: Examples) -> Detection:
 
 
 def with_verified(found: Detection, examples: Examples) -> Detection:
-    """Where a label is verified, there is nothing left to estimate."""
-    verified = examples.verified
-    if verified is None:
+    """A verified label leaves nothing to estimate, and a test row is never changed."""
+    if examples.verified is not None:
+        found = _follow(found, examples, examples.verified)
+    if (tested := examples.held_out) is None:
         return found
+    kept = tested & examples.labelled
+    smoothed = None if found.smoothed is None else np.where(kept, examples.labels, found.smoothed)
+    return replace(found, repairable=found.repairable & ~tested, smoothed=smoothed)
+
+
+def _follow(found: Detection, examples: Examples, verified: Floats) -> Detection:
     known, wrong = ~np.isnan(verified), examples.labelled & (verified != examples.labels)
     return replace(
         found,

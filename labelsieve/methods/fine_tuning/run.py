@@ -4,6 +4,7 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
+from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.metrics import measure, merit
 from labelsieve.methods.fine_tuning.pool import gather
 from labelsieve.methods.fine_tuning.state import History, RunState, WorkMeter
@@ -178,7 +179,7 @@ class Run:
 
 def _starting_model(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> TextModel:
     """An earlier job's head is kept where it is of the same kind and has the same outputs."""
-    examples = inputs.examples
+    examples = hide_held_out(inputs.examples)
     if inputs.pretrained is None:
         encoder = options.model or default_model(examples.texts)
         return TextModel.start(Card.of(encoder, examples, options), runtime)

@@ -62,13 +62,16 @@ def tokenise(
     ids, segments = [], []
     lengths: list[int] = []
     for start in range(0, len(texts), _TOKENISED_AT_ONCE):
-        columns = zip(*texts[start : start + _TOKENISED_AT_ONCE], strict=True)
-        encoded = tokenizer(
-            *([text[: max_tokens * _CHARACTERS_PER_TOKEN] for text in each] for each in columns),
-            truncation=True,
-            max_length=max_tokens,
-            return_attention_mask=False,
-        )
+        columns = [
+            [text[: max_tokens * _CHARACTERS_PER_TOKEN] for text in column]
+            for column in zip(*texts[start : start + _TOKENISED_AT_ONCE], strict=True)
+        ]
+        if len(columns) > 2:
+            encoded = {"input_ids": _joined(tokenizer, columns, max_tokens)}
+        else:
+            encoded = tokenizer(
+                *columns, truncation=True, max_length=max_tokens, return_attention_mask=False
+            )
         ids.append(np.fromiter(chain.from_iterable(encoded["input_ids"]), np.int32))
         if "token_type_ids" in encoded:
             segments.append(np.fromiter(chain.from_iterable(encoded["token_type_ids"]), np.int8))
@@ -81,6 +84,21 @@ def tokenise(
         lengths=np.array(lengths, dtype=np.int64),
         pad_id=tokenizer.pad_token_id or 0,
     )
+
+
+def _joined(tokenizer: Any, columns: list[list[str]], max_tokens: int) -> list[list[int]]:
+    """A tokenizer takes two texts at most. As it would, this cuts the longest ones first."""
+    options = {"add_special_tokens": False, "truncation": True, "max_length": max_tokens}
+    first, mark = tokenizer.cls_token_id, tokenizer.sep_token_id
+    rows = []
+    for texts in zip(*(tokenizer(each, **options)["input_ids"] for each in columns), strict=True):
+        room, kept = max(max_tokens - len(texts) - 1, 0), list(texts)
+        for done, at in enumerate(np.argsort(list(map(len, texts)), kind="stable")):
+            kept[at] = texts[at][: room // (len(texts) - done)]
+            room -= len(kept[at])
+        ended = ([*text, first if mark is None else mark] for text in kept)
+        rows.append([first, *chain.from_iterable(ended)][:max_tokens])
+    return rows
 
 
 def training_batches(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:

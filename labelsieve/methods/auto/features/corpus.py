@@ -1,6 +1,7 @@
-"""Describes a text or a pair by its embeddings, its words and, for a pair, how alike it is."""
+"""Describes a row by its embeddings, its words and, if it has several texts, how alike they are."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -23,11 +24,11 @@ NUMBERS_THAT_DIFFER, LENGTH = 3, 4
 @dataclass(frozen=True)
 class Description:
     vectors: Matrix
-    """Rows × parts × width. A text has one part, and a pair three: sum, gap and difference."""
+    """Rows × parts × width. A pair has three parts: sum, gap and difference. Other rows, one."""
     counts: csr_array
     """The words and character n-grams of a text, or the words that only one of a pair has."""
     measures: Matrix
-    """Numbers that compare the texts of a pair. A single text has none."""
+    """Numbers that compare the texts of a row. A single text has none."""
 
 
 class Corpus:
@@ -48,12 +49,9 @@ class Corpus:
 
     def describe(self, rows: Ints, rarity: Matrix, partners: Ints | None = None) -> Description:
         """`partners` are the rows that each pair takes its second text from, if not its own."""
+        if self.sides != 2:
+            return self._describe_columns(rows)
         layers, words = self.layers(rows, 0), self._words(rows, 0)
-        if self.sides == 1:
-            characters = lexical.character_grams(words, _TUNED.character_gram)
-            counts = hstack([lexical.word_grams(words, _TUNED.word_gram), characters])
-            nothing = np.empty((len(rows), 0), np.float32)
-            return Description(layers.reshape(len(rows), 1, -1), counts.tocsr(), nothing)
         partners = rows if partners is None else partners
         return _describe_pairs(
             (layers, self.layers(partners, 1)), (words, self._words(partners, 1)), rarity
@@ -61,6 +59,21 @@ class Corpus:
 
     def layers(self, rows: Ints, side: int) -> Matrix:
         return self._embeddings.take(rows * self.sides + side)
+
+    def all_layers(self, rows: Ints) -> Matrix:
+        """The mean of `layers` over a row's texts."""
+        return np.asarray(np.mean([self.layers(rows, side) for side in range(self.sides)], axis=0))
+
+    def _describe_columns(self, rows: Ints) -> Description:
+        """Each column keeps its own embedding, so that a long body cannot drown a short title."""
+        layers = np.stack([self.layers(rows, side) for side in range(self.sides)], axis=1)
+        columns = [self._words(rows, side) for side in range(self.sides)]
+        words = [list(chain.from_iterable(row)) for row in zip(*columns, strict=True)]
+        characters = lexical.character_grams(words, _TUNED.character_gram)
+        counts = hstack([lexical.word_grams(words, _TUNED.word_gram), characters])
+        first, second = np.triu_indices(self.sides, 1)
+        cosines = np.einsum("rsw,rtw->rst", layers[:, :, -1], layers[:, :, -1])[:, first, second]
+        return Description(layers.reshape(len(rows), 1, -1), counts.tocsr(), cosines)
 
     def _words(self, rows: Ints, side: int) -> list[list[str]]:
         return lexical.split_words([self.texts[row][side] for row in rows])

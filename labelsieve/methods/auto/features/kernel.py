@@ -96,12 +96,14 @@ class FeatureMap:
         vectors, marks = put(rows.vectors), self._vectors
         near = [exp(vectors[:, part] @ marks[:, part].T - 1) for part in range(vectors.shape[1])]
         words = put((rows.counts @ self._counts).toarray())
-        if len(near) == 1:
+        if not rows.measures.shape[1]:
             return near[0] + _TUNED.word_weight * words
         measures = put(rows.measures)
         linear = measures @ self._measures.T
         squares = (measures**2).sum(axis=1)[:, None] + (self._measures**2).sum(axis=1)
         alike = exp((2 * linear - squares) / _TUNED.pair_bandwidth)
+        if len(near) == 1:
+            return near[0] + _TUNED.word_weight * (words + alike)
         # How much a likeness is worth depends on the topic, hence the product.
         topic, gap, difference = near
         rest = (
