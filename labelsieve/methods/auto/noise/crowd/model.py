@@ -27,7 +27,7 @@ from labelsieve.methods.auto.optimiser import softmax
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.methods.interface import CrowdResult
 from labelsieve.schemas.crowds import Crowd
-from labelsieve.schemas.examples import Ratings
+from labelsieve.schemas.examples import Examples, Ratings
 
 
 class CrowdModel(NoiseModel):
@@ -36,8 +36,7 @@ class CrowdModel(NoiseModel):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         examples, sample = context.examples, context.sample
-        assert examples.ratings is not None
-        self._ratings = ratings = examples.ratings
+        self._ratings = ratings = _every_vote(context.given)
         # A lone vote can be held against nothing but the text, which may be the one that errs.
         teaching = examples.labelled & (np.bincount(ratings.items, minlength=len(examples)) > 1)
         self._measured = bool(
@@ -98,7 +97,7 @@ class CrowdModel(NoiseModel):
         return mends
 
     def decide(self, findings: Findings) -> None:
-        checked, findings.cut = findings.checkable, 1 - TUNED.sure
+        checked, findings.cut = findings.checkable, 0.5
         overruled = ~self._agree(self._consensus, self.context.given.labels)
         doubted = self.context.given.labelled & (overruled | (self._confidence < TUNED.sure))
         findings.p_wrong[~checked] = 0
@@ -122,13 +121,16 @@ class CrowdModel(NoiseModel):
         confidence = np.where(verified, 1, self._confidence).clip(0, 1)
         habits = self._habits(self._checked, consensus[ratings.items])
         raters = report.describe_raters(self._checked, given.rater_names, self._encode, habits)
+        assert given.ratings is not None
+        # The rows of a separate test set have a label and no ratings, and are not the crowd's.
+        own = ~given.labelled | np.isin(np.arange(len(given)), given.ratings.items)
         summary = Crowd(
-            items=len(given),
-            ratings=len(ratings.items),
+            items=int(own.sum()),
+            ratings=len(given.ratings.items),
             raters=len(raters),
             alpha=alpha(ratings.items, self._encode(ratings.labels)),
-            overruled=int((given.labelled & ~self._agree(consensus, given.labels)).sum()),
-            unsure=int((confidence < TUNED.sure).sum()),
+            overruled=int((own & given.labelled & ~self._agree(consensus, given.labels)).sum()),
+            unsure=int((own & (confidence < TUNED.sure)).sum()),
             random_raters=sum(each.standing == "random" for each in raters),
         )
         return CrowdResult(consensus, confidence, raters, summary)
@@ -213,6 +215,19 @@ class CrowdModel(NoiseModel):
     @abstractmethod
     def _name_votes(self, votes: Floats) -> str:
         """An item's votes, as a sentence."""
+
+
+def _every_vote(examples: Examples) -> Ratings:
+    """A label that has no ratings behind it counts as the vote of an unknown rater."""
+    ratings = examples.ratings
+    assert ratings is not None
+    plain = np.setdiff1d(np.flatnonzero(examples.labelled), ratings.items)
+    at = np.searchsorted(ratings.items, plain)
+    return Ratings(
+        np.insert(ratings.items, at, plain),
+        np.insert(ratings.raters, at, -1),
+        np.insert(ratings.labels, at, examples.labels[plain]),
+    )
 
 
 def _mean(values: Matrix, among: Bools) -> Floats:
