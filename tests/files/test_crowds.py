@@ -127,7 +127,8 @@ def test_every_shape_gives_the_same_items_with_no_options(desk, shape):
         ),
         (("_unit_id", "tweet", "_worker_id", "what_is_it"), {"_channel": "a", "_tainted": "false"}),
         (("task", "text", "worker", "label"), {}),
-        (("id", "text", "annotator", "label"), {}),
+        (("id", "text", "annotator", "topic"), {"annotation_id": "1", "lead_time": "2.5"}),
+        (("_input_hash", "text", "_annotator_id", "label"), {"_session_id": "a"}),
     ],
 )
 def test_the_platforms_columns_are_known(desk, names, others):
@@ -173,6 +174,13 @@ def test_repeats_alone_make_no_crowd(desk, columns):
 def test_columns_of_votes_are_known_by_their_names(desk, names, is_crowd):
     mapping = mapping_of(desk.columns(**wide_columns(names=names)))
     assert mapping.votes == (list(names) if is_crowd else None)
+
+
+def test_what_is_said_about_a_vote_is_no_vote(desk):
+    about = {"rater_team": ["a", "b"] * 12, "rater_1_mood": ["ok", "low"] * 12}
+    about |= {f"rater_{n}_note": ["", "hard"] * 12 for n in (1, 2)}
+    for names in (("rater_1", "rater_2", "rater_3"), ("rater_ann", "rater_bo", "rater_cy")):
+        assert mapping_of(desk.columns(**about, **wide_columns(names=names))).votes == list(names)
 
 
 def test_columns_that_do_not_agree_are_no_votes(desk):

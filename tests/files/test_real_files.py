@@ -72,7 +72,9 @@ def check_tool_case(desk, path, expect):
     # Where a case expects a repair, it is made here as the model would make it.
     cells = expect.get("cells", [])
     repairs = [relabel(row, text) for row, column, text in cells if column == mapping.label]
-    content = clean(table, *repairs or [relabel(0, examples.label(examples.labels[examples.labelled].max()))])
+    content = clean(
+        table, *repairs or [relabel(0, examples.label(examples.labels[examples.labelled].max()))]
+    )
     cleaned = desk.open(content, path.name)
     rows = [dict(zip(cleaned.columns, map(str, row), strict=True)) for row in cleaned.rows()]
     assert (len(rows), mapping_of(cleaned)) == (table.row_count, mapping)

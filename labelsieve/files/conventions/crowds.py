@@ -1,9 +1,8 @@
 """Recognises a crowd's file: one with a row for each rating, or with a column for each."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from labelsieve.files.mapping import vocabulary
 from labelsieve.files.mapping.guess import guess_text, has_label_name
 from labelsieve.files.mapping.vocabulary import words_of
 from labelsieve.files.numbers import number_in
-from labelsieve.files.profile import CrowdShape, means_no_value
+from labelsieve.files.profile import Column, CrowdShape, means_no_value
 from labelsieve.labels.classes import label_key
 
 _FEWEST_OTHER_RATINGS = 0.9
@@ -26,6 +25,7 @@ _MOST_COMPARED = 40
 _VOTES = vocabulary.RATER | {"vote", "votes"}
 _ANSWERS = _VOTES | vocabulary.LABEL | vocabulary.CLASS | vocabulary.SCORE | {"answer", "response"}
 _ABOUT_A_VOTE = vocabulary.BOOKKEEPING - vocabulary.RATER - {"by", "user"} | {"name", "age"}
+_ABOUT_A_VOTE |= {"comment", "comments", "note", "notes", "reason", "seconds", "duration"}
 
 
 def find_crowd(sample: SampledCells, row_count: int) -> CrowdShape | None:
@@ -86,7 +86,8 @@ def _is_spread(sample: SampledCells, column: int, row_count: int) -> bool:
 def _wide(sample: SampledCells) -> CrowdShape | None:
     """Columns that are named alike, hold the same labels, and agree more than by chance."""
     columns = sample.columns
-    for group, by_raters in _alike_columns(sample):
+    for named_alike, by_raters in _alike_columns(sample):
+        group = _sharing_labels(sample, named_alike)
         keys = [_keys(sample, n) for n in group[:_MOST_COMPARED]]
         labels = {key for column in keys for key in column if key}
         # Without a rater's name, 0/1 columns are more likely a class each.
@@ -104,29 +105,41 @@ def _wide(sample: SampledCells) -> CrowdShape | None:
 def _alike_columns(sample: SampledCells) -> Iterator[tuple[list[int], bool]]:
     """Groups such as `label_1`, `label_2`, or `rater_ann`, `rater_bo`, or else `ann`, `bo`, `cy`.
     Each comes with whether its names speak of raters."""
-    groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    unnamed = []
-    for n, column in enumerate(sample.columns):
-        words = words_of(column.name)
-        if not column.filled or column.structured or column.role or _ABOUT_A_VOTE & set(words):
-            continue
-        if not column.numbers and column.distinct > max(column.filled / 2, 10):
-            continue
+    numbered: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    by_stem: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for n in filter(lambda n: _may_hold_votes(sample.columns[n]), range(len(sample.columns))):
+        words = words_of(sample.columns[n].name)
         stem = tuple(word for word in words if word in _ANSWERS)
-        if len(words) > len(stem) > 0:
-            groups[stem].append(n)
-        elif not stem and not column.numbers:
-            unnamed.append(n)
-    for stem, group in groups.items():
-        by_raters = not _VOTES.isdisjoint(stem)
-        numbered = all(re.search(r"\d|[\W_].$", sample.columns[n].name) for n in group)
-        # `food_score` and `service_score` measure different things.
-        if len(group) > 1 and (by_raters or numbered or not vocabulary.LABEL.isdisjoint(stem)):
-            yield group, by_raters
+        pattern = tuple("" if word.isdigit() or len(word) == 1 else word for word in words)
+        if stem and "" in pattern:
+            numbered[pattern].append(n)
+        if len(words) > len(stem):
+            by_stem[stem].append(n)
+    unnamed = [n for n in by_stem.pop((), []) if not sample.columns[n].numbers]
+    # `food_score` and `service_score` measure different things.
+    named = {s: g for s, g in by_stem.items() if not (_VOTES | vocabulary.LABEL).isdisjoint(s)}
+    for words_shared, group in (numbered | named).items():
+        if len(group) > 1:
+            yield group, not _VOTES.isdisjoint(words_shared)
     if len(unnamed) > 2 and not any(map(has_label_name, sample.columns)):
-        values = {n: set(_keys(sample, n)) - {""} for n in unnamed}
-        usual = Counter(map(frozenset, values.values())).most_common(1)[0][0]
-        yield [n for n in unnamed if len(values[n] & usual) > len(values[n] | usual) / 2], False
+        yield unnamed, False
+
+
+def _may_hold_votes(column: Column) -> bool:
+    if not column.filled or column.structured or column.role:
+        return False
+    recurs = column.numbers is not None or column.distinct <= max(column.filled / 2, 10)
+    return recurs and _ABOUT_A_VOTE.isdisjoint(words_of(column.name))
+
+
+def _sharing_labels(sample: SampledCells, group: list[int]) -> list[int]:
+    """Leaves out columns such as `annotator_team`, whose values the others do not use."""
+    if all(sample.columns[n].numbers for n in group):
+        return group
+    values = {n: Counter(filter(None, _keys(sample, n))) for n in group}
+    users = Counter(key for counts in values.values() for key in counts)
+    shared = {key for key, count in users.items() if count > 1}
+    return [n for n, own in values.items() if sum(own[k] for k in shared) > own.total() / 2]
 
 
 def _keys(sample: SampledCells, column: int) -> list[str]:
@@ -136,9 +149,9 @@ def _keys(sample: SampledCells, column: int) -> list[str]:
 
 
 def _agreement(sample: SampledCells, group: list[int], keys: Sequence[list[str]]) -> float:
-    """Scott's pi over all pairs of a row's votes, or for numbers their correlation if higher."""
+    """Scott's pi over a row's neighbouring votes, or for numbers their correlation if higher."""
     votes = ([key for key in row if key] for row in zip(*keys, strict=True))
-    pairs = Counter(pair for row in votes for pair in combinations(row, 2))
+    pairs = Counter(pair for row in votes for pair in pairwise(row))
     pairs += Counter({(second, first): count for (first, second), count in pairs.items()})
     shares: Counter[str] = Counter()
     for (first, _), count in pairs.items():
