@@ -23,6 +23,7 @@ from tests.support.files import (
     mapping_of,
     read,
     refusal,
+    relabel,
     workbook,
 )
 
@@ -327,6 +328,23 @@ def test_a_tool_keeps_its_answers_and_gains_one_that_is_no_persons(desk, tool):
         assert own["result"][0]["origin"] == "prediction"
     elif tool is flat_argilla:
         assert first["topic.responses.users"] == [OWN_USER, *RATERS]
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
+def test_label_studios_consensus_is_a_column_of_a_table(desk, format):
+    table = desk.open(json.dumps(label_studio()))
+    cleaned = desk.open(clean(table, *consensus(), format=format, consensus=True))
+    assert column(cleaned, "annotations.topic") == LABELS
+
+
+@pytest.mark.parametrize("tool", [label_studio, argilla, flat_argilla])
+def test_answers_with_several_classes_are_checked_one_a_row(desk, tool):
+    made = json.dumps(tool([[[label, "urgent"]] * 3 for label in LABELS]))
+    table = desk.open(made.replace("[[", "[").replace("]]", "]") if tool is label_studio else made)
+    mapping, notices = files.resolve_mapping(table.profile, Mapping())
+    assert (mapping.task, mapping.votes, codes(notices)) == ("multilabel", None, ["several_labels"])
+    examples = read(desk.open(clean(table, relabel(0, ("login",))))).examples
+    assert list(map(examples.label, examples.labels[:2])) == [("login",), ("login", "urgent")]
 
 
 def test_label_studios_ground_truth_is_verified_and_a_cancelled_answer_is_none(desk):

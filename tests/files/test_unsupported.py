@@ -37,6 +37,8 @@ SPANS = {
     "spacy": {"text": TEXTS, "entities": ENTITIES},
     "tags": {"tokens": TOKENS, "ner": [["B-X", *["O"] * (len(t) - 1)] for t in TOKENS]},
     "tag ids": {"tokens": TOKENS, "ner_tags": [[1, *[0] * (len(t) - 1)] for t in TOKENS]},
+    "an id a word": {"text": ["A b c", "D e"] * 12, "labels": [[0, 1, 0], [2, 0]] * 12},
+    "squad": {"context": TEXTS, "title": LABELS, "answers": [{"answer_start": [4]}] * 24},
     "a token a row": {"word": TEXTS, "tag": ["B-X", "I-X", "O"] * 8},
     "label studio": {
         "data": [{"text": text} for text in TEXTS],

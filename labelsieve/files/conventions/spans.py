@@ -1,4 +1,4 @@
-"""Recognises labels on tokens or spans, which cannot be checked."""
+"""Recognises labels on tokens or spans, and preferences, which cannot be checked."""
 
 import re
 from collections.abc import Sequence
@@ -8,15 +8,20 @@ from labelsieve.files.conventions.base import SampledCells
 
 NOT_SUPPORTED = "Token and span labels are not supported yet: each row needs one class or score."
 
+NO_PREFERENCES = "Preference pairs are not supported yet: each row needs one class or score."
+
 _TAG = re.compile(r"O|[BIESLU]-[^\s,'\"]+")
 _TRIPLE = re.compile(r"""\[\s*[\[(]\s*\d+\s*,\s*\d+\s*,\s*["']""")
 _OFFSET = re.compile(r"""["'](start|start_offset|startOffset|begin|token_start)["']\s*:\s*\d""")
 _TYPED = re.compile(r"""["'](labels?|entity|entity_group|type|tag)["']\s*:""")
+_PREFERENCE = re.compile(r""""type": "(pairwise|ranker)"|^\[\{[^{}]*"rank": \d""")
 _CONLL_U = re.compile(r"\d+([-.]\d+)?(\t[^\t]+){9}")
 _LOOKED_AT = 200
 
 
 def holds_spans(sample: SampledCells, column: int) -> bool:
+    if sample.columns[column].name.endswith("answer_start"):  # As in SQuAD.
+        return True
     cells = sample.filled(column)[:_LOOKED_AT]
     texts = [text for cell in cells if (text := text_of(cell)[:2000]) != "[]"]
     spans = sum(
@@ -28,6 +33,12 @@ def holds_spans(sample: SampledCells, column: int) -> bool:
         return True
     tags = [tag for text in texts for tag in re.findall(r"[^\s,'\"\[\]]+", text)]
     return _are_tags(tags) or _follows_tokens(sample, column)
+
+
+def holds_preferences(sample: SampledCells, column: int) -> bool:
+    """Label Studio's `pairwise` and `ranker` results, or Argilla's rankings."""
+    cells = [cell for cell in sample.filled(column)[:_LOOKED_AT] if isinstance(cell, list)]
+    return sum(bool(_PREFERENCE.search(text_of(cell))) for cell in cells) > len(cells) / 2
 
 
 def is_conll(head: str) -> bool:
@@ -56,13 +67,26 @@ def _are_tags(tags: Sequence[str]) -> bool:
 
 
 def _follows_tokens(sample: SampledCells, column: int) -> bool:
-    """Whether each cell is a list with one item for each token of a more varied list."""
+    """Whether each cell is a list with one item for each token of a more varied list, or for each
+    word of a text."""
     own = sample.cells[column][:_LOOKED_AT]
     lengths = _lengths(own)
     if len(set(lengths) - {0, 1}) < 2:
         return False
-    others = (cells[:_LOOKED_AT] for cells in sample.cells)
-    return any(_lengths(o) == lengths and _variety(o) > _variety(own) for o in others)
+    return any(
+        (_lengths(other) == lengths and _variety(other) > _variety(own))
+        or (_word_counts(other) == lengths and _has_repeats(own))
+        for other in (cells[:_LOOKED_AT] for cells in sample.cells)
+    )
+
+
+def _word_counts(cells: Sequence[Cell]) -> list[int]:
+    return [len(cell.split()) if isinstance(cell, str) else 0 for cell in cells]
+
+
+def _has_repeats(cells: Sequence[Cell]) -> bool:
+    """A row's set of classes has none."""
+    return any(isinstance(cell, list) and _variety([cell]) < len(cell) for cell in cells)
 
 
 def _lengths(cells: Sequence[Cell]) -> list[int]:

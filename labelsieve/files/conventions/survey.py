@@ -52,6 +52,8 @@ def _caveat(sample: SampledCells, n: int) -> Notice | None:
     name = quoted(column.name)
     if spans.holds_spans(sample, n):
         return Notice(code="span_labels", message=f"{name} labels the tokens or spans of a text.")
+    if spans.holds_preferences(sample, n):
+        return Notice(code="preference_pairs", message=f"{name} says which text is preferred.")
     prose = column.words > _SENTENCE_WORDS and not column.structured
     if not prose and (example := several_in(sample.cells[n])):
         message = f"Rows have several labels in {name}, such as {quoted(example)}."

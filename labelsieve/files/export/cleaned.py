@@ -82,13 +82,16 @@ def _write(editor: Editor, output: Output) -> Iterator[bytes]:
             rows = _with_numbers(editor, rows)
         sheet = table.reading.sheet if table.reading.format == "xlsx" else None
         return _write_grid(headings, rows, Output(format, None, output.escape_formulas), sheet)
-    records = (_record(editor, edit) for edit in editor.edits())
+    # Label Studio cannot load Parquet, and other programs need its answers as columns.
+    flat = format == "parquet" and reader.layout.version and reader.layout.controls
+    controls = table.own_columns[len(reader.layout.paths) :] if flat else []
+    records = (_record(editor, edit, controls) for edit in editor.edits())
     # A list that deep belongs to some tool's format, such as Rasa's, and is no use without it.
     if output.format is None or (format == "json" and reader.layout.deep):
         return own_json(records, reader)
     roots = [path[0] for path in reader.layout.paths] or table.own_columns
     names = [name for name in dict.fromkeys(roots) if name not in OWN_COLUMNS]
-    return _write_records(records, [*names, *editor.added], format)
+    return _write_records(records, [*names, *controls, *editor.added], format)
 
 
 def _write_grid(
@@ -141,9 +144,11 @@ def _with_numbers(editor: Editor, rows: Iterable[list[Cell]]) -> Iterator[list[C
         yield row
 
 
-def _record(editor: Editor, edit: Edit) -> Record:
+def _record(editor: Editor, edit: Edit, controls: list[str]) -> Record:
     record = edit.record
     if not isinstance(record, dict):
         record = dict(zip(editor.table.own_columns, record, strict=True))
     kept = {key: value for key, value in record.items() if key not in OWN_COLUMNS}
+    if controls:
+        kept |= zip(controls, editor.table.reader.cells(record)[-len(controls) :], strict=True)
     return kept | dict(zip(editor.added, edit.added, strict=True))

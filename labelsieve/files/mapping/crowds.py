@@ -49,7 +49,7 @@ def guess_answers(label: Column, asked: Mapping) -> tuple[list[str] | None, list
     if asked.votes or not label.several_answers:
         return asked.votes, []
     name = quoted(label.name)
-    if may_guess(asked) and label.several_answers >= _MOST_ROWS and not label.caveat:
+    if may_guess(asked) and label.several_answers >= _MOST_ROWS:
         message = (
             f"Most rows have several answers in {name}, so they are read as a crowd's ratings. "
             "To check only the first answer instead, set `label`."

@@ -39,6 +39,8 @@ def resolve_mapping(profile: Profile, asked: Mapping) -> tuple[Mapping, list[Not
         return resolve_mapping(profile, asked.model_copy(update={"label": label}))
     if mapping.is_crowd:
         crowds.check_crowd(profile, mapping)
+    elif not crowds.suits(mapping):
+        notices = [notice for notice in notices if notice.code != "crowd_possible"]
     _check_roles(mapping)
     return mapping, notices + _twin_notices(profile, mapping)
 
@@ -68,7 +70,7 @@ def _with_votes(
     profile: Profile, mapping: Mapping, used: list[str]
 ) -> tuple[Mapping, list[Notice]]:
     labels = crowds.sample_of_labels(profile, mapping)
-    if labels.caveat and labels.caveat.code == "span_labels":
+    if labels.caveat and labels.caveat.code in ("span_labels", "preference_pairs"):
         check_label_column(labels, mapping)
     text, notices = resolve_text(profile, mapping)
     label = mapping.label or crowds.label_of_votes(profile, mapping, used + text)

@@ -61,7 +61,7 @@ SPELLING = _set(
     "description value numeric"
 )
 """Words that tell how a label is spelt, and not which label it is."""
-PLURALS = _set("annotations spans tags topics categories classes intents emotions genres")
+PLURALS = _set("annotations answers spans tags topics categories classes intents emotions genres")
 BOOKKEEPING = ID | TIME | PREDICTED | _ABOUT_THE_ROW
 PAIRS = (
     ("premise", "hypothesis"),
