@@ -12,7 +12,20 @@ from typing import Annotated
 import typer
 
 from labelsieve import __version__
-from labelsieve.cli import audit, clean, decisions, demo, fetch, inspect, jobs, keys, make, service
+from labelsieve.cli import (
+    audit,
+    clean,
+    decisions,
+    demo,
+    fetch,
+    inspect,
+    issues,
+    jobs,
+    keys,
+    make,
+    service,
+    usage,
+)
 from labelsieve.errors import InputError, LabelsieveError, disk_full
 
 app = typer.Typer(
@@ -27,11 +40,15 @@ for command in (
     clean.clean,
     jobs.jobs,
     jobs.findings,
+    issues.issues,
+    issues.raters,
     decisions.decide,
+    issues.merge,
     audit.audit,
     jobs.refine,
     jobs.verdict,
     jobs.export,
+    issues.dropped,
     jobs.report,
     inspect.inspect,
     make.make,
@@ -39,6 +56,7 @@ for command in (
     service.worker,
     service.migrate,
     fetch.fetch,
+    usage.usage,
     jobs.delete,
 ):
     app.command()(command)

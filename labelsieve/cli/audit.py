@@ -53,12 +53,13 @@ def _ask_about(
 ) -> None:
     """Each answer is stored at once, so stopping loses nothing."""
     from labelsieve.cli.display import printable
+    from labelsieve.labels import label_text
 
     spec = session.job(audit.job_id).spec
     request: dict[str, Any] = {"column": spec.mapping.label, "by": by}
     for number, row in enumerate(waiting, audit.answered + 1):
         print(f"\n{number} of {audit.size}, row {row.row}")
-        for line in (*row.texts, f"Label: {row.given}"):
+        for line in (*row.texts, f"Label: {label_text(row.given)}"):
             print(f"  {printable(line)}")
         while (answer := _read_answer())["action"] not in ("skip", "quit"):
             try:

@@ -2,13 +2,14 @@
 
 import json as json_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from labelsieve.cli import options
+from labelsieve.cli import gates, options
 from labelsieve.cli.options import (
-    File,
+    Drop,
+    Issues,
     Json,
     Label,
     Read,
@@ -20,11 +21,8 @@ from labelsieve.cli.options import (
     column,
     given,
 )
-from labelsieve.errors import InputError, LabelsieveError
-from labelsieve.terminal.paths import check_target, readable
-
-if TYPE_CHECKING:
-    from labelsieve.schemas.summary import Summary
+from labelsieve.errors import InputError
+from labelsieve.terminal.paths import check_target, read_text, readable, source
 
 Method = Literal["auto", "two-step", "noise-layer", "confidence-layer", "baseline"]
 
@@ -36,7 +34,9 @@ def _file(help: str) -> Any:
 
 
 def clean(
-    file: File,
+    file: Annotated[
+        str, typer.Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or XLSX, or the URL of one.")
+    ],
     output: Annotated[
         Path | None,
         typer.Option(
@@ -50,9 +50,23 @@ def clean(
     confidence: Annotated[str | None, column("How much each label is trusted.")] = None,
     group: Annotated[str | None, column("Rows that share a value are kept together.")] = None,
     rater: Annotated[str | None, column("Who or what gave each label.")] = None,
+    item: Annotated[str | None, column("For a crowd with a row a rating: what is rated.")] = None,
+    votes: Annotated[
+        list[str] | None, column("For a crowd with a row an item: a rating. Repeat it for each.")
+    ] = None,
+    opinion: Annotated[
+        list[str] | None, column("Other fallible labels, such as a model's. Repeat it for each.")
+    ] = None,
+    split: Annotated[str | None, column("Which rows are training rows, or `off`.")] = None,
+    test: Annotated[str | None, _file("A test set, to check for leaks and wrong labels.")] = None,
+    judge: Annotated[
+        int | None, typer.Option(metavar="N", help="Ask the language model about at most N rows.")
+    ] = None,
+    guidelines: Annotated[Path | None, _file("What the labels mean, for the judge.")] = None,
     predictions: Annotated[
         list[str] | None, column("Your own out-of-sample predictions; for classes, one each.")
     ] = None,
+    predictions_file: Annotated[str | None, _file("Those columns alone, row for row.")] = None,
     gold: Annotated[str | None, column("True labels, only to score the flags.")] = None,
     method: Annotated[Method | None, typer.Option(help="[default: auto]")] = None,
     effort: Annotated[Literal["fast", "thorough"] | None, typer.Option(help="For auto.")] = None,
@@ -62,20 +76,24 @@ def clean(
         typer.Option(metavar="KEY=VALUE", help="Any other option of the method, such as epochs=5."),
     ] = None,
     strategy: Annotated[Strategy | None, typer.Option(help="What becomes of flagged rows.")] = None,
+    issues: Issues = False,
+    drop: Drop = None,
     seed: Seed = None,
-    validation: Annotated[Path | None, _file("Rows to choose the best epoch on.")] = None,
-    joint: Annotated[Path | None, _file("More rows to train on.")] = None,
-    pretrain: Annotated[Path | None, _file("Rows to fine-tune on first.")] = None,
+    validation: Annotated[str | None, _file("Rows to choose the best epoch on.")] = None,
+    joint: Annotated[str | None, _file("More rows to train on.")] = None,
+    pretrain: Annotated[str | None, _file("Rows to fine-tune on first.")] = None,
     spec: Annotated[Path | None, _file("A job spec in JSON. The options here override it.")] = None,
     read: Read = None,
     server: Server = None,
+    webhook_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Told when the job ends.")
+    ] = None,
     fail_above: Annotated[
-        float | None,
+        list[str] | None,
         typer.Option(
-            metavar="SHARE",
-            min=0,
-            max=1,
-            help="Exit 1 if a larger share is flagged, or nothing could be checked.",
+            metavar="[KIND=]SHARE",
+            help="Exit 1 if a larger share is flagged, or has that kind of issue, or if nothing "
+            "could be checked. Repeat it for each.",
         ),
     ] = None,
     json: Json = False,
@@ -89,6 +107,7 @@ def clean(
         start_early(load_settings(), method or "auto")
     from labelsieve import files
     from labelsieve.cli import display
+    from labelsieve.schemas.findings import DropOptions
     from labelsieve.schemas.problem import validated
     from labelsieve.schemas.spec import JobSpec
     from labelsieve.schemas.tables import Reading
@@ -104,6 +123,10 @@ def clean(
         confidence=confidence,
         group=group,
         rater=rater,
+        item=item,
+        votes=votes,
+        opinions=opinion,
+        split=split,
         predictions=predictions,
         gold=gold,
     )
@@ -112,51 +135,57 @@ def clean(
         | {name: _value(value) for name, value in options.assignments(option).items()}
         | given(name=method, effort=effort, model=model)
     )
-    others = given(
-        validation_dataset_id=validation, joint_dataset_id=joint, pretrain_dataset_id=pretrain
+    fields |= given(
+        strategy=strategy,
+        seed=seed,
+        judge=judge,
+        guidelines=guidelines and read_text(guidelines),
+        webhook_url=webhook_url,
+    )
+    named = given(
+        validation_dataset_id=validation,
+        joint_dataset_id=joint,
+        pretrain_dataset_id=pretrain,
+        test_dataset_id=test,
+        predictions_dataset_id=predictions_file,
     )
 
     # What can be refused is refused before any work is done.
-    inputs = [readable(path) for path in (file, *others.values())]
-    check_target(output or file.with_name(f"{file.name}.cleaned"), *inputs)
-    asked = validated(JobSpec, fields | given(strategy=strategy, seed=seed, dataset_id=""))
+    main, others = source(file), {key: source(name) for key, name in named.items()}
+    inputs = [main, *others.values(), *filter(None, (guidelines, spec))]
+    beside = main if isinstance(main, Path) else Path("download")
+    check_target(output or beside.with_name(f"{beside.name}.cleaned"), *inputs)
+    asked = validated(JobSpec, fields | {"dataset_id": ""})
+    limits, dropping = gates.parse(fail_above), given(drop=drop)
+    validated(DropOptions, dropping)
+    if asked.method.fine_tunes and (issues or drop or limits.keys() - {gates.FLAGGED}):
+        raise InputError(
+            "unused_option", f"`{asked.method.name}` does not look for issues. Use `auto`."
+        )
     reading = validated(Reading, options.assignments(read))
     if output:
         files.output_for(output)
 
     with options.open_session(server) as session:
         with progress_bar() as show:
-            job = workflows.clean(session, file, reading, asked, others, show)
+            job = workflows.clean(session, main, reading, asked, others, show)
         if job.state == "succeeded":
-            output = session.export(job.id, output or file.parent, inputs=inputs)
+            wanted = dropping | given(issues=issues or None)
+            output = session.export(job.id, output or beside.parent, inputs=inputs, **wanted)
         display.print_warnings(job.warnings)
-        display.print_risk(job.summary, job.spec.strategy)
+        display.print_webhook(job)
+        display.print_risk(job.summary, job.spec.export_strategy)
         if json:
             display.print_json(job)
         summary = job.checked().summary
         if not json:
             display.print_findings(session.finding_page(job.id, flagged=True, limit=_SHOWN).data)
             display.print_summary(job, server)
+            if drop:
+                display.print_dropped(session.dropped(job.id, **dropping), job.id, dropping, server)
             print(f"Wrote {output} (job {job.id})")
-    if summary is not None and fail_above is not None:
-        check_flagged_share(summary, job.spec.method.name, fail_above)
-
-
-def check_flagged_share(summary: "Summary", method: str, fail_above: float) -> None:
-    from labelsieve.sentences import results
-
-    # That a weak model flags nothing is no sign that nothing is wrong.
-    if results.checked_nothing(summary) or not (summary.flagged or results.is_reliable(summary)):
-        why = results.about_skill(summary) or f"{method} looks for no wrong labels."
-        raise LabelsieveError(
-            "nothing_checked", f"--fail-above cannot pass, because no label was checked. {why}"
-        )
-    if summary.flagged > fail_above * summary.usable:
-        raise LabelsieveError(
-            "too_many_flags",
-            f"{summary.flagged / summary.usable:.1%} of the rows are flagged, which is above "
-            f"--fail-above {fail_above:g}.",
-        )
+    if summary is not None:
+        gates.check(summary, job.spec.method.name, limits)
 
 
 def _read_spec(path: Path) -> dict[str, Any]:

@@ -5,6 +5,7 @@ Decisions belong to a dataset's label column. The commands name it by a job.
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,22 +16,28 @@ from labelsieve.cli.options import (
     After,
     Ask,
     By,
+    Extra,
     Flagged,
     Given,
+    HeldOut,
     JobId,
     Json,
     Level,
     Limit,
+    Missing,
     Pattern,
+    Region,
     Repairable,
     Search,
     Server,
     Suggested,
     Undecided,
+    Unsure,
+    WithIssue,
     command_line,
     open_session,
 )
-from labelsieve.errors import ConflictError, InputError
+from labelsieve.errors import ConflictError, InputError, NotFoundError
 
 if TYPE_CHECKING:
     from labelsieve.schemas.decisions import Change, Decision
@@ -49,7 +56,10 @@ def decide(
         int | None, typer.Argument(help="From 0. Without it, every row that passes the filters.")
     ] = None,
     label: Annotated[
-        str | None, typer.Option(help="With relabel. In bulk, each row's suggestion by default.")
+        str | None,
+        typer.Option(
+            help="With relabel; 'a|b' for two classes. In bulk, each suggestion by default."
+        ),
     ] = None,
     flagged: Flagged = None,
     level: Level = None,
@@ -59,6 +69,12 @@ def decide(
     given: Given = None,
     suggested: Suggested = None,
     search: Search = None,
+    missing: Missing = None,
+    extra: Extra = None,
+    issue: WithIssue = None,
+    held_out: HeldOut = None,
+    region: Region = None,
+    unsure: Unsure = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="In bulk, also replace decisions made row by row.")
     ] = False,
@@ -83,6 +99,12 @@ def decide(
         given=given,
         suggested=suggested,
         q=search or None,
+        missing=missing,
+        extra=extra,
+        issue=issue,
+        held_out=held_out,
+        region=region,
+        unsure=unsure or None,
     )
     if (row is None) != bool(which):
         raise InputError("no_rows_named", "Name either one row, or filters such as --flagged.")
@@ -149,8 +171,16 @@ def list_decisions(
         page = session.decision_page(
             spec.dataset_id, column=spec.mapping.label, history=history, limit=limit, after=after
         )
-    if json:
-        return display.print_json(page)
+        if json:
+            return display.print_json(page)
+        merges = []
+        with suppress(NotFoundError):  # A server of 0.1.0 has no such route.
+            merges = session.merges(spec.dataset_id, column=spec.mapping.label)
+    for each in merges:
+        said = f"{each.by} merged {each.merged!r} into {each.into!r} (change {each.change_id})."
+        print(display.printable(said))
+    if merges and not page.data:
+        return None
     rows = [
         (d.row, d.action, d.label, d.by, f"{d.at:%Y-%m-%d %H:%M}", d.change_id, d.stands)
         for d in page.data

@@ -2,33 +2,43 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from labelsieve.cli import options
 from labelsieve.cli.options import (
     After,
+    Drop,
+    Extra,
     Flagged,
     Given,
+    HeldOut,
+    Issues,
     JobId,
     Json,
     Level,
     Limit,
+    Missing,
     Pattern,
+    Region,
     Repairable,
     Search,
     Server,
     Strategy,
     Suggested,
     Undecided,
+    Unsure,
+    WithIssue,
     column,
     interactive,
     open_session,
 )
-from labelsieve.errors import LabelsieveError, NotFoundError
+from labelsieve.errors import InputError, LabelsieveError, NotFoundError
 
 if TYPE_CHECKING:
     from labelsieve.schemas.audits import Audit
+    from labelsieve.schemas.common import Page
     from labelsieve.schemas.verdicts import Verdict
     from labelsieve.session import Session
 
@@ -62,6 +72,15 @@ def findings(
     given: Given = None,
     suggested: Suggested = None,
     search: Search = None,
+    missing: Missing = None,
+    extra: Extra = None,
+    issue: WithIssue = None,
+    held_out: HeldOut = None,
+    region: Region = None,
+    unsure: Unsure = False,
+    test_set: Annotated[
+        bool, typer.Option("--test-set", help="The flagged rows of the job's --test file instead.")
+    ] = False,
     limit: Limit = 20,
     after: After = None,
     server: Server = None,
@@ -70,19 +89,30 @@ def findings(
     """List a job's rows, most suspect first."""
     from labelsieve.cli import display
 
-    which = {"flagged": flagged, "repairable": repairable, "undecided": undecided}
-    holding = {
-        "given": given,
-        "suggested": suggested,
-        "q": search,
-        "level": level,
-        "pattern": pattern,
-    }
+    which = options.given(
+        flagged=flagged,
+        repairable=repairable,
+        undecided=undecided,
+        given=given,
+        suggested=suggested,
+        q=search,
+        level=level,
+        pattern=pattern,
+        missing=missing,
+        extra=extra,
+        issue=issue,
+        held_out=held_out,
+        region=region,
+        unsure=unsure or None,
+    )
+    if test_set and which:
+        raise InputError("unused_option", "--test-set takes no filters. Leave them out.")
     with open_session(server) as session:
-        page = session.finding_page(job_id, **which, **holding, limit=limit, after=after)
+        read = session.test_row_page if test_set else session.finding_page
+        page: Page[Any] = read(job_id, **which, limit=limit, after=after)
     if json:
         return display.print_json(page)
-    display.print_findings(page.data)
+    (display.print_test_rows if test_set else display.print_findings)(page.data)
     return display.print_more(page)
 
 
@@ -110,8 +140,8 @@ def refine(job_id: JobId, server: Server = None, json: Json = False) -> None:
 def verdict(
     job_id: JobId,
     test: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Rows to compare on. By default, rows are held out."),
+        str | None,
+        typer.Option(metavar="FILE", help="Rows to compare on. [default: the job's, or a share]"),
     ] = None,
     test_text: Annotated[
         list[str] | None, column("The test file's text column. Give it twice for pairs.")
@@ -150,6 +180,8 @@ def export(
     job_id: JobId,
     output: Annotated[Path, typer.Option("--output", "-o", help="Its extension picks the format.")],
     strategy: Annotated[Strategy | None, typer.Option(help="[default: the job's]")] = None,
+    issues: Issues = False,
+    drop: Drop = None,
     escape_formulas: Annotated[
         bool, typer.Option("--escape-formulas", help="Make CSV and TSV safe for a spreadsheet.")
     ] = False,
@@ -164,8 +196,12 @@ def export(
         job = session.job(job_id)
         # The job's other warnings were printed when it ended.
         display.print_warnings(each for each in job.warnings if each.code == "decisions_changed")
-        display.print_risk(job.summary, strategy or job.spec.strategy)
-        session.export(job_id, output, strategy=strategy, escape_formulas=escape_formulas)
+        display.print_risk(job.summary, strategy or job.spec.export_strategy)
+        asked = options.given(strategy=strategy, drop=drop)
+        more = options.given(issues=issues or None, escape_formulas=escape_formulas)
+        session.export(job_id, output, **asked, **more)
+        if drop:
+            display.print_dropped(session.dropped(job_id, **asked), job_id, asked, server)
     print(f"Wrote {output}")
 
 

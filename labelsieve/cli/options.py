@@ -4,7 +4,7 @@ import shlex
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -13,15 +13,19 @@ from labelsieve.errors import InputError
 if TYPE_CHECKING:
     from labelsieve.session import Session
 
-Strategy = Literal["mark", "repair", "discard", "resample", "smooth"]
+Strategy = Literal["mark", "repair", "discard", "resample", "smooth", "consensus"]
+IssueKind = Literal["duplicate", "leak", "outlier", "junk"]
+ISSUE_KINDS = get_args(IssueKind)
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, JSON Lines, JSON, Parquet or XLSX.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Seed = Annotated[int | None, typer.Option(help="Seeds every random choice. [default: 0]")]
 Text = Annotated[
-    list[str] | None, typer.Option(metavar="COL", help="The text column. Give it twice for pairs.")
+    list[str] | None, typer.Option(metavar="COL", help="A text column. Repeat it for each.")
 ]
-Task = Annotated[Literal["class", "score"] | None, typer.Option(help="What the labels are.")]
+Task = Annotated[
+    Literal["class", "score", "multilabel"] | None, typer.Option(help="What the labels are.")
+]
 Read = Annotated[
     list[str] | None,
     typer.Option(
@@ -70,6 +74,32 @@ Given = Annotated[
 Suggested = Annotated[str | None, typer.Option(metavar="LABEL", help="Written as --given is.")]
 Search = Annotated[
     str | None, typer.Option("--search", "-q", metavar="TEXT", help="Only rows that contain this.")
+]
+Missing = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="Only rows that lack it, and should have it.")
+]
+Extra = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="Only rows that have it, and should not.")
+]
+WithIssue = Annotated[IssueKind | None, typer.Option(help="Only the rows with this issue.")]
+HeldOut = Annotated[
+    bool | None, typer.Option("--held-out/--training", help="Only these rows.", show_default=False)
+]
+Region = Annotated[
+    str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Only the rows in this part of the map.")
+]
+Unsure = Annotated[
+    bool, typer.Option("--unsure", help="Only items that need another rating, least sure first.")
+]
+
+Issues = Annotated[bool, typer.Option("--issues", help="Add the column sieve_issues.")]
+Drop = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KIND",
+        help="Leave out the training rows with this issue: duplicate, leak, outlier or junk. "
+        "Of a set of copies, one stays. Repeat it for each.",
+    ),
 ]
 
 

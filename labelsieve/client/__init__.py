@@ -11,17 +11,21 @@ from pydantic import BaseModel
 from labelsieve.client.transport import Transport
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Page
-from labelsieve.schemas.datasets import Dataset, DatasetRow
+from labelsieve.schemas.crowds import Rater
+from labelsieve.schemas.datasets import Dataset, DatasetRow, Usage
 from labelsieve.schemas.decisions import (
     CHANGE_HEADER,
     Advice,
     Change,
+    ClassMerge,
     Decision,
     DecisionPage,
     DecisionRecord,
 )
-from labelsieve.schemas.findings import Finding
+from labelsieve.schemas.findings import DatasetMap, DroppedRow, Finding
+from labelsieve.schemas.issue_rows import DoubtedTestRow, Issue
 from labelsieve.schemas.jobs import Job, Metrics, Worker
+from labelsieve.schemas.opinions import JudgeOffer
 from labelsieve.schemas.verdicts import Verdict
 from labelsieve.session import JobFile, OpenFile, Session
 from labelsieve.terminal.paths import PathLike
@@ -48,11 +52,14 @@ class Client(Session):
 
     # Datasets
 
-    def upload(self, path: PathLike, **reading: object) -> Dataset:
+    def _upload(self, path: Path, reading: dict[str, object]) -> Dataset:
         fields = {name: str(value) for name, value in reading.items() if value is not None}
-        with Path(path).open("rb") as file:
-            parts = {"file": (Path(path).name, file)}
+        with path.open("rb") as file:
+            parts = {"file": (path.name, file)}
             return self._http.call(Dataset, "POST", "/datasets", files=parts, data=fields)
+
+    def _import(self, request: dict[str, object]) -> Dataset:
+        return self._http.call(Dataset, "POST", "/datasets/import", body=request)
 
     def datasets(self) -> Iterator[Dataset]:
         return self._http.each(Dataset, "/datasets")
@@ -76,7 +83,14 @@ class Client(Session):
     def delete_dataset(self, dataset_id: str) -> None:
         self._http.send("DELETE", f"/datasets/{dataset_id}")
 
+    def usage(self) -> Usage:
+        return self._http.call(Usage, "GET", "/usage")
+
     # Jobs
+
+    def judge_offer(self, dataset_id: str, **spec: object) -> JudgeOffer:
+        body = _plain({"dataset_id": dataset_id, **spec})
+        return self._http.call(JudgeOffer, "POST", "/judge/offer", body=body)
 
     def submit(self, dataset_id: str, **spec: object) -> Job:
         return self._start("/jobs", {"dataset_id": dataset_id, **spec})
@@ -106,6 +120,22 @@ class Client(Session):
 
     def finding(self, job_id: str, row: int) -> Finding:
         return self._http.call(Finding, "GET", f"/jobs/{job_id}/findings/{row}")
+
+    def issue_page(self, job_id: str, **query: object) -> Page[Issue]:
+        return self._http.call(Page[Issue], "GET", f"/jobs/{job_id}/issues", params=query)
+
+    def test_row_page(self, job_id: str, **query: object) -> Page[DoubtedTestRow]:
+        route = f"/jobs/{job_id}/test-rows"
+        return self._http.call(Page[DoubtedTestRow], "GET", route, params=query)
+
+    def rater_page(self, job_id: str, **query: object) -> Page[Rater]:
+        return self._http.call(Page[Rater], "GET", f"/jobs/{job_id}/raters", params=query)
+
+    def dropped_page(self, job_id: str, **query: object) -> Page[DroppedRow]:
+        return self._http.call(Page[DroppedRow], "GET", f"/jobs/{job_id}/dropped", params=query)
+
+    def map(self, job_id: str, **query: object) -> DatasetMap:
+        return self._http.call(DatasetMap, "GET", f"/jobs/{job_id}/map", params=query)
 
     def _open(self, job_id: str, file: JobFile, **options: object) -> OpenFile:
         if file != "report":
@@ -142,6 +172,14 @@ class Client(Session):
 
     def undo(self, dataset_id: str, change_id: str) -> None:
         self._http.send("DELETE", f"/datasets/{dataset_id}/changes/{change_id}")
+
+    def merge(self, dataset_id: str, merged: str, into: str, **more: object) -> ClassMerge:
+        body = {"merged": str(merged), "into": str(into), **more}
+        return self._http.call(ClassMerge, "POST", f"/datasets/{dataset_id}/merges", body=body)
+
+    def merges(self, dataset_id: str, *, column: str | None = None) -> list[ClassMerge]:
+        route, params = f"/datasets/{dataset_id}/merges", {"column": column}
+        return self._http.call(Page[ClassMerge], "GET", route, params=params).data
 
     def _carry_over(self, dataset_id: str, request: dict[str, object]) -> Change:
         return self._http.call(Change, "POST", f"/datasets/{dataset_id}/carry-over", body=request)

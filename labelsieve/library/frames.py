@@ -1,53 +1,5 @@
-"""Takes pandas, Polars and `datasets` tables to Parquet and back, without needing any of them."""
+"""Where `session.frames` stood in 0.1.0."""
 
-from collections.abc import Callable
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from labelsieve.session.frames import Rebuild, write_frame
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from labelsieve.errors import InputError
-
-Rebuild = Callable[[bytes], Any]
-
-
-def write_frame(frame: Any, path: Path, purpose: str = "clean") -> Rebuild:
-    """Returns the function that makes the same kind of frame from a Parquet file's bytes."""
-    homes = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(frame).__mro__}
-    rebuild: Callable[[Any], Any]
-    if "pandas.DataFrame" in homes:
-        table, rebuild = _from_pandas(frame), pa.Table.to_pandas
-    elif "polars.DataFrame" in homes:
-        table, rebuild = frame.to_arrow(), import_module("polars").from_arrow
-    elif "datasets.Dataset" in homes:
-        table, rebuild = _from_dataset(frame), import_module("datasets").Dataset
-    else:
-        raise InputError(
-            "unsupported_data",
-            f"Cannot {purpose} a {type(frame).__name__}. Pass a path, a pandas or Polars "
-            "DataFrame, or one split of a `datasets` dataset.",
-        )
-    pq.write_table(table, path)
-    return lambda content: rebuild(pq.read_table(pa.BufferReader(content)))
-
-
-def _from_pandas(frame: Any) -> Any:
-    # As a column, an index stays with its rows when some are left out. One that only counts the
-    # rows is no part of the data, and must not turn up in a saved file.
-    counts = frame.index.names == [None] and list(frame.index) == list(range(len(frame)))
-    try:
-        return pa.Table.from_pandas(frame, preserve_index=not counts)
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(
-            "unsupported_data",
-            f"This frame has no fixed column types: {error}. Give each column one type and one "
-            "name, as with `.astype(str)`.",
-        ) from error
-
-
-def _from_dataset(dataset: Any) -> Any:
-    # Sliced, not taken from `.data`, which ignores `shuffle`, `select` and `filter`.
-    table = dataset.with_format("arrow")[:]
-    return table.replace_schema_metadata(dataset.features.arrow_schema.metadata)
+__all__ = ["Rebuild", "write_frame"]

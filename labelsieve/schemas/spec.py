@@ -1,11 +1,16 @@
 """The job spec: all that a user can ask of a job."""
 
+from numbers import Integral
+
 from pydantic import ConfigDict, Field, field_validator
 
 from labelsieve.schemas.common import Schema, Strategy
 from labelsieve.schemas.methods import AutoOptions, MethodOptions
 from labelsieve.schemas.opinions import JudgeOptions
 from labelsieve.schemas.tables import Mapping
+
+UNNAMED_COLUMN = "#"
+"""Starts the names of an array's columns, which stand for the classes in sorted order."""
 
 
 class JobSpec(Schema):
@@ -43,6 +48,8 @@ class JobSpec(Schema):
     """An earlier job whose model this one starts from."""
     test_dataset_id: str | None = None
     """A test set in another file. Its rows are checked for leaks, and teach the model nothing."""
+    predictions_dataset_id: str | None = None
+    """In place of `mapping.predictions`: a dataset of those columns alone, row for row."""
     judge: JudgeOptions | None = None
     """Without it, no row is sent to a language model."""
     guidelines: str | None = Field(None, max_length=20_000)
@@ -59,6 +66,11 @@ class JobSpec(Schema):
         return self.strategy or default
 
     @property
+    def has_predictions(self) -> bool:
+        """Whether the user brings their own model's predictions."""
+        return bool(self.mapping.predictions or self.predictions_dataset_id)
+
+    @property
     def other_datasets(self) -> dict[str, str]:
         """The ids of the datasets that the spec names besides its own, by their part in it."""
         named = {
@@ -66,8 +78,15 @@ class JobSpec(Schema):
             "joint": self.joint_dataset_id,
             "pretraining": self.pretrain_dataset_id,
             "held_out": self.test_dataset_id,
+            "predictions": self.predictions_dataset_id,
         }
         return {part: dataset_id for part, dataset_id in named.items() if dataset_id is not None}
+
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _a_number_is_the_budget(cls, value: object) -> object:
+        is_number = isinstance(value, Integral) and not isinstance(value, bool)
+        return {"budget": value} if is_number else value
 
     @field_validator("method", mode="before")
     @classmethod

@@ -5,6 +5,7 @@ server. `session.workflows` has the tasks of several steps, for either. Nothing 
 server's side.
 """
 
+import os
 import re
 import time
 from abc import ABC, abstractmethod
@@ -13,25 +14,30 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self, SupportsIndex, TypeVar
 
 from labelsieve.errors import InputError, UnavailableError
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.common import Label, Page, Strategy
-from labelsieve.schemas.datasets import Dataset
+from labelsieve.schemas.crowds import Rater
+from labelsieve.schemas.datasets import Dataset, Usage
 from labelsieve.schemas.decisions import (
     Action,
     Advice,
     BulkDecision,
     Change,
+    ClassMerge,
     Decision,
     DecisionRecord,
 )
-from labelsieve.schemas.findings import Finding
-from labelsieve.schemas.jobs import Job
+from labelsieve.schemas.findings import DatasetMap, DroppedRow, Finding
+from labelsieve.schemas.issue_rows import DoubtedTestRow, Issue
+from labelsieve.schemas.jobs import Job, Progress
+from labelsieve.schemas.opinions import JudgeOffer
 from labelsieve.schemas.tables import Format
 from labelsieve.schemas.verdicts import Verdict
-from labelsieve.terminal.paths import PathLike, check_target, write_whole
+from labelsieve.terminal.paths import PathLike, check_target, is_url, write_whole
 from labelsieve.terminal.progress import Show, progress_bar
 
 T = TypeVar("T")
@@ -61,8 +67,17 @@ class Session(ABC):
 
     # Datasets
 
-    @abstractmethod
-    def upload(self, path: PathLike, **reading: object) -> Dataset: ...
+    def upload(self, path: PathLike | Any, **reading: object) -> Dataset:
+        """Stores a file, a pandas or Polars frame or a `datasets.Dataset`, or imports a URL."""
+        if is_url(path):
+            return self._import({"url": path, **reading})
+        if isinstance(path, str | os.PathLike):
+            return self._upload(Path(path), reading)
+        from labelsieve.session.frames import write_frame
+
+        with TemporaryDirectory(prefix="labelsieve-") as folder:
+            write_frame(path, file := Path(folder, "frame.parquet"), "upload")
+            return self._upload(file, reading)
 
     @abstractmethod
     def dataset(self, dataset_id: str) -> Dataset: ...
@@ -70,7 +85,15 @@ class Session(ABC):
     @abstractmethod
     def delete_dataset(self, dataset_id: str) -> None: ...
 
+    @abstractmethod
+    def usage(self) -> Usage:
+        """What the workspace stores, and its quota."""
+
     # Jobs
+
+    @abstractmethod
+    def judge_offer(self, dataset_id: str, **spec: object) -> JudgeOffer:
+        """Where a job with this spec would send its rows, and at what cost. Nothing is sent."""
 
     @abstractmethod
     def submit(self, dataset_id: str, **spec: object) -> Job: ...
@@ -96,7 +119,10 @@ class Session(ABC):
         with self._running(job_id):
             # Not by its state, since a newer server may have more of those.
             while (job := self.job(job_id)).finished_at is None:
-                show(job.waiting or job.progress)
+                if job.waiting:
+                    show(job.waiting)
+                behind = (job.place or 0) > 1
+                show(Progress(stage=f"queued, number {job.place}") if behind else job.progress)
                 if timeout is not None and time.monotonic() - started > timeout:
                     message = f"Job {job_id} is still {job.state} after {timeout:g} seconds."
                     raise UnavailableError("wait_timed_out", message)
@@ -118,6 +144,37 @@ class Session(ABC):
         """Most suspect first."""
         return self._each(partial(self.finding_page, job_id), filters)
 
+    @abstractmethod
+    def issue_page(self, job_id: str, **query: object) -> Page[Issue]: ...
+
+    def issues(self, job_id: str, **filters: object) -> Iterator[Issue]:
+        """Copies, leaks, outliers and junk: the plainest of each `kind` first."""
+        return self._each(partial(self.issue_page, job_id), filters)
+
+    @abstractmethod
+    def test_row_page(self, job_id: str, **query: object) -> Page[DoubtedTestRow]: ...
+
+    def test_rows(self, job_id: str) -> Iterator[DoubtedTestRow]:
+        """The flagged rows of the job's separate test set, most suspect first."""
+        return self._each(partial(self.test_row_page, job_id), {})
+
+    @abstractmethod
+    def rater_page(self, job_id: str, **query: object) -> Page[Rater]: ...
+
+    def raters(self, job_id: str) -> Iterator[Rater]:
+        """A crowd's raters, those who most need looking at first."""
+        return self._each(partial(self.rater_page, job_id), {})
+
+    @abstractmethod
+    def dropped_page(self, job_id: str, **query: object) -> Page[DroppedRow]: ...
+
+    def dropped(self, job_id: str, **options: object) -> Iterator[DroppedRow]:
+        """The rows that an export with this `strategy` and `drop` leaves out, and why."""
+        return self._each(partial(self.dropped_page, job_id), options)
+
+    @abstractmethod
+    def map(self, job_id: str, **query: object) -> DatasetMap: ...
+
     def export(
         self,
         job_id: str,
@@ -125,7 +182,7 @@ class Session(ABC):
         *,
         format: Format | None = None,
         strategy: Strategy | None = None,
-        inputs: Sequence[Path] = (),
+        inputs: Sequence[Path | str] = (),
         **options: object,
     ) -> Path:
         """Streams the cleaned file to `path`, whose extension picks the format unless it is given.
@@ -191,6 +248,13 @@ class Session(ABC):
     @abstractmethod
     def undo(self, dataset_id: str, change_id: str) -> None: ...
 
+    @abstractmethod
+    def merge(self, dataset_id: str, merged: str, into: str, **more: object) -> ClassMerge:
+        """Makes two classes one, until its `change_id` is given to `undo`."""
+
+    @abstractmethod
+    def merges(self, dataset_id: str, *, column: str | None = None) -> list[ClassMerge]: ...
+
     def carry_over(
         self,
         dataset_id: str,
@@ -230,6 +294,12 @@ class Session(ABC):
     # What the methods above are made of
 
     @abstractmethod
+    def _upload(self, path: Path, reading: dict[str, object]) -> Dataset: ...
+
+    @abstractmethod
+    def _import(self, request: dict[str, object]) -> Dataset: ...
+
+    @abstractmethod
     def _decide(self, dataset_id: str, row: int, request: dict[str, object]) -> Decision: ...
 
     @abstractmethod
@@ -257,7 +327,7 @@ class Session(ABC):
             query["after"] = page.next
 
 
-def save(file: OpenFile, target: Path, inputs: Sequence[Path] = ()) -> Path:
+def save(file: OpenFile, target: Path, inputs: Sequence[Path | str] = ()) -> Path:
     """Into a folder, the file goes under its own name."""
     with file as (name, chunks):
         if target.is_dir():
@@ -279,6 +349,8 @@ def _row_number(row: Any) -> int:
 
 def _plain_label(label: Any) -> object:
     """A frame's cells are numpy scalars, which neither JSON nor the schemas take."""
+    if isinstance(label, list | tuple | set | frozenset) or getattr(label, "ndim", None) == 1:
+        return [str(name) for name in label]
     if isinstance(label, Real) and not isinstance(label, Integral):
         # By its digits: as a float, a float32 of 0.1 is 0.10000000149.
         return float(str(label))

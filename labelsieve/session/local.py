@@ -6,30 +6,53 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from labelsieve.schemas.audits import Audit, AuditRequest
-from labelsieve.schemas.common import Page
-from labelsieve.schemas.datasets import Dataset
+from labelsieve.schemas.common import Page, Paging
+from labelsieve.schemas.crowds import Rater, RaterQuery
+from labelsieve.schemas.datasets import Dataset, ImportRequest, Usage
 from labelsieve.schemas.decisions import (
     Advice,
     BulkDecision,
     CarryOver,
     Change,
+    ClassMerge,
     Decision,
     DecisionQuery,
     DecisionRecord,
     DecisionRequest,
+    MergeRequest,
 )
-from labelsieve.schemas.findings import ExportOptions, Finding, FindingFilter, FindingQuery
+from labelsieve.schemas.findings import (
+    DatasetMap,
+    DroppedRow,
+    DropQuery,
+    ExportOptions,
+    Finding,
+    FindingFilter,
+    FindingQuery,
+    MapQuery,
+)
+from labelsieve.schemas.issue_rows import DoubtedTestRow, Issue, IssueQuery
 from labelsieve.schemas.jobs import Job, JobQuery
+from labelsieve.schemas.opinions import JudgeOffer
 from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import Verdict, VerdictRequest
-from labelsieve.services.datasets import datasets, erasure
-from labelsieve.services.jobs import exports, findings, follow_ups, jobs
+from labelsieve.services.datasets import datasets, erasure, usage
+from labelsieve.services.jobs import (
+    dataset_map,
+    drops,
+    exports,
+    findings,
+    follow_ups,
+    issues,
+    jobs,
+    raters,
+    specs,
+)
 from labelsieve.services.platform.backend import Scope, operator_scope
-from labelsieve.services.review import advice, audits, carry_over, decisions, verdicts
+from labelsieve.services.review import advice, audits, carry_over, decisions, merges, verdicts
 from labelsieve.session import JobFile, Session
-from labelsieve.terminal.paths import PathLike
 
 
 class LocalSession(Session):
@@ -46,8 +69,13 @@ class LocalSession(Session):
 
     # Datasets
 
-    def upload(self, path: PathLike, **reading: object) -> Dataset:
-        return datasets.create(self.scope, Path(path), Path(path).name, validated(Reading, reading))
+    def _upload(self, path: Path, reading: dict[str, object]) -> Dataset:
+        return datasets.create(self.scope, path, path.name, validated(Reading, reading))
+
+    def _import(self, request: dict[str, object]) -> Dataset:
+        from labelsieve.services.datasets import imports
+
+        return imports.create(self.scope, validated(ImportRequest, request))
 
     def dataset(self, dataset_id: str) -> Dataset:
         return datasets.get(self.scope, dataset_id)
@@ -55,7 +83,13 @@ class LocalSession(Session):
     def delete_dataset(self, dataset_id: str) -> None:
         erasure.erase(self.scope, dataset_id)
 
+    def usage(self) -> Usage:
+        return usage.get(self.scope)
+
     # Jobs
+
+    def judge_offer(self, dataset_id: str, **spec: object) -> JudgeOffer:
+        return specs.judge_offer(self.scope, validated(JobSpec, {"dataset_id": dataset_id, **spec}))
 
     def submit(self, dataset_id: str, **spec: object) -> Job:
         return jobs.submit(self.scope, validated(JobSpec, {"dataset_id": dataset_id, **spec}))
@@ -90,6 +124,21 @@ class LocalSession(Session):
 
     def finding_page(self, job_id: str, **query: object) -> Page[Finding]:
         return findings.page(self.scope, job_id, validated(FindingQuery, query))
+
+    def issue_page(self, job_id: str, **query: object) -> Page[Issue]:
+        return issues.page(self.scope, job_id, validated(IssueQuery, query))
+
+    def test_row_page(self, job_id: str, **query: object) -> Page[DoubtedTestRow]:
+        return issues.doubted_test_rows(self.scope, job_id, validated(Paging, query))
+
+    def rater_page(self, job_id: str, **query: object) -> Page[Rater]:
+        return raters.page(self.scope, job_id, validated(RaterQuery, query))
+
+    def dropped_page(self, job_id: str, **query: object) -> Page[DroppedRow]:
+        return drops.page(self.scope, job_id, validated(DropQuery, query))
+
+    def map(self, job_id: str, **query: object) -> DatasetMap:
+        return dataset_map.points(self.scope, job_id, validated(MapQuery, query))
 
     @contextmanager
     def _open(
@@ -126,6 +175,13 @@ class LocalSession(Session):
 
     def undo(self, dataset_id: str, change_id: str) -> None:
         decisions.undo(self.scope, dataset_id, change_id)
+
+    def merge(self, dataset_id: str, merged: str, into: str, **more: object) -> ClassMerge:
+        request = {"merged": str(merged), "into": str(into), **more}
+        return merges.merge(self.scope, dataset_id, validated(MergeRequest, request))
+
+    def merges(self, dataset_id: str, *, column: str | None = None) -> list[ClassMerge]:
+        return merges.standing(self.scope, dataset_id, column)
 
     def _carry_over(self, dataset_id: str, request: dict[str, object]) -> Change:
         return carry_over.carry_over(self.scope, dataset_id, validated(CarryOver, request))

@@ -11,37 +11,50 @@ from pathlib import Path
 
 from labelsieve.errors import InputError, LabelsieveError, NotFoundError, UnavailableError
 from labelsieve.schemas.audits import Audit
+from labelsieve.schemas.common import Notice
 from labelsieve.schemas.jobs import Job, Progress
+from labelsieve.schemas.opinions import JudgeOffer
 from labelsieve.schemas.problem import validated
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import VerdictRequest
+from labelsieve.sentences.figures import count
 from labelsieve.session import Session
-from labelsieve.terminal.paths import check_target, readable
+from labelsieve.terminal.paths import check_target, source
 from labelsieve.terminal.progress import Show
 
 
 def clean(
     session: Session,
-    file: Path,
+    file: Path | str,
     reading: Reading,
     spec: JobSpec,
-    others: Mapping[str, Path],
+    others: Mapping[str, Path | str],
     show: Show,
 ) -> Job:
-    """`others` are more files, by the key of the spec that takes each one's id."""
+    """`others` are more files or URLs, by the key of the spec that takes each one's id."""
     files = {"dataset_id": (file, reading)} | {key: (p, Reading()) for key, p in others.items()}
-    return _run(session, files, lambda ids: session.submit(**dict(spec) | ids).id, show)
+
+    def start(ids: dict[str, str]) -> str:
+        # An older server refuses the keys that it lacks, so only what was asked for is sent.
+        fields = spec.model_dump(exclude_none=True) | ids
+        if spec.judge:
+            show(_about_offer(session.judge_offer(**fields), spec.judge.budget))
+        return session.submit(**fields).id
+
+    return _run(session, files, start, show)
 
 
 def refine(session: Session, job_id: str, show: Show) -> Job:
     return _run(session, {}, lambda _: session.refine(job_id).id, show)
 
 
-def verdict(session: Session, job_id: str, test: Path | None, show: Show, **request: object) -> Job:
+def verdict(
+    session: Session, job_id: str, test: Path | str | None, show: Show, **request: object
+) -> Job:
     """Returns the verdict's own job, whose id `Session.verdict` takes."""
     asked = dict(validated(VerdictRequest, request))
-    files = {"test_dataset_id": (readable(test), Reading())} if test else {}
+    files = {"test_dataset_id": (source(test), Reading())} if test else {}
     return _run(session, files, lambda ids: session.request_verdict(job_id, **asked | ids).id, show)
 
 
@@ -69,7 +82,7 @@ def check_output(session: Session, job_id: str, output: Path) -> None:
 
 def _run(
     session: Session,
-    files: Mapping[str, tuple[Path, Reading]],
+    files: Mapping[str, tuple[Path | str, Reading]],
     start: Callable[[dict[str, str]], str],
     show: Show,
 ) -> Job:
@@ -78,7 +91,7 @@ def _run(
         ids = {}
         for key, (path, reading) in files.items():
             show(Progress(stage="reading"))
-            ids[key] = session.upload(path, **dict(reading)).id
+            ids[key] = session.upload(path, **reading.model_dump(exclude_none=True)).id
             undo.callback(_attempt, session.delete_dataset, ids[key])
         job_id = start(ids)
         undo.callback(_attempt, session.cancel, job_id)
@@ -89,7 +102,17 @@ def _run(
             raise UnavailableError(error.code, f"{error} Its job is {job_id}.") from error
         if job.state == "succeeded":
             undo.pop_all()
-        return job
+        # On this machine, the webhook is first tried as the wait ends.
+        return session.job(job_id) if job.webhook else job
+
+
+def _about_offer(offer: JudgeOffer, budget: int) -> Notice:
+    rows = min(budget, offer.max_rows)
+    return Notice(
+        code="judge_offer",
+        message=f"The texts of up to {count(rows, 'row')}, without their labels, go to "
+        f"{offer.model} at {offer.host}: about {offer.tokens(rows):,} tokens.",
+    )
 
 
 def _attempt(undo: Callable[[str], object], target: str) -> None:

@@ -1,6 +1,7 @@
 """Checks the paths that a user names, and writes a file so that it is whole or not there."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,15 @@ from pathlib import Path
 from labelsieve.errors import InputError, disk_full
 
 PathLike = str | os.PathLike[str]
+
+
+def is_url(name: object) -> bool:
+    return isinstance(name, str) and re.match(r"[A-Za-z][A-Za-z0-9]+://", name) is not None
+
+
+def source(name: PathLike) -> Path | str:
+    """A file that can be read, or a URL, which a `Path` would spoil."""
+    return str(name) if is_url(name) else readable(Path(name))
 
 
 def readable(path: Path) -> Path:
@@ -18,9 +28,17 @@ def readable(path: Path) -> Path:
     return path
 
 
-def check_target(target: Path, *inputs: Path | None) -> None:
-    """Fails now for what would fail only after the work is done."""
-    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
+def read_text(path: Path) -> str:
+    try:
+        return readable(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("file_unreadable", f"{path} must be plain text, in UTF-8.") from None
+
+
+def check_target(target: Path, *inputs: Path | str | None) -> None:
+    """Fails now for what would fail only after the work is done. An input may be a URL."""
+    files = [path for path in inputs if isinstance(path, Path) and path.exists()]
+    if target.exists() and any(map(target.samefile, files)):
         raise InputError(
             "output_is_input", f"{target} is an input, and is never overwritten. Name another file."
         )

@@ -14,7 +14,7 @@ from labelsieve.schemas.jobs import Progress
 _LINE_SECONDS = 10
 
 Show = Callable[[Progress | Notice], None]
-"""Takes a job's progress, or the reason why it has not started."""
+"""Takes a job's progress, or a notice, such as why it has not started."""
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def progress_bar(*, shown: bool = True) -> Iterator[Show]:
 
 
 def _with_reasons(move: Callable[[Progress], None], say: Callable[[str], None]) -> Show:
-    """Each reason for waiting is said once, on a line of its own."""
+    """Each notice is said once, on a line of its own."""
     said: set[str] = set()
 
     def show(now: Progress | Notice) -> None:
@@ -50,8 +50,8 @@ def _with_reasons(move: Callable[[Progress], None], say: Callable[[str], None]) 
             if now.code not in said:
                 said.add(now.code)
                 say(now.message)
-            now = Progress(stage="queued")
-        move(now)
+        else:
+            move(now)
 
     return show
 

@@ -6,8 +6,7 @@ import subprocess
 
 import pytest
 
-from labelsieve.cli import display
-from labelsieve.cli.clean import check_flagged_share
+from labelsieve.cli import display, gates
 from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.spec import JobSpec
@@ -47,10 +46,10 @@ def test_a_summary_claims_no_more_than_the_skill(capsys, summary, says):
 
 
 def test_no_flags_pass_the_check_only_if_the_model_could_have_raised_some():
-    check_flagged_share(job_with(flagged=0, skill="good").summary, "auto", 0.1)
-    check_flagged_share(job_with(flagged=9, skill="weak").summary, "auto", 0.1)
+    gates.check(job_with(flagged=0, skill="good").summary, "auto", gates.parse(["0.1"]))
+    gates.check(job_with(flagged=9, skill="weak").summary, "auto", gates.parse(["0.1"]))
     with pytest.raises(LabelsieveError, match="no label was checked"):
-        check_flagged_share(job_with(flagged=0, skill="weak").summary, "auto", 0.1)
+        gates.check(job_with(flagged=0, skill="weak").summary, "auto", gates.parse(["0.1"]))
 
 
 def test_a_pattern_comes_with_its_command(capsys):

@@ -18,7 +18,6 @@ from labelsieve.schemas.decisions import (
     DecisionPage,
     DecisionQuery,
     DecisionRequest,
-    LabelColumn,
     MergeRequest,
     RowChange,
 )
@@ -78,11 +77,9 @@ def merge_classes(caller: Caller, dataset_id: str, asked: MergeRequest) -> Class
 
 
 @router.get("/datasets/{dataset_id}/merges")
-def list_merges(
-    caller: Caller, dataset_id: str, asked: Annotated[LabelColumn, Query()]
-) -> Page[ClassMerge]:
-    """Those that stand, oldest first. There are fewer than classes, so one page has them all."""
-    return Page(data=merges.standing(caller, dataset_id, asked.column), has_more=False, next=None)
+def list_merges(caller: Caller, dataset_id: str, column: str | None = None) -> Page[ClassMerge]:
+    """Those that stand, oldest first, in one label column or in all. One page has them all."""
+    return Page(data=merges.standing(caller, dataset_id, column), has_more=False, next=None)
 
 
 @router.delete("/datasets/{dataset_id}/changes/{change_id}", status_code=204)

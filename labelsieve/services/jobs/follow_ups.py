@@ -50,6 +50,7 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         strategy=spec.strategy,
         seed=spec.seed,
         test_dataset_id=test_dataset_id,
+        predictions_dataset_id=spec.predictions_dataset_id,
         judge=spec.judge,
         guidelines=spec.guidelines,
         class_descriptions=spec.class_descriptions,

@@ -11,6 +11,7 @@ from labelsieve.labels import KINDS, kind_of
 from labelsieve.schemas.common import Notice, Strategy
 from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples
 from labelsieve.schemas.methods import METHODS, named_models
+from labelsieve.schemas.opinions import JudgeOffer, JudgeOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
@@ -30,9 +31,13 @@ def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpe
         resolved = resolved.model_copy(update={"strategy": resolved.export_strategy})
     judging.check_spec(scope.settings, resolved)
     _check_test_set(connection, scope, resolved, dataset)
+    _check_predictions(connection, scope, resolved, dataset)
     check_models(scope, named_models(spec.method))
     _check_other_sources(connection, scope, spec, mapping)
     warnings = [*map(Notice.model_validate, dataset.warnings), *doubts]
+    if spec.guidelines and not spec.judge:
+        message = "The guidelines were not used: only a judge reads them. Set `judge` to ask one."
+        warnings.append(Notice(code="guidelines_unused", message=message))
     return resolved, warnings
 
 
@@ -67,6 +72,32 @@ def check_models(scope: Scope, names: list[str]) -> None:
                 f"The model {name!r} is not in this server's LABELSIEVE_ALLOWED_MODELS. "
                 f"Choose one of: {', '.join(allowed)}.",
             )
+
+
+def judge_offer(scope: Scope, spec: JobSpec) -> JudgeOffer:
+    """Refuses a spec that a job would refuse, so that no cost is quoted for it."""
+    asking = spec.model_copy(update={"judge": spec.judge or JudgeOptions(budget=1)})
+    with scope.db.read() as connection:
+        resolved, _ = resolve(connection, scope, asking)
+    offer = judging.offer(scope, resolved)
+    assert offer is not None
+    return offer
+
+
+def mapping_for_part(main: Mapping, part: str, other: Record) -> Mapping:
+    """How one of a spec's `other_datasets` is read."""
+    if part == "predictions":
+        return Mapping(predictions=other.columns)
+    try:
+        return mapping_like(main, other)
+    except InputError as error:
+        if part != "held_out" or error.code != "no_label_column":
+            raise
+    # A test set whose labels are withheld can still leak.
+    same_names = main.text if set(main.text or ()) <= set(other.columns) else None
+    text, _ = files.resolve_text(profile_of(other), Mapping(text=same_names))
+    check_same_shape(main, text, other)
+    return Mapping(text=text)
 
 
 def mapping_like(
@@ -170,7 +201,7 @@ def _check_test_set(connection: Connection, scope: Scope, spec: JobSpec, dataset
             f"`{spec.method.name}` does not check a test set. Use `auto`, or give the test set "
             "to a verdict.",
         )
-    if spec.mapping.predictions:
+    if spec.has_predictions:
         raise InputError(
             "unused_option",
             "A separate test set cannot be checked with your own `predictions`. Put its rows in "
@@ -179,18 +210,38 @@ def _check_test_set(connection: Connection, scope: Scope, spec: JobSpec, dataset
     check_is_other_file(find_dataset(connection, scope, spec.test_dataset_id), dataset)
 
 
+def _check_predictions(
+    connection: Connection, scope: Scope, spec: JobSpec, dataset: Record
+) -> None:
+    if spec.predictions_dataset_id is None:
+        return
+    if spec.method.fine_tunes or spec.mapping.predictions:
+        raise InputError(
+            "unused_option",
+            "Separate predictions are for `auto`, and in place of the `predictions` columns. "
+            "Leave one of them out.",
+        )
+    predictions = find_dataset(connection, scope, spec.predictions_dataset_id)
+    if predictions.rows != dataset.rows:
+        raise InputError(
+            "invalid_predictions",
+            f"There are {predictions.rows:,} rows of predictions, and {dataset.rows:,} rows to "
+            "check. Give one for each row, in the same order.",
+        )
+
+
 def _check_other_sources(
     connection: Connection, scope: Scope, spec: JobSpec, mapping: Mapping
 ) -> None:
-    trained_on = spec.other_datasets.keys() - {"held_out"}
+    trained_on = spec.other_datasets.keys() - {"held_out", "predictions"}
     if not spec.method.takes_other_datasets and (trained_on or spec.pretrain_job_id):
         raise InputError(
             "unused_option",
             f"`{spec.method.name}` checks one dataset by itself, and takes no validation, joint or "
             "pretraining data. Leave it out, or choose another method.",
         )
-    for dataset_id in spec.other_datasets.values():
-        mapping_like(mapping, find_dataset(connection, scope, dataset_id))
+    for part, dataset_id in spec.other_datasets.items():
+        mapping_for_part(mapping, part, find_dataset(connection, scope, dataset_id))
     if spec.pretrain_job_id is not None:
         earlier = find_succeeded_job(connection, scope, spec.pretrain_job_id)
         if earlier.kind != "clean" or not METHODS[earlier.spec["method"]["name"]].fine_tunes:

@@ -3,7 +3,7 @@
 Labels are checked, and rows are chosen, before the write begins: SQLite has one writer.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -50,6 +50,8 @@ _PASSED_OVER = {
     "decided_singly": "A person has looked at the row and decided on it. `overwrite` replaces "
     "that too.",
     "held_out": "The row is held out, so the model does not change it. Decide on it by itself.",
+    "majority_stands": "The consensus is the majority's label, and the item only needs another "
+    "rating.",
 }
 
 
@@ -74,9 +76,9 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
         job = find_cleaning_job(connection, scope, job_id)
         dataset = find_dataset(connection, scope, job.dataset_id)
     column = ReviewedColumn.of_job(job)
-    held_out = 0
+    passed_over = Counter[str]()
     if asked.action == "relabel" and asked.label is None:
-        wanted, held_out = _suggestions(scope, job, which)
+        wanted, passed_over = _suggestions(scope, job, which)
     else:
         label = _checked_label(scope, dataset, column, asked)
         wanted = _all_alike(scope, job, which, RowDecision(-1, asked.action, label, in_bulk=True))
@@ -96,7 +98,7 @@ def decide_all(scope: Scope, job_id: str, which: FindingFilter, asked: BulkDecis
             )
         if not asked.dry_run:
             writer.add(made)
-    counts = {"decided_singly": len(wanted) - len(made), "held_out": held_out}
+    counts = {"decided_singly": len(wanted) - len(made), **passed_over}
     left = [
         LeftOut(code=c, rows=rows, message=_PASSED_OVER[c]) for c, rows in counts.items() if rows
     ]
@@ -239,22 +241,30 @@ def _all_alike(
     return [RowDecision(row, *each[1:]) for row, _ in rows]
 
 
-def _suggestions(scope: Scope, job: Record, which: FindingFilter) -> tuple[list[RowDecision], int]:
-    """Also counts the held-out rows, which are passed over."""
+def _suggestions(
+    scope: Scope, job: Record, which: FindingFilter
+) -> tuple[list[RowDecision], Counter[str]]:
+    """Also counts the rows that are passed over, by the reason."""
     # Every row has a best guess, but it is a suggestion only where the label is in doubt.
     doubted = findings_table.c.flagged | findings_table.c.given.is_(None)
     query = findings.matching(job, which).where(doubted, findings_table.c.suggested.is_not(None))
-    query = query.with_only_columns(*findings_table.c["row", "suggested", "held_out"])
+    query = query.with_only_columns(
+        *findings_table.c["row", "suggested", "given", "held_out", "repairable"]
+    )
     kind = Summary.model_validate(job.summary).kind
     with scope.db.read() as connection:
         withdrawn = job_decisions.withdrawn_rows(connection, job)
         found = [each for each in connection.execute(query) if each.row not in withdrawn]
-    taken = [
-        RowDecision(row, "relabel", kind.label(number), in_bulk=True)
-        for row, number, held_out in found
-        if not held_out
-    ]
-    return taken, len(found) - len(taken)
+    is_crowd = ReviewedColumn.of_job(job).mapping.is_crowd
+    taken, passed_over = [], Counter[str]()
+    for each in found:
+        if each.held_out:
+            passed_over["held_out"] += 1
+        elif is_crowd and each.given is not None and not each.repairable:
+            passed_over["majority_stands"] += 1  # Its suggestion is only the runner-up.
+        else:
+            taken.append(RowDecision(each.row, "relabel", kind.label(each.suggested), in_bulk=True))
+    return taken, passed_over
 
 
 def _check_expected(row: int, current: Decision | None, expected: str | None) -> None:

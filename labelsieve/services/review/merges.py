@@ -47,9 +47,10 @@ def merge(scope: Scope, dataset_id: str, asked: MergeRequest) -> ClassMerge:
 
 
 def standing(scope: Scope, dataset_id: str, column: str | None = None) -> list[ClassMerge]:
+    """With no `column`, those of every label column."""
     with scope.db.read() as connection:
-        dataset = find_dataset(connection, scope, dataset_id)
-        return of_column(connection, dataset_id, reviewed_column(connection, dataset, column).name)
+        find_dataset(connection, scope, dataset_id)
+        return of_column(connection, dataset_id, column)
 
 
 def of_column(connection: Connection, dataset_id: str, column: str | None) -> list[ClassMerge]:
@@ -65,7 +66,7 @@ def of_column(connection: Connection, dataset_id: str, column: str | None) -> li
             at=moment(each.decided_at),
         )
         for each in connection.execute(query.order_by(class_merges.c.number))
-        if each.label_column == column
+        if column in (None, each.label_column)
     ]
 
 
@@ -78,6 +79,8 @@ def columns(connection: Connection, dataset_id: str) -> list[str]:
 def names(connection: Connection, dataset_id: str, column: str | None) -> dict[str, str]:
     """The class that each merged class has become in the end."""
     final: dict[str, str] = {}
+    if column is None:  # A job that predicts has none.
+        return final
     for each in reversed(of_column(connection, dataset_id, column)):
         final[each.merged] = final.get(each.into, each.into)
     return final

@@ -17,6 +17,7 @@ from labelsieve.services.access.records import (
     find_cleaning_job,
     find_dataset,
     find_job,
+    visible_datasets,
     visible_jobs,
 )
 from labelsieve.services.jobs import jobs, specs
@@ -34,7 +35,7 @@ def request(
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
-        if asked.test_dataset_id is None:
+        if asked.test_dataset_id is None and _can_test_on(connection, scope, spec):
             asked = asked.model_copy(update={"test_dataset_id": spec.test_dataset_id})
         # To a model that is trained on the result, a consensus is a repair of the majority's label.
         strategy = "repair" if spec.export_strategy == "consensus" else spec.export_strategy
@@ -82,6 +83,12 @@ def newest_answered(scope: Scope, job_id: str) -> Verdict | None:
     with scope.db.read() as connection:
         found = connection.execute(query).first()
         return None if found is None else _present(connection, scope, found)
+
+
+def _can_test_on(connection: Connection, scope: Scope, spec: JobSpec) -> bool:
+    """Whether the job has a test set of its own, that is still there and has labels."""
+    test = connection.execute(visible_datasets(scope).filter_by(id=spec.test_dataset_id)).first()
+    return bool(test and specs.mapping_for_part(spec.mapping, "held_out", test).label)
 
 
 def _on_job(scope: Scope, job_id: str) -> Query:

@@ -1,6 +1,7 @@
 """Finds the wrong labels of a dataset with the method that its spec names."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,19 +24,17 @@ from labelsieve.services.jobs.issue_records import in_listed_order, write_beside
 from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.judging import judge_for
+from labelsieve.worker.own_predictions import read_predictions
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.separate_test_set import with_test_rows, without_test_rows
 from labelsieve.worker.tasks import FINDINGS_FILE, runtime_for
-
-_TEST_SET = "held_out"
-"""The part that `JobSpec.test_dataset_id` plays among a job's other datasets."""
 
 
 def run(job_input: JobInput, report: JobReporter) -> Outcome:
     started, spec = time.monotonic(), job_input.spec
     report.progress("reading", 0, 1)
     table = job_input.source.open()
-    read = files.read_examples(table, job_input.source.mapping, job_input.settings)
+    read = read_rows(job_input, table)
     for warning in read.warnings:
         report.warn(warning.code, warning.message)
     examples, rows = read.examples, read.rows
@@ -77,11 +76,20 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     return Outcome(summary=summary, findings=file, model=model)
 
 
+def read_rows(job_input: JobInput, table: files.Table) -> files.LabelledRows:
+    read = files.read_examples(table, job_input.source.mapping, job_input.settings)
+    if (source := job_input.others.get("predictions")) is None:
+        return read
+    predictions, notices = read_predictions(source.open(), read.examples, read.rows)
+    examples = replace(read.examples, predictions=predictions)
+    return replace(read, examples=examples, warnings=read.warnings + notices)
+
+
 def problem_for(job_input: JobInput, examples: Examples) -> MethodInput:
     others = {
         part: files.read_examples(source.open(), source.mapping, job_input.settings, like=examples)
         for part, source in job_input.others.items()
-        if part != _TEST_SET
+        if part in ("validation", "joint", "pretraining")
     }
     return MethodInput(
         examples,
@@ -111,25 +119,26 @@ def _descriptions(typed: dict[str, str], examples: Examples) -> dict[str, str]:
 def _read_test_set(
     job_input: JobInput, like: Examples, report: JobReporter
 ) -> files.LabelledRows | None:
-    if (source := job_input.others.get(_TEST_SET)) is None:
+    if (source := job_input.others.get("held_out")) is None:
         return None
     table = source.open()
     try:
-        test = files.read_examples(table, source.mapping, job_input.settings, like=like)
+        if source.mapping.label is not None:
+            test = files.read_examples(table, source.mapping, job_input.settings, like=like)
+            for warning in test.warnings:
+                report.warn(f"test_{warning.code}", f"In the test set: {warning.message}")
+            return test
     except InputError as error:
         if error.code != "too_few_rows":
             raise InputError(error.code, f"In the test set: {error.message}") from error
-        report.warn(
-            "test_labels_unused",
-            "No row of the test set has a label that this dataset uses, so only its texts were "
-            "checked.",
-        )
-        rows, texts = files.read_texts(table, source.mapping.text or [])
-        unlabelled = Examples(like.task, texts, np.full(len(rows), np.nan))
-        return files.LabelledRows(unlabelled, rows, None, [])
-    for warning in test.warnings:
-        report.warn(f"test_{warning.code}", f"In the test set: {warning.message}")
-    return test
+    report.warn(
+        "test_labels_unused",
+        "No row of the test set has a label that this dataset uses, so only its texts are checked.",
+    )
+    rows, texts = files.read_texts(table, source.mapping.text or [])
+    return files.LabelledRows(
+        Examples(like.task, texts, np.full(len(rows), np.nan)), rows, None, []
+    )
 
 
 def _write(
