@@ -56,8 +56,9 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         )
 
     def other_source(part: str, dataset: Record) -> Source:
-        named = job.request if part == "test" else {}
-        text, label = named.get("test_text"), named.get("test_label")
+        if part != "test":
+            return source(dataset, specs.mapping_for_part(spec.mapping, part, dataset))
+        text, label = job.request.get("test_text"), job.request.get("test_label")
         return source(dataset, specs.mapping_like(spec.mapping, dataset, text, label))
 
     model = earlier and storage.model_file(earlier.dataset_id, earlier.id, earlier.attempt)
