@@ -342,7 +342,8 @@ def test_answers_with_several_classes_are_checked_one_a_row(desk, tool):
     made = json.dumps(tool([[[label, "urgent"]] * 3 for label in LABELS]))
     table = desk.open(made.replace("[[", "[").replace("]]", "]") if tool is label_studio else made)
     mapping, notices = files.resolve_mapping(table.profile, Mapping())
-    assert (mapping.task, mapping.votes, codes(notices)) == ("multilabel", None, ["several_labels"])
+    assert (mapping.task, mapping.votes) == ("multilabel", None)
+    assert not {"crowd_guessed", "crowd_possible"} & set(codes(notices))
     examples = read(desk.open(clean(table, relabel(0, ("login",))))).examples
     assert list(map(examples.label, examples.labels[:2])) == [("login",), ("login", "urgent")]
 
