@@ -1,0 +1,1 @@
+"""Finding wrong sets of classes, against cleanlab."""
