@@ -147,6 +147,11 @@ class LabelKind(ABC):
         """Each row's stratum, or -1 for an empty label. None if the labels form no strata."""
         return None
 
+    def show_stratum(self, stratum: int) -> str:
+        """The class that the rows of a stratum share, as it stands in a sentence."""
+        names = self.class_names
+        return f"“{names[stratum]}”" if 0 <= stratum < len(names) else "with no class"
+
     @abstractmethod
     def corrupted(self, numbers: Floats, rows: Ints, random: np.random.Generator) -> Floats:
         """A label drawn at random for each of `rows`, as synthetic noise."""

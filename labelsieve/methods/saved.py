@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from labelsieve import __version__
 from labelsieve.arrays import Floats
@@ -33,6 +34,8 @@ class Manifest(Schema):
     task: Task
     classes: list[str]
     paired: bool
+    needs_class: bool = Field(False, exclude_if=lambda value: not value)
+    """For multi-label rows: every row that it learnt from had a class, so each prediction has."""
     data_sha256: str
     versions: dict[str, str]
 
@@ -46,12 +49,14 @@ def describe(spec: JobSpec, examples: Examples, data_sha256: str) -> Manifest:
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
+    kind, labels = examples.kind, examples.labels[examples.labelled]
     return Manifest(
         spec=spec,
         seed=spec.seed,
         task=examples.task,
         classes=list(examples.classes),
         paired=examples.paired,
+        needs_class=kind.has_parts and all(map(kind.label, np.unique(labels))),
         data_sha256=data_sha256,
         versions=versions,
     )
@@ -98,6 +103,9 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
 
 def best_labels(manifest: Manifest, predictions: Floats) -> Floats:
     """As the numbers of `manifest.kind`."""
+    if manifest.needs_class:
+        likeliest = np.arange(predictions.shape[1]) == predictions.argmax(axis=1)[:, None]
+        predictions = np.maximum(predictions, likeliest)
     return manifest.kind.rounded(manifest.kind.best(predictions))
 
 

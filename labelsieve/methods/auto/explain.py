@@ -3,10 +3,11 @@
 import numpy as np
 
 from labelsieve.arrays import Ints
+from labelsieve.methods.auto.evidence.source import EvidenceSource
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.methods.auto.parameters import PARAMETERS
-from labelsieve.methods.auto.words import WordEvidence, WordIndex, pair_sentence
+from labelsieve.methods.auto.words import WordEvidence, WordIndex, listed, pair_sentence
 
 _TUNED = PARAMETERS.reasons
 
@@ -26,6 +27,10 @@ def give_reasons(
             reasons[row] = f"It was verified as {suggested}."
             continue
         reason = findings.reasons[row].format(given=given, suggested=suggested)
+        if examples.kind.has_parts:
+            # The usual reason would only spell out both sets again.
+            source = "" if findings.reasons[row] == EvidenceSource.reason else f" {reason}"
+            reason = _differences(findings, row) + source
         reason += pair_sentence(examples.texts[row]) if examples.paired else evidence.sentence(row)
         if neighbours is not None and model.uses_kernel:
             reason += _neighbour_note(findings, row, neighbours[row])
@@ -33,6 +38,16 @@ def give_reasons(
             reason += " The same text has a different label in another row."
         reasons[row] = reason + notes[row]
     return reasons
+
+
+def _differences(findings: Findings, row: int) -> str:
+    examples = findings.examples
+    missing, extra = examples.kind.differences(examples.labels[row], findings.suggested[row])
+    return " ".join(
+        f"{listed(names)} {'seem' if names[1:] else 'seems'} to be {fault}."
+        for names, fault in ((missing, "missing"), (extra, "extra"))
+        if names
+    )
 
 
 def _neighbour_note(findings: Findings, row: int, neighbours: Ints) -> str:

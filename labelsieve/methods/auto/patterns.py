@@ -1,6 +1,6 @@
 """Finds what many flagged rows have in common: a word, a rater or a pair of classes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -20,6 +20,8 @@ _TUNED = PARAMETERS.patterns
 def find_patterns(findings: Findings, index: WordIndex) -> list[ErrorPattern]:
     """The largest first."""
     flagged = findings.flagged & np.isnan(findings.verified)
+    if (held_out := findings.examples.held_out) is not None:
+        flagged &= ~held_out  # A pattern is accepted in bulk, and only a person changes those.
     least = max(_TUNED.min_rows, _TUNED.min_share * flagged.sum())
     if flagged.sum() < least:
         return []
@@ -27,7 +29,7 @@ def find_patterns(findings: Findings, index: WordIndex) -> list[ErrorPattern]:
     for patterns in (
         _by_word(findings, flagged, least, index),
         _by_rater(findings, flagged),
-        _by_classes(findings, flagged, least),
+        (_by_parts if findings.examples.kind.has_parts else _by_classes)(findings, flagged, least),
     ):
         found += islice(patterns, _TUNED.max_of_a_kind)
     return sorted(found, key=lambda pattern: -len(pattern.members))
@@ -73,7 +75,7 @@ def _by_word(
         if covered[members].mean() > _TUNED.max_overlap:
             continue
         covered[members] = True
-        label = examples.kind.show(examples.labels[members[0]])
+        label = examples.kind.show_stratum(group[at] - 1)
         which = "" if strata is None else f" that are labelled {label}"
         yield ErrorPattern("words", f"Rows with “{word}”{which}", members)
 
@@ -91,6 +93,27 @@ def _by_rater(findings: Findings, flagged: Bools) -> Iterator[ErrorPattern]:
         if rows[rater] < rows.sum():
             members = np.flatnonzero(flagged & (examples.raters == rater))
             yield ErrorPattern("rater", f"Labels from “{examples.rater_names[rater]}”", members)
+
+
+def _by_parts(findings: Findings, flagged: Bools, least: float) -> Iterator[ErrorPattern]:
+    """Classes that are missing, or extra, far more often than their size explains."""
+    examples, rows = findings.examples, np.flatnonzero(flagged)
+    kind, members = examples.kind, defaultdict(list)
+    for row in rows.tolist():
+        missing, extra = kind.differences(examples.labels[row], findings.suggested[row])
+        for name in missing:
+            members[name, "missing"].append(row)
+        for name in extra:
+            members[name, "extra"].append(row)
+    sizes = np.bincount(kind.sets.cells(examples.labels)[1], minlength=kind.outputs)
+    # Errors that fall at random are as often the one as the other, and half of them go by size.
+    shares = dict(zip(examples.classes, (sizes / sizes.sum() + 1 / len(sizes)) / 4, strict=True))
+    faults, flags = list(members), np.array(list(map(len, members.values())), np.float64)
+    expected = np.array([shares[name] for name, _ in faults])
+    for at in _standing_out(flags, np.full(len(flags), flags.sum()), expected, least):
+        name, fault = faults[at]
+        description = f"Rows where “{name}” seems to be {fault}"
+        yield ErrorPattern("classes", description, np.array(members[name, fault]))
 
 
 def _by_classes(findings: Findings, flagged: Bools, least: float) -> Iterator[ErrorPattern]:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from labelsieve.arrays import Floats, Ints, Matrix
+from labelsieve.labels import LabelKind
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.features.kernel import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.features.linear import Ridge
@@ -29,9 +31,13 @@ _TUNED = PARAMETERS.probe
 class Head:
     weights: Floats
     """Features × classes, or a single column for scores."""
+    independent: bool = False
+    """Whether a row may have any number of the classes."""
 
     def predict(self, features: Matrix) -> Floats:
         """A probability per class, or one column of scores."""
+        if self.independent:
+            return np.asarray(expit(features @ self.weights))
         if self.weights.shape[1] == 1:
             return np.asarray(features @ self.weights)
         return softmax(features @ self.weights.astype(np.float32)).astype(np.float64)
@@ -60,7 +66,13 @@ class Probe:
             return fit_head(ridge, features, folds, targets)
 
 
-def fit_head(ridge: Ridge, features: Matrix, folds: Ints, targets: Floats | Matrix) -> Head:
+def fit_head(
+    ridge: Ridge,
+    features: Matrix,
+    folds: Ints,
+    targets: Floats | Matrix,
+    kind: LabelKind | None = None,
+) -> Head:
     """Ridge regression, scaled for classes so that its held-out probabilities are honest."""
     fitted = ridge.fit(_standardise(targets))
     weights = fitted.overall.astype(np.float64)
@@ -70,12 +82,28 @@ def fit_head(ridge: Ridge, features: Matrix, folds: Ints, targets: Floats | Matr
         return Head(weights)
     first = slice(_TUNED.calibration_rows)
     scores = fitted.predict(features[first], folds[first])
+    if kind and kind.has_parts:
+        return _independent_head(weights, scores, targets[first])
 
     def loss(sharpness: float) -> float:
         return -float((targets[first] * np.log(softmax(sharpness * scores))).sum())
 
     options = {"xatol": _TUNED.sharpness_tolerance}
     return Head(weights * minimize_scalar(loss, bounds=_TUNED.sharpness_bounds, options=options).x)
+
+
+def _independent_head(weights: Floats, scores: Matrix, targets: Floats | Matrix) -> Head:
+    """Platt's scaling, with one slope and one intercept for all classes."""
+
+    def loss(line: Floats) -> float:
+        logits = line[0] * scores + line[1]
+        return float((np.logaddexp(0, logits) - targets * logits).sum() / len(targets))
+
+    start = np.array([8.0, -4])
+    slope, intercept = minimize(loss, start, bounds=[_TUNED.sharpness_bounds, (None, None)]).x
+    weights = slope * weights
+    weights[-1] += intercept
+    return Head(weights, independent=True)
 
 
 def save(
@@ -87,7 +115,8 @@ def save(
         {name: np.ascontiguousarray(part) for name, part in tensors.items()}, folder / _TENSORS
     )
     card = {"encoder": model, "revision": model_revision(model, runtime) if runtime else None}
-    (folder / _CARD).write_text(json.dumps(card), encoding="utf-8")
+    independent = {"independent": True} if head.independent else {}
+    (folder / _CARD).write_text(json.dumps(card | independent), encoding="utf-8")
 
 
 def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
@@ -100,7 +129,7 @@ def predict(folder: Path, texts: Texts, runtime: Runtime) -> Floats:
     elif card["revision"]:
         encoder = at_revision(encoder, card["revision"], runtime)
     corpus = Corpus(texts, encoder, runtime)
-    head = Head(tensors["weights"])
+    head = Head(tensors["weights"], card.get("independent", False))
     predictions = np.empty((len(texts), head.weights.shape[1]))
     with threadpool_limits(1, "blas"):
         feature_map = FeatureMap.from_tensors(tensors, algebra_for(runtime))

@@ -15,7 +15,7 @@ _TUNED = PARAMETERS.reasons
 
 
 class WordIndex:
-    """The words of the sample's rows. A pair's are those of both its texts."""
+    """The words of the sample's rows. A row's are those of all its texts."""
 
     def __init__(self, findings: Findings, sample: Ints) -> None:
         self._texts, self.sample = findings.examples.texts, sample
@@ -53,11 +53,12 @@ class WordEvidence:
         """Names the row's words that point from its label to its suggestion, if any clearly do."""
         known = (word for word in self._index.words(row) if word in self._index.columns)
         words = [word for word in known if not word.isdigit() and (word[1:] or not word.isascii())]
-        if not words or not self._counts.any():
+        move = self._move(row)
+        if not words or not self._counts.any() or move is None:
             return ""
         columns = [self._index.columns[word] for word in words]
         counts = self._counts[columns]
-        lifts, variance = self._lifts(row, self._sums[columns], counts)
+        lifts, variance = self._lifts(*move, self._sums[columns], counts)
         clear = lifts > _TUNED.word_standard_errors * np.sqrt(variance * counts)
         effects = lifts / (counts + _TUNED.word_prior_rows)
         clear &= (counts >= _TUNED.min_word_rows) & (effects > _TUNED.min_word_effect)
@@ -68,19 +69,30 @@ class WordEvidence:
         if self._amounts:
             higher = findings.suggested[row] > findings.examples.labels[row]
             return f" Other rows with {named} score {'higher' if higher else 'lower'}."
-        suggested = findings.examples.kind.show(findings.suggested[row])
+        suggested = f"“{findings.examples.classes[int(move[1])]}”"
         return f" {named} {'goes' if len(best) == 1 else 'go'} with {suggested} in other rows."
 
-    def _lifts(self, row: int, sums: csr_array, counts: Floats) -> tuple[Floats, float]:
+    def _move(self, row: int) -> tuple[float | None, float] | None:
+        """From the label to the suggestion, or from no class to the first one that is missing."""
+        examples = self._findings.examples
+        given, suggested = examples.labels[row], self._findings.suggested[row]
+        if not examples.kind.has_parts:
+            return given, suggested
+        missing, _ = examples.kind.differences(given, suggested)
+        return (None, examples.classes.index(missing[0])) if missing else None
+
+    def _lifts(
+        self, given: float | None, suggested: float, sums: csr_array, counts: Floats
+    ) -> tuple[Floats, float]:
         """How far each word's rows lie towards the suggestion in all, and one row's variance."""
-        given, suggested = self._findings.examples.labels[row], self._findings.suggested[row]
-        if self._amounts:
+        if self._amounts and given is not None:
             return np.sign(suggested - given) * sums.toarray()[:, 0], 1
-        towards, away = sums[:, [int(suggested), int(given)]].toarray().T
-        share = self._means[int(suggested)]
-        # A word that is commoner still in the given class points nowhere.
-        leads = towards * self._means[int(given)] > away * share
-        return (towards - share * counts) * leads, share * (1 - share)
+        towards, share = sums[:, [int(suggested)]].toarray()[:, 0], self._means[int(suggested)]
+        lifts = towards - share * counts
+        if given is not None:  # A word that is commoner still in the given class points nowhere.
+            away = sums[:, [int(given)]].toarray()[:, 0]
+            lifts *= towards * self._means[int(given)] > away * share
+        return lifts, share * (1 - share)
 
 
 def pair_sentence(pair: tuple[str, ...]) -> str:

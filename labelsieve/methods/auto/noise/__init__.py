@@ -4,10 +4,15 @@ from labelsieve.methods.auto.noise.classes import ClassNoiseModel
 from labelsieve.methods.auto.noise.crowd import CROWD_MODELS
 from labelsieve.methods.auto.noise.mined import MinedPairModel, is_mined
 from labelsieve.methods.auto.noise.model import NoiseModel
+from labelsieve.methods.auto.noise.multilabel import MultiLabelModel
 from labelsieve.methods.auto.noise.scores import ScoreNoiseModel
 from labelsieve.schemas.examples import Examples
 
-_MODELS: dict[str, type[NoiseModel]] = {"classes": ClassNoiseModel, "scores": ScoreNoiseModel}
+_MODELS: dict[str, type[NoiseModel]] = {
+    "classes": ClassNoiseModel,
+    "scores": ScoreNoiseModel,
+    "multilabel": MultiLabelModel,
+}
 """By the names that the kinds of label use."""
 
 

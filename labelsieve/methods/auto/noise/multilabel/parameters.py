@@ -1,0 +1,33 @@
+"""The tuned numbers for multi-label rows. Spreads are in log odds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class MultiLabelParameters:
+    floor: float = 0.01
+    """Added to an estimate of a class, and to its complement, before their logarithms are taken."""
+    jitter: float = 0.01
+    """Keeps features that are nearly the same apart."""
+    weight_spread: float = 3
+    bias_spread: float = 0.15
+    """Left free, a class's bias would take one that collects wrong labels for one that is common."""
+    rate_spread: float = 0.3
+    """How far one class may be added, or dropped, more often than the prior has it."""
+    cautious_noise: float = 0.02
+    cautious_strength: float = 2
+    """The prior's pseudo-counts, in units of √rows."""
+    hidden_noise: float = 0.5
+    """The odds of an error that the labels cannot prove, in a task that the model cannot learn.
+    They fall with the square of the share of the variance that it leaves unexplained."""
+    attraction: float = 0.3
+    """Such an error adds a class in proportion to this power of the class's odds."""
+    blunders: float = 0.025
+    """Times that share: how often the model is wrong however sure it is."""
+    doubted_classes: int = 6
+    """A row's candidates are all the ways to change so many of its classes."""
+    opinion_bonus: float = 10
+    """In choosing those, for a class on which an opinion differs from the label."""
+
+
+TUNED = MultiLabelParameters()
