@@ -1,9 +1,11 @@
 """Any number of classes for each row. Its number is its place in the job's `LabelSets`."""
 
+import json
 import math
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -13,7 +15,6 @@ from labelsieve.labels.classes import Classes, label_key
 from labelsieve.labels.kind import NO_CLASS, Bounds, Label, LabelKind
 
 _JOINERS = ("|", ";", ",", "#", "+", "/", "&", None)
-_LIST = re.compile(r"\[(.*)\]", re.DOTALL)
 
 
 class MultiLabel(LabelKind):
@@ -136,21 +137,19 @@ class MultiLabel(LabelKind):
             return [text]
         if text == NO_CLASS:
             return []
-        if not text:
+        if not text.strip("|;, "):
             raise InputError("unknown_class", "Name the classes, or give `[]` for none of them.")
-        listed = _LIST.fullmatch(text)
+        with suppress(ValueError):
+            if isinstance(items := json.loads(text), list):
+                return list(map(str, items))
         readings = [
-            [
-                name
-                for part in inner.split(joiner)
-                if (name := part.strip(" '\"" if listed else " "))
-            ]
-            for inner in [listed[1] if listed else text]
+            [name for part in text.split(joiner) if (name := self._bare(part))] or [text]
             for joiner in _JOINERS
         ]
-        return max(
-            readings, key=lambda names: np.mean([*map(self._knows, names)] or [bool(listed)])
-        )
+        return max(readings, key=lambda names: fmean(map(self._knows, names)))
+
+    def _bare(self, part: str) -> str:
+        return part if self._knows(part) else part.strip(" '\"[]")
 
     def _knows(self, name: str) -> bool:
         return not math.isnan(self._single.number(name))

@@ -8,6 +8,7 @@ import pytest
 from labelsieve.methods.auto import optimiser
 from labelsieve.methods.auto.context import Batch
 from labelsieve.methods.auto.noise.model import Belief
+from labelsieve.methods.auto.noise.multilabel.flips import FlipFit
 from labelsieve.methods.auto.noise.provenance import ProvenanceFit
 from labelsieve.methods.auto.noise.score_mixture import Levels, ScoreMixtureFit
 from labelsieve.methods.auto.noise.transitions import TransitionFit
@@ -45,6 +46,12 @@ def score_mixture(random):
     return ScoreMixtureFit(predictions, scores, Levels.of(scores))
 
 
+def flips(random):
+    features = random.normal(size=(2, ROWS, CLASSES)).astype(np.float32)
+    given = (features[0] + random.normal(size=(ROWS, CLASSES)) > 0.5).astype(np.float32)
+    return FlipFit(features, given, given.mean(axis=0, dtype=float))
+
+
 def provenance(random):
     return ProvenanceFit(examples(random), random.random(ROWS), calibrated=True)
 
@@ -58,7 +65,7 @@ def correction(random):
     return Correction(belief, Batch(rows, sample, rows, None), Optimiser())
 
 
-@pytest.mark.parametrize("build", [transitions, score_mixture, provenance, correction])
+@pytest.mark.parametrize("build", [transitions, score_mixture, flips, provenance, correction])
 def test_a_gradient_matches_finite_differences(build):
     random = np.random.default_rng(0)
     objective = build(random).objective()

@@ -1,5 +1,6 @@
 """What every kind of label promises. A new kind needs only its entry in `LABELS`."""
 
+import re
 from typing import get_args
 
 import numpy as np
@@ -7,16 +8,20 @@ import pytest
 
 from labelsieve import files
 from labelsieve.errors import InputError
-from labelsieve.labels import KINDS, kind_of
+from labelsieve.labels import KINDS, kind_of, label_text
 from labelsieve.labels.kind import Measure
 from labelsieve.schemas.common import Strategy, Task
 from labelsieve.schemas.tables import Mapping, Reading
 from labelsieve.settings import Limits
 
-LABELS = {"class": ["billing", "login", "shipping"], "score": [1.0, 2.5, 4.0]}
+LABELS = {
+    "class": ["billing", "login", "shipping"],
+    "score": [1.0, 2.5, 4.0],
+    "multilabel": [("billing",), ("billing", "login"), ("login", "shipping")],
+}
 
 
-@pytest.fixture(params=LABELS)
+@pytest.fixture(params=KINDS)
 def task(request):
     return request.param
 
@@ -24,7 +29,7 @@ def task(request):
 @pytest.fixture
 def table(task, tmp_path):
     """Thirty rows that take turns in the kind's labels, and one with none."""
-    rows = [f"text {n},{label}\n" for n, label in enumerate([*LABELS[task] * 10, ""])]
+    rows = [f"text {n},{label_text(label)}\n" for n, label in enumerate([*LABELS[task] * 10, ""])]
     path = tmp_path / "rows.csv"
     path.write_text("text,label\n" + "".join(rows))
     return files.open_table(path, path.name, Reading(), Limits())
@@ -55,10 +60,10 @@ def test_a_label_survives_being_typed_stored_and_shown(task, examples):
     kind = examples.kind
     assert examples.label(examples.labels[-1]) is None
     for label, number in zip(LABELS[task], examples.labels, strict=False):
-        assert kind.label(number) == kind.parse(f" {label} ") == label
+        assert kind.label(number) == kind.parse(f" {label_text(label)} ") == label
         assert kind.number(label) == number
-        assert kind.parse_range(str(label)) == (number, number)
-        assert kind.parse(kind.show(number).strip("“”")) == label
+        assert kind.parse_range(label_text(label)) == (number, number)
+        assert kind.parse(re.sub("[“”]", "", kind.show(number))) == label
 
 
 def test_what_is_no_label_is_refused_by_name(examples):
@@ -105,6 +110,39 @@ def test_a_digit_is_the_key_of_the_class_that_it_names(names, keys):
     assert kind_of("class", names).shortcuts([]) == dict(zip(keys, names, strict=False))
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["C", "a"], ("a", "c")),
+        ("c | a", ("a", "c")),
+        ("a; c", ("a", "c")),
+        ('["a", "x, y"]', ("a", "x, y")),
+        ("x, y|a", ("a", "x, y")),
+        ("x, y", ("x, y",)),
+        ("[]", ()),
+        ("(no class)", ()),
+        (" ", "unknown_class"),
+        ("|", "unknown_class"),
+        ("a|d", "unknown_class"),
+    ],
+)
+def test_a_set_of_classes_is_typed_in_any_spelling(typed, meant):
+    try:
+        found = kind_of("multilabel", ["a", "c", "x, y"]).parse(typed)
+    except InputError as error:
+        found = error.code
+    assert found == meant
+
+
+def test_any_set_of_any_number_of_classes_has_a_number():
+    kind = kind_of("multilabel", map(str, range(2000)))
+    sets = [kind.class_names, kind.class_names[1:], ("1999",), ()]
+    assert [kind.label(kind.number(each)) for each in sets] == sets
+    assert [kind.containing(each) for each in ("1999", "0|5", "[]")] == [[0, 1, 2], [0], [3]]
+    assert kind.differences(1, 0) == (["0"], [])
+    assert kind.credit(np.array([2.0, 3, 3]), np.array([1.0, 3, 2])).tolist() == [0.001, 1, 0]
+
+
 def test_a_label_agrees_only_with_itself(task, examples):
     kind, labels = examples.kind, LABELS[task]
     tolerance = kind.tolerance(examples.labels)
@@ -130,11 +168,11 @@ def test_corrupted_labels_differ_and_stay_in_range(examples):
     given = examples.labels[:-1]
     drawn = examples.kind.corrupted(examples.labels, np.arange(30), np.random.default_rng(0))
     assert (drawn != given).all()
-    assert given.min() <= drawn.min() <= drawn.max() <= given.max()
+    assert examples.kind.has_parts or given.min() <= drawn.min() <= drawn.max() <= given.max()
 
 
 def test_a_new_label_is_written_as_the_file_writes_it(task, table, mapping):
     new = LABELS[task][1]
     outcome = files.RowOutcome(0, new, new, 0.9, True, "model", 1)
     written = b"".join(files.cleaned_file(table, mapping, [outcome], files.Output())).decode()
-    assert written.splitlines()[1].startswith(f"text 0,{new},")
+    assert written.splitlines()[1].startswith(f"text 0,{label_text(new)},")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from labelsieve.errors import InputError
 from labelsieve.files.cells import listed, quoted
-from labelsieve.files.conventions.spans import NOT_SUPPORTED
+from labelsieve.files.conventions.spans import NO_PREFERENCES, NOT_SUPPORTED
 from labelsieve.files.mapping import vocabulary
 from labelsieve.files.mapping.guess import guess_label, has_label_name
 from labelsieve.files.mapping.vocabulary import PLURALS, words_of
@@ -21,6 +21,7 @@ _PREFERENCES = (
     ({"preferred"}, {"non", "preferred"}),
     ({"winner"}, {"loser"}),
 )
+_REFUSED = {"span_labels": NOT_SUPPORTED, "preference_pairs": NO_PREFERENCES}
 _NOT_REPLIES = vocabulary.BOOKKEEPING | vocabulary.LABEL | vocabulary.CLASS | {"at", "model"}
 
 
@@ -44,7 +45,7 @@ def refuse_unsupported_file(columns: Sequence[Column], asked: Mapping, sampled: 
     for column in columns:
         code = column.caveat.code if column.caveat else None
         named = has_label_name(column) or column.role or PLURALS & set(words_of(column.name))
-        if code == "span_labels" and (named or weak):
+        if code in _REFUSED and (named or weak):
             check_label_column(column, asked)
 
 
@@ -59,8 +60,8 @@ def check_label_column(column: Column, asked: Mapping) -> list[Notice]:
         )
     if caveat is None:
         return []
-    if caveat.code == "span_labels":
-        raise InputError(caveat.code, f"{caveat.message} {NOT_SUPPORTED}")
+    if caveat.code in _REFUSED:
+        raise InputError(caveat.code, f"{caveat.message} {_REFUSED[caveat.code]}")
     if caveat.code == "several_labels":
         if asked.task is None:
             fate = "Each is checked. To take each combination for one class, set `task` to class."

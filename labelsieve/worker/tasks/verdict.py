@@ -28,15 +28,13 @@ from labelsieve.services.review import decision_rules
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
-from labelsieve.worker.tasks.clean import problem_for
+from labelsieve.worker.tasks.clean import problem_for, read_rows
 
 
 def run(job_input: JobInput, report: JobReporter) -> Outcome:
     report.progress("reading", 0, 1)
     plan = VerdictPlan.model_validate(job_input.request)
-    read = files.read_examples(
-        job_input.source.open(), job_input.source.mapping, job_input.settings
-    )
+    read = read_rows(job_input, job_input.source.open())
     held_out = read.examples.held_out
     held_out = np.zeros(len(read.rows), bool) if held_out is None else held_out
     training, own_test = np.flatnonzero(~held_out), _part(read, np.flatnonzero(held_out))

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints, Matrix
-from labelsieve.labels import LabelKind
 from labelsieve.methods.auto.noise.model import Belief
 
 
@@ -52,6 +51,10 @@ class Candidates:
     def sizes(self) -> Matrix:
         return np.asarray(self.start.sum(1, np.float32)[:, None] + self.signs @ self.changes)
 
+    def distances(self, others: Matrix) -> Matrix:
+        """In how many classes each candidate differs from the row's entry of `others`."""
+        return np.asarray(others.sum(axis=1, keepdims=True) + self.sums(1 - 2 * others))
+
     def hashes(self) -> Floats:
         """Equal for equal sets. They are sums of whole numbers that a float holds exactly."""
         weights = np.random.default_rng(0).integers(2**42, size=self.start.shape[1]).astype(float)
@@ -59,7 +62,6 @@ class Candidates:
         return np.asarray(np.einsum("rc,c->r", self.start, weights)[:, None] + changed)
 
     def means(self, probabilities: Matrix) -> Matrix:
-        """Rows × classes: the chance of each class, given that of each candidate."""
         means = self.start.astype(np.float32)
         moved = self.signs * (probabilities @ self.changes.T)
         np.add.at(means, (np.arange(len(means))[:, None], self.doubted), moved)
@@ -72,20 +74,16 @@ class SetBelief(Belief):
     only for a row's given and verified sets and its opinions, and -1 for the others."""
 
     sets: Candidates
-    kind: LabelKind
 
     def take(self, rows: Ints) -> "SetBelief":
         common = super().take(rows)
         parts = {field.name: getattr(common, field.name) for field in fields(Belief)}
         return replace(self, **parts, sets=self.sets.take(rows))
 
-    @property
-    def sizes(self) -> Matrix:
-        return self.sets.sizes
+    def expected(self, probabilities: Matrix) -> Matrix:
+        """Rows × classes: the chance of each class, given that of each candidate."""
+        return self.sets.means(probabilities)
 
-    def mismatches(self, votes: Floats) -> tuple[Matrix, Matrix]:
-        """For one vote a row: how many of each candidate's classes it lacks, and how many others
-        it has. Both are 0 where there is no vote."""
-        named, voted = self.kind.targets(votes), ~np.isnan(votes)[:, None]
-        shared = self.sets.sums(named)
-        return (self.sizes - shared) * voted, named.sum(axis=1, keepdims=True) - shared
+    def summed(self, by_class: Matrix) -> Matrix:
+        """Rows × candidates: the sum over each one's classes, up to a constant for each row."""
+        return self.sets.gains(by_class)

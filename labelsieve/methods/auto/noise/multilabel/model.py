@@ -88,27 +88,16 @@ class MultiLabelModel(NoiseModel):
         )
         cautious = has - lacks + self._model.rates.log_odds(ones, votes)
         cautious = _fixed(cautious, start, self._tiny | self._unlearnt)
-        numbers = np.full(lift.shape, -1.0)
-        right = labelled & (np.arange(lift.shape[1]) == 0)
         adds = (sets.signs > 0) @ sets.changes
-        belief = SetBelief(
+        return SetBelief(
             probabilities=softmax(sets.gains(odds) + lift),
             cautious=softmax(sets.gains(cautious) + lift),
-            candidates=numbers,
-            right=right,
+            candidates=self._numbers(sets, [*others, examples.labels], batch.verified),
+            right=labelled & (np.arange(lift.shape[1]) == 0),
             features=[adds, sets.changes.sum(axis=0) - adds, lift.clip(-5, 5)],
             support={reason: sets.gains(part) for reason, part in by_reason.items()},
             sets=sets,
-            kind=self._kind,
         )
-        for named in (*others, examples.labels):
-            same = (np.add(*belief.mismatches(named)) == 0) & ~np.isnan(named)[:, None]
-            np.copyto(numbers, named[:, None], where=same)
-        # A verified set that differs in more classes than any candidate stands for the nearest.
-        rows = np.flatnonzero(~np.isnan(batch.verified))
-        nearest = np.add(*belief.take(rows).mismatches(batch.verified[rows])).argmin(axis=1)
-        numbers[rows, nearest] = batch.verified[rows]
-        return belief
 
     def suggest(self, belief: Belief, batch: Batch, findings: Findings) -> Bools:
         assert isinstance(belief, SetBelief)
@@ -128,7 +117,7 @@ class MultiLabelModel(NoiseModel):
     def corrected_targets(self, belief: Belief, findings: Findings) -> Matrix:
         assert isinstance(belief, SetBelief)
         verified = self.context.sample.verified
-        believed = belief.sets.means(belief.probabilities)
+        believed = belief.expected(belief.probabilities)
         return np.where(np.isnan(verified)[:, None], believed, self._kind.targets(verified))
 
     def _fit(self, found: list[Evidence], given: Matrix) -> None:
@@ -181,6 +170,17 @@ class MultiLabelModel(NoiseModel):
         return ones, np.where(shared, votes.sizes[items], examples.labelled).astype(np.float32)[
             :, None
         ]
+
+    def _numbers(self, sets: Candidates, votes: list[Floats], verified: Floats) -> Floats:
+        numbers = np.full((len(verified), sets.changes.shape[1]), -1.0)
+        for vote in votes:
+            same = sets.distances(self._kind.targets(vote)) == 0
+            np.copyto(numbers, vote[:, None], where=same & ~np.isnan(vote)[:, None])
+        # A verified set that is none of the candidates takes the place of the nearest.
+        rows = np.flatnonzero(~np.isnan(verified))
+        nearest = sets.take(rows).distances(self._kind.targets(verified[rows])).argmin(axis=1)
+        numbers[rows, nearest] = verified[rows]
+        return numbers
 
     def _differs(self, numbers: Floats, start: Bools) -> Bools:
         return np.asarray((self._kind.targets(numbers) != start) & ~np.isnan(numbers)[:, None])

@@ -11,7 +11,7 @@ class MultiLabelParameters:
     """Keeps features that are nearly the same apart."""
     weight_spread: float = 3
     bias_spread: float = 0.15
-    """Left free, a class's bias would take one that collects wrong labels for one that is common."""
+    """Left free, a class's bias would take one that collects wrong labels for a common one."""
     rate_spread: float = 0.3
     """How far one class may be added, or dropped, more often than the prior has it."""
     cautious_noise: float = 0.02
