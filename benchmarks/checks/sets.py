@@ -38,15 +38,33 @@ _ROWS, _HELD_OUT_SHARE, _COPIES, _OUTLIERS = 4000, 0.2, 60, 40
 
 # Model-written.
 _JUNK = (
-    "N/A|null|[removed]|#VALUE!|TODO|xxx|(no text)|-|?!?!|0|48213 99|asdf asdf asdf|"
-    "Lorem ipsum dolor sit amet, consectetur adipiscing elit|<p>&nbsp;</p>|{{ message.body }}|"
-    '<a href="/home"><img src="logo.png"></a>|[object Object]|https://example.com/a/81?x=2|'
-    "aaaaaaaaaaaaaaaa|bla bla bla bla bla|Ã¢â‚¬Å“Ã©Ã¨ Ã¢â‚¬â„¢|"
-    "Ich habe den Zug verpasst und komme heute etwas später|"
-    "¿Dónde puedo comprar un billete para el tren de mañana?|"
-    "Je ne sais pas pourquoi le magasin est fermé aujourd'hui|"
-    "Сегодня вечером в городе ожидается сильный дождь|今天下午我们去公园散步吧"
-).split("|")
+    'N/A',
+    'null',
+    '[removed]',
+    '#VALUE!',
+    'TODO',
+    'xxx',
+    '(no text)',
+    '-',
+    '?!?!',
+    '0',
+    '48213 99',
+    'asdf asdf asdf',
+    'Lorem ipsum dolor sit amet, consectetur adipiscing elit',
+    '<p>&nbsp;</p>',
+    '{{ message.body }}',
+    '<a href="/home"><img src="logo.png"></a>',
+    '[object Object]',
+    'https://example.com/a/81?x=2',
+    'aaaaaaaaaaaaaaaa',
+    'bla bla bla bla bla',
+    'Ã¢â‚¬Å“Ã©Ã¨ Ã¢â‚¬â„¢',
+    'Ich habe den Zug verpasst und komme heute etwas später',
+    '¿Dónde puedo comprar un billete para el tren de mañana?',
+    "Je ne sais pas pourquoi le magasin est fermé aujourd'hui",
+    'Сегодня вечером в городе ожидается сильный дождь',
+    '今天下午我们去公园散步吧',
+)
 _KEYS = ("asdfghjkl", "qwertyuiop", "abcdefghijklmnopqrstuvwxyz", "0123456789abcdef")
 
 

@@ -19,6 +19,7 @@ from labelsieve.schemas.examples import Examples, Texts
 
 _HASHES = 32
 _GRAM = 4
+_CANDIDATES = 4
 _MIN_AGREEMENT = 0.4
 """Of two signatures. It only saves time: texts that share less are far from being copies."""
 _TEMPLATE_GRAM = 24
@@ -115,8 +116,9 @@ def _template_grams(texts: Sequence[str]) -> Bools:
 
 
 def _candidates(columns: list[Hashes]) -> Ints:
-    """Pairs of rows that stand side by side when sorted by some band of their signatures."""
-    count, pairs = len(columns[0]), []
+    """For each row, the likeliest of the rows beside it when all are sorted by a band of hashes."""
+    count = len(columns[0])
+    beside, agreement = np.zeros((2, count, 2 * _HASHES), np.int32)
     for band in range(_HASHES):
         keys = np.zeros(count, np.uint64)
         for place in range(4):
@@ -124,10 +126,16 @@ def _candidates(columns: list[Hashes]) -> Ints:
             keys = keys << 16 | (hashes >> 8) & 0xFFFF
         order = np.argsort(keys, kind="stable")
         first, second = order[:-1], order[1:]
-        for signatures in columns:
-            alike = (signatures[first] == signatures[second]).sum(axis=1)
-            first, second = (each[alike >= _MIN_AGREEMENT * _HASHES] for each in (first, second))
-        pairs.append(np.minimum(first, second) * count + np.maximum(first, second))
+        alike = np.min([(each[first] == each[second]).sum(axis=1) for each in columns], axis=0)
+        beside[first, band], beside[second, _HASHES + band] = second, first
+        agreement[first, band] = agreement[second, _HASHES + band] = alike
+
+    pairs = []
+    for _ in range(_CANDIDATES):
+        rows = np.flatnonzero(agreement.max(axis=1) >= _MIN_AGREEMENT * _HASHES)
+        best = beside[rows, agreement[rows].argmax(axis=1)]
+        agreement[rows] *= beside[rows] != best[:, None]
+        pairs.append(np.minimum(rows, best) * count + np.maximum(rows, best))
     return np.column_stack(np.divmod(np.unique(np.concatenate(pairs)), count))
 
 

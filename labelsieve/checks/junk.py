@@ -44,6 +44,7 @@ _TAG = re.compile(
 _LINK = re.compile(r"https?://\S+|www\.\S+")
 _HANDLE = re.compile(r"[@#]\w+")
 _MISDECODED = re.compile("(?:[ÃÂÐÑâ][\x80-\xbfŒ-ž‘-™ƒˆ˜]{1,2})|[\ufffd\x00-\x08\x0e-\x1f]")
+_EMOTICON = re.compile(r"[:;=]-?[()]|<3")
 _REPEATED = re.compile(r"(.{1,20}?)\1{3,}")
 
 
@@ -51,12 +52,12 @@ def find_junk(rows: Rows) -> Iterator[FoundIssue]:
     found: dict[int, FoundIssue] = {}
     columns = list(zip(*rows.examples.texts, strict=True))
     training = np.flatnonzero(~rows.held_out)
+    teachers = np.sort(training[np.unique(rows.copies.wordings[training], return_index=True)[1]])
     for place, column in enumerate(columns, 1):
         subject = "The text" if len(columns) == 1 else f"Text {place}"
         numbers: dict[str, int] = {}
         text_of_row = np.array([numbers.setdefault(text, len(numbers)) for text in column])
-        teachers = np.sort(training[np.unique(text_of_row[training], return_index=True)[1]])
-        for reason, scores in _traits(list(numbers), text_of_row[teachers]):
+        for reason, scores in _traits(list(numbers), np.unique(text_of_row[teachers])):
             of_row = scores[text_of_row]
             for row in np.flatnonzero(_unusual(of_row > 0, teachers, rows)).tolist():
                 issue = FoundIssue(row, "junk", float(of_row[row]), f"{subject} {reason}.")
@@ -65,7 +66,7 @@ def find_junk(rows: Rows) -> Iterator[FoundIssue]:
 
 
 def _unusual(has: Bools, teachers: Ints, rows: Rows) -> Bools:
-    """`teachers` has one training row for each distinct text, so copies make nothing usual."""
+    """`teachers` has one training row for each wording, so copies make nothing usual."""
     few = min(PARAMETERS.usual_texts, len(teachers) / 4)
     if has[teachers].sum() > max(few, PARAMETERS.usual_share * len(teachers)):
         return np.zeros_like(has)
@@ -109,7 +110,9 @@ def _is_markup(text: str, prose: str) -> bool:
 
 def _has_words(text: str, prose: str) -> bool:
     """An emoji can be a whole message."""
-    return any(each.isalpha() or unicodedata.category(each) == "So" for each in prose)
+    return any(
+        each.isalpha() or unicodedata.category(each) == "So" for each in prose
+    ) or bool(_EMOTICON.search(prose))
 
 
 def _is_misdecoded(text: str, prose: str) -> bool:

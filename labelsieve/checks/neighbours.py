@@ -1,19 +1,31 @@
-"""Finds the rows that are most like each row."""
+"""Finds the rows that are most like each row.
+
+A small dataset is searched in full. A large one is cut into cells by k-means, and a row searches a
+fixed number of cells (an inverted file: Sivic and Zisserman 2003). Because all rows ask at once,
+that is a few large matrix products, and quicker than a library's index, which serves them singly.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from labelsieve.arrays import Ints, Matrix
+from labelsieve.checks.parameters import PARAMETERS
 from labelsieve.models.algebra import Algebra
+from labelsieve.models.embedding import unit
 from labelsieve.models.runtime import Reporter
 
 Vectors = Callable[[Ints], Matrix]
 """Gives a unit vector for each of some rows. All of them at once might not fit in memory."""
 
 ROWS_AT_ONCE = 256
-_ROWS_PER_REPORT = 4096
+_ROWS_PER_SEARCH = 16_384
+_TRAINING_ROWS_PER_CELL = 30
+_TRAINING_ROUNDS = 5
+_MAX_CELL_RATIO = 10
+"""Only rows that the encoder cannot tell apart make a cell this large. Some stand for the rest."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,7 @@ class Neighbours:
     rows: Ints
     """Padded with -1."""
     likeness: Matrix
-    """Cosines, padded with NaN."""
+    """Cosines, padded with -1."""
 
 
 def find_neighbours(
@@ -34,26 +46,97 @@ def find_neighbours(
     algebra: Algebra,
     report: Reporter | None = None,
 ) -> Neighbours:
-    found = Neighbours(
-        np.full((len(rows), count), -1), np.full((len(rows), count), np.nan, np.float32)
-    )
+    found = Neighbours(np.full((len(rows), count), -1), -np.ones((len(rows), count), np.float32))
     if len(among) < 2:
         return found
-    width, indexed = min(count + 1, len(among)), vectors(among)
-    on_device = algebra.put(indexed)
-
-    def fill(start: int) -> None:
-        part = slice(start, start + ROWS_AT_ONCE)
-        queries = vectors(rows[part])
-        places = algebra.largest(algebra.put(queries) @ on_device.T, width)
-        itself = among[places] == rows[part, None]
-        places = np.take_along_axis(places, np.argsort(itself, kind="stable")[:, :-1], axis=1)
-        found.rows[part, : width - 1] = among[places]
-        found.likeness[part, : width - 1] = np.einsum("rw,rnw->rn", queries, indexed[places])
-
-    for start in range(0, len(rows), _ROWS_PER_REPORT):
-        stop = min(start + _ROWS_PER_REPORT, len(rows))
-        algebra.each(fill, range(start, stop, ROWS_AT_ONCE))
+    large = len(among) > PARAMETERS.max_rows_searched_in_full
+    index = (_Cells if large else _Whole)(vectors, among, algebra)
+    width = min(count + 1, len(among))
+    for start in range(0, len(rows), _ROWS_PER_SEARCH):
+        part = slice(start, start + _ROWS_PER_SEARCH)
+        near, likeness = index.search(vectors(rows[part]), width)
+        others = np.argsort(near == rows[part, None], kind="stable")[:, :-1]
+        found.rows[part, : width - 1] = np.take_along_axis(near, others, axis=1)
+        found.likeness[part, : width - 1] = np.take_along_axis(likeness, others, axis=1)
         if report:
-            report.progress("finding similar rows", stop, len(rows))
+            report.progress("finding similar rows", start + len(near), len(rows))
     return found
+
+
+def in_parts(count: int, size: int = ROWS_AT_ONCE) -> list[Ints]:
+    return np.split(np.arange(count), range(size, count, size))
+
+
+def _nearest(queries: Matrix, marks: Matrix, count: int, algebra: Algebra) -> Ints:
+    on_device = algebra.put(marks)
+
+    def search(part: Ints) -> Ints:
+        return algebra.largest(algebra.put(queries[part]) @ on_device.T, count)
+
+    return np.vstack(algebra.each(search, in_parts(len(queries))))
+
+
+class _Whole:
+    def __init__(self, vectors: Vectors, among: Ints, algebra: Algebra) -> None:
+        self._vectors, self._among, self._algebra = vectors(among), among, algebra
+
+    def search(self, queries: Matrix, count: int) -> tuple[Ints, Matrix]:
+        places = _nearest(queries, self._vectors, count, self._algebra)
+        likeness = [np.einsum("rw,rw->r", queries, self._vectors[each]) for each in places.T]
+        return self._among[places], np.column_stack(likeness)
+
+
+class _Cells:
+    def __init__(self, vectors: Vectors, among: Ints, algebra: Algebra) -> None:
+        self._algebra, count = algebra, len(among) // PARAMETERS.cell_rows
+        sample = np.random.default_rng(0).permutation(among)[: _TRAINING_ROWS_PER_CELL * count]
+        self._centres = _k_means(vectors(sample), count, algebra)
+
+        # A byte to a number, as the embeddings themselves are kept.
+        self._bytes = np.empty((len(among), self._centres.shape[1]), np.int8)
+        self._among, cells = among, np.empty(len(among), np.int64)
+        for part in in_parts(len(among), _ROWS_PER_SEARCH):
+            some = vectors(among[part])
+            cells[part] = _nearest(some, self._centres, 1, algebra)[:, 0]
+            self._bytes[part] = np.rint(127 * some / np.abs(some).max(axis=1)[:, None].clip(1e-9))
+        most = _MAX_CELL_RATIO * PARAMETERS.cell_rows
+        self._members = [members[:most] for members in _places_by_value(cells, count)]
+
+    def search(self, queries: Matrix, count: int) -> tuple[Ints, Matrix]:
+        searched = PARAMETERS.cells_searched
+        cells = _nearest(queries, self._centres, searched, self._algebra).ravel()
+        # A line for each row and cell that it searches.
+        near = np.full((len(cells), count), -1, np.int32)
+        likeness = np.full((len(cells), count), -1, np.float32)
+
+        def search_cell(work: tuple[Ints, Ints]) -> None:
+            members, lines = work
+            if not (width := min(count, len(members))):
+                return
+            marks = unit(self._bytes[members].astype(np.float32))
+            for part in in_parts(len(lines), 8 * ROWS_AT_ONCE):
+                alike = queries[lines[part] // searched] @ marks.T
+                best = np.argpartition(alike, -width)[:, -width:]
+                near[lines[part], :width] = self._among[members[best]]
+                likeness[lines[part], :width] = np.take_along_axis(alike, best, axis=1)
+
+        asking = _places_by_value(cells, len(self._members))
+        self._algebra.each(search_cell, zip(self._members, asking, strict=True))
+        found, alike = near.reshape(len(queries), -1), likeness.reshape(len(queries), -1)
+        best = np.argsort(-alike)[:, :count]
+        rows = np.take_along_axis(found, best, axis=1).astype(np.int64)
+        return rows, np.take_along_axis(alike, best, axis=1)
+
+
+def _k_means(points: Matrix, count: int, algebra: Algebra) -> Matrix:
+    centres = points[:count]
+    for _ in range(_TRAINING_ROUNDS):
+        cells = _nearest(points, centres, 1, algebra)[:, 0]
+        members = (np.ones(len(cells), np.float32), (cells, np.arange(len(cells))))
+        centres = unit(csr_array(members, shape=(count, len(cells))) @ points)
+    return centres
+
+
+def _places_by_value(values: Ints, count: int) -> list[Ints]:
+    ends = np.bincount(values, minlength=count).cumsum()
+    return np.split(np.argsort(values, kind="stable"), ends[:-1])

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
-from labelsieve.checks.neighbours import ROWS_AT_ONCE, Vectors
+from labelsieve.checks.neighbours import Vectors, in_parts
 from labelsieve.checks.parameters import PARAMETERS
 from labelsieve.checks.results import FoundIssue
 from labelsieve.checks.rows import Rows
@@ -54,8 +54,7 @@ def _ring_likeness(rows: Rows, vectors: Vectors, sample: Ints) -> Floats:
         distances = np.sort(-algebra.get(algebra.put(vectors(part)) @ marks.T))
         return np.asarray(-distances[:, inner:outer].mean(axis=1), np.float64)
 
-    parts = np.split(np.arange(count), range(ROWS_AT_ONCE, count, ROWS_AT_ONCE))
-    return np.concatenate(algebra.each(measure, parts))
+    return np.concatenate(algebra.each(measure, in_parts(count)))
 
 
 def _in_small_class(rows: Rows, neighbours: Ints, nearest: Bools) -> Bools:

@@ -8,6 +8,9 @@ class CheckParameters:
     neighbours: int = 14
     max_indexed_copies: int = 5
     """More copies of one text would crowd out every other neighbour."""
+    max_rows_searched_in_full: int = 12_000
+    cell_rows: int = 250
+    cells_searched: int = 16
 
     copy_similarity: float = 0.96
     """1, less the cost of the edits as a share of the two texts' characters. A typo costs 1."""
