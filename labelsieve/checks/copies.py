@@ -5,9 +5,9 @@ candidates, so the cost is linear however alike the texts are, and an edit dista
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
@@ -15,7 +15,7 @@ from rapidfuzz.distance import OSA, Levenshtein
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.checks.characters import Hashes, chunks, grams, plain, split_words
 from labelsieve.checks.parameters import PARAMETERS
-from labelsieve.schemas.examples import Examples, Texts
+from labelsieve.schemas.examples import Examples
 
 _HASHES = 32
 _GRAM = 4
@@ -28,9 +28,8 @@ _TABLE_BITS = 24
 _NUMBER = re.compile(r"-?\d+")
 _MIN_TYPO_LENGTH = 5
 """In a shorter word, another letter mostly makes another word."""
+_WITNESSES = 3
 _ALMOST = 0.99
-
-Links = dict[int, dict[int, float]]
 
 
 @dataclass(frozen=True)
@@ -55,31 +54,27 @@ def find_copies(examples: Examples, held_out: Bools) -> Copies:
     ]
     first_rows = order[np.unique(wordings[order], return_index=True)[1]]
     labels = np.where(held_out, np.nan, examples.labels)
-    links = _link(list(numbers), labels[first_rows], examples.kind.tolerance(labels))
-    similarity = (np.bincount(wordings) > 1).astype(float)
-    for wording, others in links.items():
-        similarity[wording] = max(similarity[wording], *others.values())
-    groups = first_rows[_leaders(links, len(numbers))]
-    return Copies(groups[wordings], similarity[wordings], wordings)
+    rows = list(numbers)
+    signatures, sizes = zip(*map(_sketch, zip(*rows, strict=True)), strict=True)
+    size_of_row, tolerance = np.column_stack(sizes).tolist(), examples.kind.tolerance(labels)
+    label_of_row = labels[first_rows].tolist()
 
-
-def _link(rows: Texts, labels: Floats, tolerance: float) -> Links:
-    """Each row's near copies, and how similar they are."""
-    columns = [_sketch(column) for column in zip(*rows, strict=True)]
-    sizes = np.column_stack([size for _, size in columns]).tolist()
-    links: Links = defaultdict(dict)
-    for first, second in _candidates([signatures for signatures, _ in columns]).tolist():
+    def distance(first: int, second: int) -> float:
         # One other word, and another label: the two may be there to teach just that difference.
-        may_reword = not abs(labels[first] - labels[second]) > tolerance
-        similarity = min(
-            1 - _edit_cost(text, other, may_reword) / max(2 * size, 2 * other_size, 1)
-            for text, other, size, other_size in zip(
-                rows[first], rows[second], sizes[first], sizes[second], strict=True
-            )
+        may_reword = not abs(label_of_row[first] - label_of_row[second]) > tolerance
+        columns = zip(
+            rows[first], rows[second], size_of_row[first], size_of_row[second], strict=True
         )
-        if similarity >= PARAMETERS.copy_similarity:
-            links[first][second] = links[second][first] = min(similarity, _ALMOST)
-    return links
+        return max(
+            _edit_cost(text, other, may_reword) / max(2 * size, 2 * other_size, 1)
+            for text, other, size, other_size in columns
+        )
+
+    links = [(distance(*pair), *pair) for pair in _candidates(signatures).tolist()]
+    near = sorted(link for link in links if link[0] <= PARAMETERS.copy_distance)
+    leaders, similarity = _gather(near, distance, held_out[first_rows])
+    similarity[np.bincount(wordings) > 1] = 1
+    return Copies(first_rows[leaders][wordings], similarity[wordings], wordings)
 
 
 def _sketch(texts: Sequence[str]) -> tuple[Hashes, Ints]:
@@ -115,7 +110,7 @@ def _template_grams(texts: Sequence[str]) -> Bools:
     return table
 
 
-def _candidates(columns: list[Hashes]) -> Ints:
+def _candidates(columns: Sequence[Hashes]) -> Ints:
     """For each row, the likeliest of the rows beside it when all are sorted by a band of hashes."""
     count = len(columns[0])
     beside, agreement = np.zeros((2, count, 2 * _HASHES), np.int32)
@@ -170,16 +165,30 @@ def _is_typo(old: str, new: str) -> bool:
     return len(old) >= _MIN_TYPO_LENGTH and (old + new).isalpha()
 
 
-def _leaders(links: Links, count: int) -> Ints:
-    """A set reaches two links from its first row, so small edits cannot chain unlike texts."""
-    leaders = np.full(count, -1)
-    for row in sorted(links):
-        if leaders[row] >= 0:
+def _gather(
+    links: Sequence[tuple[float, int, int]], distance: Callable[[int, int], float], held_out: Bools
+) -> tuple[Ints, Floats]:
+    """Joins sets along the links, nearest first. Gives each row's leader and its similarity.
+
+    An export may keep one training row of a set, so two sets join only if their first training rows
+    are near each other too. Small edits then cannot chain unlike texts.
+    """
+    sets: dict[int, list[int]] = {}
+    similarity = np.zeros(len(held_out))
+    for gap, *ends in links:
+        small, large = sorted((sets.setdefault(end, [end]) for end in ends), key=len)
+        witnesses = (
+            [row for row in each[:_WITNESSES] if not held_out[row]] for each in (small, large)
+        )
+        if small is large or any(
+            distance(*pair) > 2 * PARAMETERS.copy_distance for pair in product(*witnesses)
+        ):
             continue
-        near = [other for other in links[row] if leaders[other] < 0]
-        if not near:
-            leaders[row] = leaders[max(links[row], key=links[row].__getitem__)]
-        for other in (each for step in near for each in (step, *links[step])):
-            if leaders[other] < 0:
-                leaders[other] = row
-    return np.where(leaders < 0, np.arange(count), leaders)
+        large += small
+        sets.update(dict.fromkeys(small, large))
+        similarity[ends] = similarity[ends].clip(min(1 - gap, _ALMOST))
+    leaders = np.arange(len(held_out))
+    for row, members in sets.items():
+        if row == members[0]:
+            leaders[members] = min(members)
+    return leaders, similarity

@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -90,7 +90,9 @@ def _traits(texts: Sequence[str], usual: Ints) -> Iterator[Trait]:
         return
     spelling = Spelling(words, usual)
     strange = (spelling.familiar <= PARAMETERS.max_familiar_words) & (letters >= _MIN_LETTERS)
-    yield "is in another language than the rest", _stray_language(words, strange, usual)
+    # Names are in every language.
+    sentences = {at: _words(_without_names(prose[at])) for at in np.flatnonzero(strange).tolist()}
+    yield "is in another language than the rest", _stray_language(words, sentences, usual)
     yield "looks like gibberish", _gibberish(spelling, strange & (spelling.familiar == 0))
 
 
@@ -110,9 +112,9 @@ def _is_markup(text: str, prose: str) -> bool:
 
 def _has_words(text: str, prose: str) -> bool:
     """An emoji can be a whole message."""
-    return any(
-        each.isalpha() or unicodedata.category(each) == "So" for each in prose
-    ) or bool(_EMOTICON.search(prose))
+    return any(each.isalpha() or unicodedata.category(each) == "So" for each in prose) or bool(
+        _EMOTICON.search(prose)
+    )
 
 
 def _is_misdecoded(text: str, prose: str) -> bool:
@@ -149,6 +151,11 @@ def _words(text: str) -> list[str]:
     return [word for word in words if not word.isdigit()]
 
 
+def _without_names(text: str) -> str:
+    first, *rest = text[:_READ_CHARACTERS].split()
+    return " ".join([first, *(word for word in rest if word.isupper() or not word[0].isupper())])
+
+
 def _gibberish(spelling: Spelling, suspects: Bools) -> Floats:
     scores, limit = np.zeros(len(suspects)), PARAMETERS.gibberish_deviations
     asked = np.flatnonzero(suspects)
@@ -156,10 +163,12 @@ def _gibberish(spelling: Spelling, suspects: Bools) -> Floats:
     return scores
 
 
-def _stray_language(words: Sequence[Sequence[str]], suspects: Bools, usual: Ints) -> Floats:
-    """The identifier is slow, and wrong on names and short texts, so it sees only the suspects."""
+def _stray_language(
+    words: Sequence[Sequence[str]], suspects: Mapping[int, Sequence[str]], usual: Ints
+) -> Floats:
+    """The identifier is slow, and often wrong on short texts, so it sees only the suspects."""
     scores = np.zeros(len(words))
-    asked = [at for at in np.flatnonzero(suspects) if len(words[at]) >= _MIN_SENTENCE_WORDS]
+    asked = [at for at, each in suspects.items() if len(each) >= _MIN_SENTENCE_WORDS]
     if not asked:
         return scores
     import py3langid  # It loads its model on first use.
@@ -169,7 +178,7 @@ def _stray_language(words: Sequence[Sequence[str]], suspects: Bools, usual: Ints
     least = min(PARAMETERS.usual_share * len(sample), max(counts.values()))
     own = [language for language, count in counts.items() if count >= least]
     for at in asked:
-        text = " ".join(words[at])
+        text = " ".join(suspects[at])
         odds = dict(py3langid.rank(text))
         lead = (max(odds.values()) - max(odds[each] for each in own)) / math.sqrt(len(text))
         if lead > PARAMETERS.language_lead:

@@ -12,8 +12,8 @@ class CheckParameters:
     cell_rows: int = 250
     cells_searched: int = 16
 
-    copy_similarity: float = 0.96
-    """1, less the cost of the edits as a share of the two texts' characters. A typo costs 1."""
+    copy_distance: float = 0.04
+    """The cost of the edits as a share of the two texts' characters. A typo costs 1."""
     outer_word_cost: float = 1.25
     """Of a word before or after the text, such as a greeting or a signature."""
     inner_word_cost: float = 3.5
@@ -27,7 +27,10 @@ class CheckParameters:
     """Of all rows, nearest first. A batch of outliers must be smaller than that to be found."""
     outlier_weights: tuple[float, float, float] = (1, 1, 2)
     """Of the nearest rows' topics, the ring's topics, and the ring's forms."""
-    outlier_deviations: float = 2.5
+    outlier_batch_weight: float = 0.5
+    outlier_deviations: float = 2.95
+    outlier_doubt_rows: int = 30
+    """What is usual is less sure in a small dataset. With this many rows, the limit doubles."""
     small_class_share: float = 0.1
 
     usual_share: float = 0.05

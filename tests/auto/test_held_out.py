@@ -58,7 +58,11 @@ def test_a_wrong_held_out_label_is_flagged_but_not_repaired(runtime):
 def test_a_class_that_only_held_out_rows_have_is_not_flagged(runtime):
     examples = split(flip(topics(), [6, 52, 104]))
     examples = replace(examples, classes=(*examples.classes, "new"))
-    assert flagged(detect(relabel(examples, dict.fromkeys([10, 15, 20], 3)), runtime)) == {6, 52, 104}
+    assert flagged(detect(relabel(examples, dict.fromkeys([10, 15, 20], 3)), runtime)) == {
+        6,
+        52,
+        104,
+    }
 
 
 def test_the_detector_reports_outliers_twin_classes_and_a_map(runtime):

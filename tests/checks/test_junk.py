@@ -40,7 +40,14 @@ def test_this_is_junk_however_often_it_occurs(text, reason):
 
 
 def test_odd_but_real_texts_are_not():
-    real = ["Yes", "👍", ":(", "Delightful", "<b>The soup was cold</b>", "The coach is Wojciechowski"]
+    real = [
+        "Yes",
+        "👍",
+        ":(",
+        "Delightful",
+        "<b>The soup was cold</b>",
+        "The coach is Wojciechowski",
+    ]
     assert junk([*TEXTS, *real]) == {}
 
 

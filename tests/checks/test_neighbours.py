@@ -12,7 +12,9 @@ def test_every_row_of_a_large_dataset_finds_its_twin():
     half = 16_000
     assert half > PARAMETERS.max_rows_searched_in_full
     random = np.random.default_rng(0)
-    points = np.tile(random.normal(size=(half, 16)), (2, 1)) + random.normal(0, 0.02, (2 * half, 16))
+    points = np.tile(random.normal(size=(half, 16)), (2, 1)) + random.normal(
+        0, 0.02, (2 * half, 16)
+    )
     vectors, rows = unit(points.astype(np.float32)), np.arange(2 * half)
 
     found = find_neighbours(vectors.__getitem__, rows, rows, 3, NumpyAlgebra(2))

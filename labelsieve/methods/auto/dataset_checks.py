@@ -26,8 +26,8 @@ def check_dataset(findings: Findings, context: Context) -> tuple[CheckResult, In
         context.algebra,
         context.runtime.report,
     )
-    shown = rows.neighbours and rows.neighbours.rows[:, : PARAMETERS.reasons.neighbours]
-    return run_checks(rows, findings.flagged), shown
+    result, found = run_checks(rows, findings.flagged), rows.neighbours
+    return result, found.rows[:, : PARAMETERS.reasons.neighbours].copy() if found else None
 
 
 def _forms(corpus: Corpus, rows: Ints) -> Matrix:
