@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,6 +21,9 @@ from labelsieve.methods.auto.noise.mined import mined_class
 from labelsieve.methods.auto.noise.model import NoiseModel
 from labelsieve.methods.auto.noise.provenance import weigh_provenance
 from labelsieve.methods.auto.noise.verified import learn_from_verified
+from labelsieve.methods.auto.opinions.asking import gather_votes
+from labelsieve.methods.auto.opinions.model import OpinionModel, suggest_estimates
+from labelsieve.methods.auto.opinions.report import OpinionReport
 from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.methods.auto.patterns import find_patterns
 from labelsieve.methods.auto.words import WordIndex
@@ -28,6 +32,9 @@ from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
+
+if TYPE_CHECKING:
+    from labelsieve.models.judge.judge import Judge
 
 
 def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detection:
@@ -54,12 +61,19 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
             ):
                 effort = "thorough"
         detector = _Detector(model_type(context))
+        opinions = None
+        if given.judge or examples.opinions is not None:
+            opinions = OpinionReport(detector.consult(given.judge), context, given.judge)
         findings = detector.check(context.batches())
         checks, neighbours = check_dataset(findings, context)
 
     model = detector.model
     warn(findings, context)
     words = WordIndex(findings, context.plan.sample)
+    reasons = give_reasons(findings, model, neighbours, words)
+    if opinions:
+        opinions.warn()
+        reasons = opinions.add_to_reasons(reasons, findings)
     return Detection(
         p_wrong=findings.p_wrong,
         suggested=findings.suggested,
@@ -67,12 +81,13 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         repairable=findings.repairable,
         model=corpus.model if corpus else None,
         smoothed=findings.smoothed if model.smooths else None,
-        reasons=give_reasons(findings, model, neighbours, words),
+        reasons=reasons,
         neighbours=neighbours,
         skill=findings.skill,
         details={"effort": effort, "learnable": model.correlation > 0},
         patterns=find_patterns(findings, words),
         crowd=model.crowd(findings),
+        opinions=opinions.result(findings) if opinions else None,
         checks=checks,
         save=partial(detector.save, corpus.model, findings) if corpus else None,
     )
@@ -83,25 +98,43 @@ def _is_thorough(options: AutoOptions, runtime: Runtime) -> bool:
 
 
 class _Detector:
-    """A fitted noise model, corrected by raters, confidences and verified rows."""
+    """A fitted noise model, corrected by raters, confidences, verified rows and opinions."""
 
     def __init__(self, model: NoiseModel) -> None:
         self.model, self._context = model, model.context
         self._posterior = learn_from_verified(weigh_provenance(model), model.context)
+        self._opinions: OpinionModel | None = None
+
+    def consult(self, judge: "Judge | None") -> OpinionModel:
+        """Asks the judge, if there is one, and counts its votes and those of the file's columns."""
+        votes = gather_votes(judge, self._posterior, self._context)
+        opinions = OpinionModel(self._posterior, self._context, votes)
+        self._opinions, self._posterior = opinions, opinions.belief
+        return opinions
 
     def check(self, batches: Iterable[Batch]) -> Findings:
-        findings = Findings(self._context.examples)
+        findings, opinions = Findings(self._context.examples), self._opinions
+        if opinions:
+            findings.voted = opinions.voted
+            enough = min(1, findings.voted.sum() / PARAMETERS.findings.many_verified)
+            findings.opinion_aid = opinions.trust * enough
         for batch in batches:
             belief = self._posterior(batch)
             findings.scored[batch.rows] = True
             findings.p_wrong[batch.rows] = belief.p_wrong
             findings.reasons[batch.rows] = belief.reasons()
-            change = self.model.suggest(belief, batch, findings).astype(np.float32) - belief.right
+            agrees = self.model.suggest(belief, batch, findings)
+            if opinions and self.model.smooths and batch.examples.ratings is None:
+                agrees = suggest_estimates(belief, batch, findings, agrees)
+            change = agrees.astype(np.float32) - belief.right
             findings.cautious_p_wrong[batch.rows] = (belief.cautious * ~belief.right).sum(axis=1)
             findings.gain[batch.rows] = (belief.probabilities * change).sum(axis=1)
             findings.cautious_gain[batch.rows] = (belief.cautious * change).sum(axis=1)
         if self._context.plan.largest_fold > PARAMETERS.sampling.max_fold_share:
             self.model.correlation = 0  # Most rows were scored by a model that saw almost none.
+        if opinions and opinions.used:  # They can doubt labels that the texts do not predict.
+            least = PARAMETERS.learnability.min_correlation
+            self.model.correlation = max(self.model.correlation, least)
         p_wrong = findings.p_wrong.copy()
         self.model.decide(findings)
         findings.follow_verified()

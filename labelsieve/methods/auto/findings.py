@@ -10,6 +10,7 @@ from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.summary import Skill
 
 _TUNED = PARAMETERS.findings
+_MIN_VOTED_GAIN = PARAMETERS.opinions.min_gain
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Findings:
         """The least `p_wrong` that is flagged."""
         self.skill: Skill = "none"
         self.scored, self.flagged, self.repairable = np.zeros((3, rows), bool)
+        self.voted = np.zeros(rows, bool)
+        """The rows that have a vote from a source of opinions that is used."""
+        self.opinion_aid = 0.0
+        """From 0 to 1: how far opinions show what the probabilities are worth."""
         self.reasons = np.full(rows, "", object)
         """The sentence of the source that speaks most against the label, yet to be filled in."""
 
@@ -59,16 +64,23 @@ class Findings:
         self.flagged = checked & (self.p_wrong >= self.cut)
         self.flagged &= self.suggested != self.examples.labels
 
-        aided = min(1, (~np.isnan(self.verified)).sum() / _TUNED.many_verified)
+        aided = min(1, (~np.isnan(self.verified)).sum() / _TUNED.many_verified + self.opinion_aid)
         margin = np.interp(p_wrong.mean(), *_TUNED.margin_by_noise)
         repairs = self.flagged & (
             self.gain > margin + aided * (thresholds.verified_margin - margin)
         )
         repairs &= self.cautious_gain > (1 - aided) * _TUNED.cautious_margin
-        # Each repair wins or loses about one row. Together they must be most unlikely to lose.
+        # A vote is news from outside the labels, so with one even a small gain is real.
+        outvoted = checked & self.voted & (self.suggested != self.examples.labels)
+        repairs |= outvoted & (np.minimum(self.gain, self.cautious_gain) > _MIN_VOTED_GAIN)
+        self.flagged |= repairs
+        # Each repair wins or loses about one row, or for a score that moves little, mostly none.
+        # Together they must be most unlikely to lose.
+        at_stake = np.where(self.voted, (2 * self.p_wrong - self.gain).clip(0, 1), 1)[repairs]
         gains = self.cautious_gain[repairs]
-        safe = gains.sum() >= _TUNED.standard_errors * np.sqrt((1 - gains**2).clip(0).sum())
-        proven = safe and repairs.sum() >= _TUNED.min_repairs_if_weak * checked.sum()
+        safe = gains.sum() >= _TUNED.standard_errors * np.sqrt((at_stake - gains**2).clip(0).sum())
+        enough = (1 - self.opinion_aid) * _TUNED.min_repairs_if_weak * checked.sum()
+        proven = safe and repairs.sum() >= enough
         self.skill = "good" if proven or correlation >= _TUNED.good_correlation else "weak"
         if safe and self.skill == "good":
             self.repairable = repairs

@@ -294,6 +294,52 @@ class VerifiedParameters:
 
 
 @dataclass(frozen=True)
+class OpinionParameters:
+    chance_standard_errors: float = 2.7
+    """By how many of them a source must follow the labels or the texts to be used."""
+    max_copy_disagreement: float = 0.1
+    """A source that differs from the labels on under this share of their likely errors repeats
+    them."""
+    min_copy_errors: float = 15
+    random_share: float = 0.1
+    """The prior mean of the share of votes that are given at random."""
+    prior_votes: float = 10
+    hidden_errors: float = 0.05
+    """Even a good judge errs about this often on hard rows, where that looks like label noise."""
+    trust_by_wins: Curve = ((0.28, 0.48), (0, 1))
+    """Wins are the share of the disagreements with labels in which opinions are right."""
+    prior_disagreements: float = 4
+    """The unaided guess at the wins counts as this many verified rows."""
+    untrusted_weight: float = 0.4
+    """Opinions that may not repair still rank the rows, with this share of their weight."""
+    lead_spread: float = 0.7
+    """Of a source's lead over the labels, as a share of the most that their agreement allows."""
+    benefit_of_doubt: float = 0.5
+    """In standard errors of that lead, since a language model is usually the better source."""
+    class_prior_votes: float = 50
+    """A class with so many votes has its reliability halfway from the source's to its own."""
+    confusion_prior_votes: float = 20
+    offset_spread: float = 0.5
+    """Of a source's leaning, in standard deviations of the scores."""
+    log_slope_spread: float = 0.3
+    min_score_error: float = 0.04
+    """As a share of the label range."""
+    score_sharpness: float = 4
+    penalty: float = 1.0
+    """Of the ridge regression on the rows that have votes."""
+    taught_spread: float = 1.0
+    refits: int = 2
+    min_gain: float = 0.015
+    """A row with a vote is repaired if that makes its label this much likelier to be right."""
+    rounds: int = 6
+    first_round_share: float = 0.15
+    """Of the budget. These rows are drawn at random, or are verified, and so measure the judge."""
+    min_first_round: int = 10
+    answers_to_give_up: int = 150
+    """A judge that is still no better than chance after so many is asked no more."""
+
+
+@dataclass(frozen=True)
 class OptimiserParameters:
     max_iterations: int = 80
     tolerance: float = 1e-6
@@ -369,6 +415,7 @@ class AutoParameters:
     mined: MinedPairParameters = MinedPairParameters()
     provenance: ProvenanceParameters = ProvenanceParameters()
     verified: VerifiedParameters = VerifiedParameters()
+    opinions: OpinionParameters = OpinionParameters()
     optimiser: OptimiserParameters = OptimiserParameters()
     findings: FindingParameters = FindingParameters()
     reasons: ReasonParameters = ReasonParameters()

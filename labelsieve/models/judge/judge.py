@@ -1,6 +1,6 @@
 """Asks a language model about rows, within a budget, and never twice about the same texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
@@ -48,9 +48,14 @@ class Judge:
             completion_tokens=self._completion_tokens,
         )
 
-    def answer(self, texts: Sequence[str]) -> JudgeAnswer | None:
-        """What is known of these texts, without asking."""
-        return self._answers.get(digest(texts))
+    @property
+    def abstentions(self) -> int:
+        return sum(answer.label is None for answer in self._answers.values())
+
+    def answers(self, rows: Texts) -> dict[int, JudgeAnswer]:
+        """What is known of the rows without asking, by their positions."""
+        questions = enumerate(map(digest, rows)) if self._answers else ()
+        return {at: self._answers[each] for at, each in questions if each in self._answers}
 
     def ask(self, rows: Texts, report: Reporter) -> None:
         """Asks about the rows in order, while the budget lasts and the server answers."""

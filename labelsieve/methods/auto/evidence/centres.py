@@ -27,7 +27,7 @@ class ClassCentres(EvidenceSource):
     def __init__(self, context: Context, targets: Matrix) -> None:
         assert context.corpus is not None
         self._corpus, sample = context.corpus, context.sample
-        self._origin = self._corpus.layers(sample.rows[:CHUNK_ROWS], 0).mean(axis=0)
+        self._origin = self._corpus.all_layers(sample.rows[:CHUNK_ROWS]).mean(axis=0)
         vectors = self._vectors(sample)
         self._centres = prototypes(vectors, sample.folds, targets)
 
@@ -57,7 +57,7 @@ class ClassCentres(EvidenceSource):
         ]
 
     def _vectors(self, batch: Batch) -> Matrix:
-        layers = self._corpus.layers(batch.rows, 0)
+        layers = self._corpus.all_layers(batch.rows)
         return unit((layers - self._origin).reshape(len(layers), -1))
 
 
