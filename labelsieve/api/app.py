@@ -14,7 +14,16 @@ from labelsieve.api.middleware import RequestMiddleware
 from labelsieve.api.races import explain_races
 from labelsieve.api.reader_process import ReaderProcesses
 from labelsieve.api.responses import PROBLEM_TYPE, Json, problem, problem_for
-from labelsieve.api.routes import audits, datasets, decisions, jobs, operations, results, verdicts
+from labelsieve.api.routes import (
+    audits,
+    datasets,
+    decisions,
+    jobs,
+    judge,
+    operations,
+    results,
+    verdicts,
+)
 from labelsieve.api.turns import Turns, enough_threads, take_turn
 from labelsieve.errors import LabelsieveError
 from labelsieve.schemas.problem import Problem, invalid
@@ -54,7 +63,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.state.turns = Turns()
     app.state.readers = ReaderProcesses(app.state.turns)
     ProcessCollector(registry=app.state.registry)
-    for module in (datasets, jobs, results, decisions, audits, verdicts, operations):
+    for module in (datasets, jobs, results, decisions, audits, verdicts, judge, operations):
         app.include_router(module.router)
     app.mount("/docs/static", StaticFiles(directory=operations.STATIC))
     app.add_middleware(Gate, backend=backend)
