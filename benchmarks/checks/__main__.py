@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.checks import cost, peer, sets
 from benchmarks.checks.measures import Marks, Shares
 from benchmarks.detection import sets as public_sets
@@ -21,7 +23,6 @@ Table = Iterator[Sequence[str]]
 
 _MAX_OTHER_COPIES, _MAX_OTHER_ODD = 0.03, 0.01
 _CLEAN_ROWS = 4000
-_LARGE_SET = "tweet-emoji-100k"
 
 
 def main() -> None:
@@ -89,9 +90,9 @@ def _cost(folder: Path, runtime: Runtime) -> Table:
 
 def _scale(folder: Path, runtime: Runtime) -> Table:
     yield "Rows", "Checks", "Nearest ten found"
-    large = public_sets.load(folder, _LARGE_SET)
+    large = sets.mixture(folder, 100_000)
     for rows in (1000, 3000, 10_000, 30_000, 100_000):
-        seconds, found = cost.alone(public_sets.sample(large, rows, 0).examples, runtime)
+        seconds, found = cost.alone(large.take(np.arange(rows)), runtime)
         yield f"{rows:,}", f"{seconds:.2f} s", f"{found:.0%}"
 
 

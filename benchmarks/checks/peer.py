@@ -12,20 +12,22 @@ from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Examples
 
-_COPY_THRESHOLDS = (0.2, 0.3, 0.5)
+_COPY_THRESHOLDS = (0.01, 0.03, 0.06, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6)
 """Datalab's own is 0.13 of the median distance to the nearest row."""
-_OUTLIER_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
+_OUTLIER_THRESHOLDS = (0.3, 0.42, 0.46, 0.5, 0.55, 0.6, 0.65, 0.7, 0.8)
 """Its own is 0.37 of the median score."""
 
 
 def marks(examples: Examples, runtime: Runtime) -> list[Marks]:
-    """Under its default thresholds, and then under looser ones. It calls junk an outlier."""
+    """Under its default thresholds, and then under others. It calls junk an outlier."""
     model = default_model(examples.texts)
     sides = [embed(side, model, runtime) for side in zip(*examples.texts, strict=True)]
     features = unit(np.hstack(sides))
     settings: list[dict[str, dict[str, float]]] = [{}]
-    settings += [{"near_duplicate": {"threshold": each}} for each in _COPY_THRESHOLDS]
-    settings += [{"outlier": {"threshold": each}} for each in _OUTLIER_THRESHOLDS]
+    settings += [
+        {"near_duplicate": {"threshold": copy}, "outlier": {"threshold": outlier}}
+        for copy, outlier in zip(_COPY_THRESHOLDS, _OUTLIER_THRESHOLDS, strict=True)
+    ]
     found, lab = [], Datalab({"row": np.arange(len(examples))})
     for setting in settings:
         with contextlib.redirect_stdout(io.StringIO()):

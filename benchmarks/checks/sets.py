@@ -34,6 +34,16 @@ CLEAN = (
 )
 """Nothing is planted in these. They have some faults of their own."""
 
+_MIXED = (
+    *CLEAN[:8],
+    "trec-weak",
+    "semeval-llm",
+    "opusparcus-en",
+    "parabank-scored",
+    "vader-amazon-1rater",
+    "medical-cause-distant",
+    "tweet-emoji-100k",
+)
 _ROWS, _HELD_OUT_SHARE, _COPIES, _OUTLIERS = 4000, 0.2, 60, 40
 
 # Model-written.
@@ -83,6 +93,18 @@ def load(folder: Path, name: str) -> Planted:
     held_out = np.array(columns["split"]) == "test"
     examples = replace(sets.load(folder, name).examples, held_out=held_out)
     return Planted(examples, np.array(columns["planted"]), ("card_arrival", "card_not_here_yet"))
+
+
+def mixture(folder: Path, rows: int) -> Examples:
+    """Distinct English texts of many kinds, shuffled. A text's label is the set that it is from."""
+    sources: dict[str, int] = {}
+    for label, name in enumerate(_MIXED):
+        texts = sets.load(folder, name).examples.texts
+        sources |= {text: label for row in texts for text in row if text not in sources}
+    chosen = list(sources)[:rows]
+    labels = np.array([sources[text] for text in chosen], float)
+    examples = Examples("class", [(text,) for text in chosen], labels, _MIXED)
+    return examples.take(np.random.default_rng(0).permutation(rows))
 
 
 def _plant(clean: Examples, donor: Examples) -> Planted:

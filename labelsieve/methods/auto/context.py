@@ -3,7 +3,7 @@
 Models are fitted on one batch, the sample, and then score every batch. That bounds the memory.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +65,8 @@ class Context:
         self.optimiser = Optimiser()
         self.fine_tuned: Floats | None = None
         """A fine-tuned model's out-of-fold prediction for every example, once there is one."""
+        self.class_descriptions: Mapping[str, str] = {}
+        """A sentence for some of the classes, by their names."""
         self._report(0)
         self.algebra = algebra = algebra_for(runtime)
         self.feature_map = (

@@ -83,6 +83,9 @@ def _sample(examples: Examples, items: Ints, random: np.random.Generator) -> Int
 
     size = min(_TUNED.max_rows, _TUNED.max_cells // examples.kind.outputs)
     wanted = verified[rows] & (np.cumsum(verified[rows]) <= size // 2)
+    if examples.opinions is not None:
+        opined = ~np.isnan(examples.opinions[rows]).all(axis=1)
+        wanted |= opined & (np.cumsum(opined) <= size // 4)
     if (strata := examples.kind.strata(examples.labels[rows])) is not None:
         wanted |= occurrence(strata) < min(
             _TUNED.min_class_rows, size // (2 * examples.kind.outputs)
