@@ -1,19 +1,22 @@
 """Each table and figure as rows of setups, beside the figures that were published for them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from benchmarks.papers.profiles import Profile
+from benchmarks.papers.profiles import BERT, Profile
 from benchmarks.papers.setups import Setup
 from labelsieve.schemas.methods import BackTranslation, MethodOptions
 
 MAIN, SECOND, OTHER, EXTRA = range(4)
 """The tiers of rows, in the order they are run. A profile says how many seeds each gets."""
+
+SWEEP = (40, 5, 30, 20)
+"""Percentages of false pairs."""
 
 _OPTIONS: TypeAdapter[MethodOptions] = TypeAdapter(MethodOptions)
 
@@ -122,6 +125,12 @@ def heads(profile: Profile) -> Iterator[Row]:
         yield Row(f"{head} + synthetic, DIS", _with(more, name="two-step"), published[2])
 
 
+def heads_on_bert(profile: Profile) -> Iterator[Row]:
+    for row in heads(replace(profile, english=BERT)):
+        if row.setup.added is None:
+            yield replace(row, tier=MAIN)
+
+
 def ratings(profile: Profile) -> Iterator[Row]:
     """sst5 stands in for the film reviews, and product reviews for Yelp's."""
     products = _first_stage(profile, "vader-amazon-1rater", "hconv")
@@ -166,14 +175,25 @@ def mined_pairs(profile: Profile) -> Iterator[Row]:
                 yield Row(f"{title}, {percent}%, {name}, Q at 0.1", quicker, tier=MAIN)
 
 
+def mined_sweep(profile: Profile) -> Iterator[Row]:
+    """The slides' conditions: enough pairs and epochs that plain training memorises the false."""
+    for misaligned, percent, name in product((False, True), SWEEP, ("baseline", "noise-layer")):
+        options = {"name": name, "early_stopping": False, "epochs": profile.sweep_epochs}
+        setup = _setup(profile, "opusparcus-en", profile.sweep_rows, **options)
+        setup = setup.but(noise=percent / 100, misaligned=misaligned)
+        yield Row(f"{'misaligned' if misaligned else 'real'}, {percent}%, {name}", setup)
+
+
 # In the order they are run.
 EXPERIMENTS: dict[str, tuple[str, Callable[[Profile], Iterator[Row]]]] = {
     "table-3-40": ("Table 3: strategies at 40% corruption", partial(strategies, 0.4)),
     "mined-pairs": ("Mined pairs as the noise rises", mined_pairs),
+    "mined-sweep": ("Mined pairs, trained until they are memorised", mined_sweep),
     "table-3-20": ("Table 3: strategies at 20% corruption", partial(strategies, 0.2)),
     "table-7": ("Table 7: ratings with converted labels", ratings),
     "table-8": ("Table 8: stsb with sick", two_datasets),
     "table-6": ("Table 6: heads and synthetic pairs", heads),
+    "table-6-bert": ("Table 6 on BERT-base", heads_on_bert),
     "figure-1": ("Figure 1: memorisation", memorisation),
     "table-2": ("Table 2: regularisers at 40% corruption", regularisers),
     "table-4": ("Table 4: translation quality", quality),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 ALL = 10**9
+BERT = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Profile:
     """Real ratings, to which as many converted ones are added."""
     mined_rows: int
     """Mined pairs, to which as many negatives are added."""
+    sweep_rows: int
+    sweep_epochs: int
     validation_rows: int
     test_rows: int
 
@@ -46,11 +49,13 @@ PROFILES = {
         added_rows=700,
         rating_rows=625,
         mined_rows=625,
+        sweep_rows=1650,
+        sweep_epochs=8,
         validation_rows=400,
         test_rows=1000,
     ),
     "paper": Profile(
-        english="google-bert/bert-base-uncased",
+        english=BERT,
         multilingual="google-bert/bert-base-multilingual-cased",
         translator="google/flan-t5-base",
         seeds=(30, 32, 40, 42, 43, 45, 90, 101, 3405, 3407),
@@ -65,6 +70,8 @@ PROFILES = {
         rating_rows=700,
         # parabank-scored has too few wrong pairs to make up 40% of a larger sample.
         mined_rows=1350,
+        sweep_rows=1650,
+        sweep_epochs=20,
         validation_rows=ALL,
         test_rows=ALL,
     ),

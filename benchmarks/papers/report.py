@@ -16,6 +16,8 @@ _COLUMNS: dict[str, Callable[[Result], float | None]] = {
     "Accuracy": lambda run: run["test"].get("accuracy"),
     "Balanced accuracy": lambda run: run["test"].get("balanced_accuracy"),
     "ROC AUC": lambda run: run["test"].get("roc_auc"),
+    "ROC AUC of logits": lambda run: run["test"].get("roc_auc_of_logits"),
+    "Largest logit": lambda run: run["test"].get("largest_logit"),
     "Predicted positive": lambda run: run["test"].get("predicted_positive"),
     "Truly positive": lambda run: run["test"].get("true_positive"),
     "Precision, epoch 1": lambda run: run["epochs"][0].get("precision"),

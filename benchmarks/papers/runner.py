@@ -21,6 +21,7 @@ from labelsieve.methods.fine_tuning.metrics import measure
 from labelsieve.methods.interface import Detection
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.runtime import Reporter, Runtime
+from labelsieve.schemas.methods import TwoStepOptions
 
 Result = dict[str, Any]
 
@@ -79,6 +80,9 @@ class Runner:
             predicted = predictions.argmax(axis=1)
             test["balanced_accuracy"] = balanced_accuracy_score(labels, predicted)
             test["roc_auc"] = roc_auc_score(labels == 0, predictions[:, 0])
+            logits = np.log(predictions[:, 0]) - np.log(predictions[:, 1])
+            test["roc_auc_of_logits"] = roc_auc_score(labels == 0, logits)
+            test["largest_logit"] = np.abs(logits).max()
             test["predicted_positive"] = float(np.mean(predicted == 0))
             test["true_positive"] = float(np.mean(labels == 0))
         if prepared.noisy.any() and found.p_wrong.any():
@@ -98,7 +102,11 @@ class Runner:
             problem = replace(problem, pretrained=self._pretrained(setup.pretrained))
         series = _Series(prepared.noisy)
         runtime = replace(self.runtime, seed=seed, report=series)
-        found = load_method(setup.options.name).detect(problem, setup.options, runtime)
+        # The papers say what each run starts from, so none gets a start of labelsieve's own.
+        options = setup.options
+        if isinstance(options, TwoStepOptions):
+            options = options.model_copy(update={"warm_start": False})
+        found = load_method(options.name).detect(problem, options, runtime)
         assert found.save
         found.save(folder)
         return prepared, found, series

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import JsonValue
 from safetensors.torch import save_file
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
@@ -26,6 +28,7 @@ __all__ = ["detect", "predict"]
 _SAFE_TO_REPAIR = 0.9
 """The head's probability of the suggestion. It takes no account of how often a given label is
 right, so a half is too little."""
+_NOISE_ROWS = 20_000
 _MOST_CLASSES_SHOWN = 100
 """A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
 
@@ -105,6 +108,32 @@ def _p_wrong(run: Run) -> Floats:
     return np.where(examples.labelled, p_wrong, 0.0)
 
 
+def noise_rate(probabilities: Floats, given: Ints) -> float:
+    """The share of wrong labels. The mean `p_wrong` would also count the head's own doubt.
+
+    An undertrained head ranks the classes well but is unsure of all, so its sharpness s is fitted
+    with the rate ρ: P(given | x) = (1 − ρ) · q + ρ · (1 − q) / (classes − 1), where
+    q = softmax(s · log ŷ)[given].
+    """
+    logits, rows = np.log(probabilities.clip(1e-30)), np.arange(len(given))
+
+    def loss(values: Floats) -> float:
+        sharpness, rate = values
+        right = softmax(sharpness * logits, axis=1)[rows, given]
+        return -float(np.log((1 - rate) * right + rate * (1 - right) / (logits.shape[1] - 1)).sum())
+
+    return float(minimize(loss, (1, 0.1), bounds=((1, 20), (1e-4, 0.9))).x[1])
+
+
+def _noise(run: Run) -> float | None:
+    """None where too few classes are in use to fit it, as with mined pairs."""
+    labels, known = run.examples.labels, _known_classes(run)
+    rows = np.flatnonzero(np.isin(labels, known))[:_NOISE_ROWS]
+    if len(known) < 2:
+        return None
+    return noise_rate(run.pseudo_labels[rows], labels[rows].astype(np.int64))
+
+
 def _findings(run: Run, layer: NoiseLayer) -> Detection:
     examples = run.examples
     probabilities = run.pseudo_labels[: len(examples)]
@@ -122,6 +151,7 @@ def _findings(run: Run, layer: NoiseLayer) -> Detection:
         model=run.model.card.encoder,
         details=details(run) | _describe(layer, examples.classes),
         save=save,
+        noise=_noise(run),
     )
     return with_verified(with_skill(found, examples), examples)
 

@@ -1,5 +1,7 @@
 """Algorithm 1 of Wang, Baldwin and Verspoor (2022): fine-tuning that sets noisy scores aside."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import stats
 
@@ -8,6 +10,8 @@ from labelsieve.errors import InputError
 from labelsieve.labels.grid import grid_step, on_grid
 from labelsieve.labels.scale import Scale
 from labelsieve.labels.scores import WRONG_SHARE_OF_RANGE
+from labelsieve.methods import warm_start
+from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.metrics import pearson
 from labelsieve.methods.fine_tuning.results import (
     SUSPICIOUS_SHARE,
@@ -37,8 +41,8 @@ def detect(inputs: MethodInput, options: TwoStepOptions, runtime: Runtime) -> De
             "two-step checks scores, but these labels are classes. Use auto or noise-layer, or "
             "set the task to score if the labels are numbers on a scale.",
         )
-    tolerance = options.tolerance or default_tolerance(inputs.examples.labels)
-    run = Run(inputs, options, runtime)
+    tolerance = options.tolerance or default_tolerance(hide_held_out(inputs.examples).labels)
+    run = _start(inputs, options, runtime)
     while run.epoch < options.epochs:
         run.train(*_next_set(run, inputs.strategy))  # Lines 4 to 7 and 14 to 17.
         run.update_pseudo_labels()  # Lines 8 and 9.
@@ -55,6 +59,16 @@ def detect(inputs: MethodInput, options: TwoStepOptions, runtime: Runtime) -> De
             "related dataset, raise the tolerance, or use auto.",
         )
     return found
+
+
+def _start(inputs: MethodInput, options: TwoStepOptions, runtime: Runtime) -> Run:
+    if options.warm_start and inputs.pretraining is None and inputs.pretrained is None:
+        predicted = warm_start.predicted_scores(
+            hide_held_out(inputs.examples), options.model, runtime
+        )
+        inputs = replace(inputs, pretraining=predicted)
+        options = options.model_copy(update={"pretrain_epochs": warm_start.EPOCHS})
+    return Run(inputs, options, runtime)
 
 
 def default_tolerance(labels: Floats) -> float:

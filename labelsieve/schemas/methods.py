@@ -104,6 +104,8 @@ class TwoStepOptions(TrainingOptions):
     default_strategy = "discard"
 
     name: Literal["two-step"] = "two-step"
+    warm_start: bool = True
+    """With nothing else to pre-fine-tune on, first imitate a quick model of the same rows."""
     criterion: Literal["two-step", "prediction"] = "two-step"
     """`prediction` flags every candidate, without the test of Pearson's r."""
     tolerance: PositiveFloat | None = None

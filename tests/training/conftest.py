@@ -24,6 +24,8 @@ def detect(encoder, runtime):
 
     def detect(name, problem, runtime=runtime, **options):
         problem = problem if isinstance(problem, MethodInput) else MethodInput(problem, "discard")
+        if name == "two-step":  # Most tests are about the algorithm, and watch its every epoch.
+            options.setdefault("warm_start", False)
         options = options_for(name, **{"model": encoder} | options)
         return load_method(name).detect(problem, options, runtime)
 

@@ -4,10 +4,12 @@ from math import exp
 import numpy as np
 import pytest
 import torch
+from scipy import special
 
 from labelsieve.errors import InputError
 from labelsieve.methods.fine_tuning.pool import gather
 from labelsieve.methods.interface import MethodInput
+from labelsieve.methods.noise_layer import noise_rate
 from labelsieve.methods.scoring import precision_and_recall
 from labelsieve.models.training.heads import NoiseLayer
 from tests.training.toys import colours, mined_pairs, options_for, reviews, spoil
@@ -125,3 +127,15 @@ def test_refusals(detect, name, examples, options, code):
     with pytest.raises(InputError) as refusal:
         detect(name, examples, **options)
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize("rate", [0, 0.2, 0.4])
+def test_an_unsure_head_does_not_inflate_the_noise(rate):
+    random, classes = np.random.default_rng(0), 50
+    logits = random.normal(size=(4000, classes)) + 2 * np.eye(classes)[np.arange(4000) % classes]
+    truth = (4 * logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    moved = (truth + random.integers(1, classes, len(truth))) % classes
+    given = np.where(random.random(len(truth)) < rate, moved, truth)
+    unsure = special.softmax(logits, axis=1)
+    assert 1 - unsure[np.arange(len(given)), given].mean() > 0.8
+    assert noise_rate(unsure, given) == pytest.approx(rate, abs=0.03)

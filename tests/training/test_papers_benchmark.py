@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -16,7 +17,9 @@ from tests.support.tiny_models import tiny_translator
 def benchmark(encoder, tmp_path, monkeypatch, capsys):
     """Runs the command at a tiny size, and returns its results and what it printed."""
     sizes = ["case_study_rows", "rows", "added_rows", "rating_rows", "mined_rows", "test_rows"]
-    epochs = ["case_study_epochs", "curve_epochs", "epochs", "quality_epochs"]
+    sizes.append("sweep_rows")
+    epochs = ["case_study_epochs", "curve_epochs", "epochs", "quality_epochs", "sweep_epochs"]
+    bert = tmp_path / "bert"
     tiny = replace(
         PROFILES["cpu"],
         english=encoder,
@@ -26,6 +29,7 @@ def benchmark(encoder, tmp_path, monkeypatch, capsys):
         validation_rows=6,
         **dict.fromkeys(sizes, 12) | dict.fromkeys(epochs, 1),
     )
+    monkeypatch.setattr("benchmarks.papers.experiments.BERT", str(shutil.copytree(encoder, bert)))
     monkeypatch.setitem(PROFILES, "cpu", tiny)
     monkeypatch.setenv("LABELSIEVE_DATA_DIR", str(tmp_path))
     results = tmp_path / "results.jsonl"

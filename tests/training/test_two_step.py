@@ -71,6 +71,29 @@ def test_it_finds_planted_errors_and_reports_each_epoch(detect, runtime):
     assert np.diff(report.training).max() < 0.1
 
 
+def test_a_warm_start_teaches_the_task_and_not_the_wrong_labels(detect, epochs):
+    clean = reviews(300)
+    examples, wrong = spoil(clean)
+    found = detect("two-step", examples, warm_start=True, epochs=1)
+    assert len(epochs) == 3
+    taught = dict(epochs[0])
+    targets = np.array([taught.get(text, np.nan) for (text,) in examples.texts])
+    assert np.nanmean(np.abs(targets - clean.labels)[wrong]) < 1
+    assert np.nanmean(np.abs(targets - examples.labels)[wrong]) > 1.5
+    cold = detect("two-step", examples, epochs=1)
+    assert found.flagged[~wrong].sum() < cold.flagged[~wrong].sum() / 2
+
+
+def test_there_is_no_warm_start_on_random_labels_or_beside_another(detect, epochs):
+    examples = reviews(120)
+    shuffled = replace(examples, labels=np.random.default_rng(0).permutation(examples.labels))
+    detect("two-step", shuffled, warm_start=True, epochs=1)
+    assert len(epochs) == 1
+    problem = MethodInput(examples, pretraining=reviews(24, seed=1))
+    detect("two-step", problem, warm_start=True, epochs=1, pretrain_epochs=1)
+    assert [len(rows) for rows in epochs[1:2]] == [24]
+
+
 def test_the_pseudo_label_is_the_mean_of_the_best_models_predictions(detect, script):
     examples = reviews(24)
     fair, bad, good = [0, 2, 5], [5, 1, 0], [0, 1, 5]
