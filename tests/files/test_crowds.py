@@ -290,8 +290,10 @@ def test_a_consensus_of_scores_lies_between_the_ratings(desk):
     cleaned = desk.open(clean(table, *consensus([1.25] * 24), consensus=True))
     assert column(cleaned, "label") == ["1.25"] * 24
     tool = desk.open(json.dumps(label_studio(STARS, "rating")))
-    rated = clean(tool, *consensus([1.25]), mapping=mapping_of(tool, task="score"), consensus=True)
-    assert json.loads(rated)[0]["annotations"][0]["result"][0]["value"] == {"rating": 1}
+    asked = {"mapping": mapping_of(tool, task="score"), "consensus": True}
+    for format, wanted in ((None, 1), ("csv", "1.25")):
+        rated = desk.open(clean(tool, *consensus([1.25]), format=format, **asked))
+        assert column(rated, "annotations.topic")[0] == wanted
 
 
 def test_only_a_person_replaces_a_rating(desk):

@@ -72,6 +72,18 @@ def test_preference_pairs_are_refused(desk, pair):
     assert refusal(mapping_of, table).code == "preference_pairs"
 
 
+def test_a_tools_comparisons_are_refused_as_preferences(desk):
+    pairwise = {"from_name": "best", "type": "pairwise", "value": {"selected": "left"}}
+    data = [{"answer1": one, "answer2": other} for one, other in zip(TEXTS, OTHERS, strict=True)]
+    annotations = [[{"result": [pairwise]}]] * 24
+    table = desk.columns("json", data=data, annotations=annotations, project=[1] * 24)
+    assert refusal(mapping_of, table).code == "preference_pairs"
+    ranking = [{"value": "a", "rank": 1}, {"value": "b", "rank": 2}]
+    responses = [{"best": [{"value": ranking, "user_id": user} for user in "ab"]}] * 24
+    table = desk.columns("jsonl", text=TEXTS, responses=responses)
+    assert refusal(mapping_of, table).code == "preference_pairs"
+
+
 @pytest.mark.parametrize(
     "others",
     [

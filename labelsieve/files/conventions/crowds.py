@@ -12,7 +12,7 @@ from labelsieve.files.conventions.one_hot import bit_of
 from labelsieve.files.mapping import vocabulary
 from labelsieve.files.mapping.guess import guess_text, has_label_name
 from labelsieve.files.mapping.vocabulary import words_of
-from labelsieve.files.numbers import number_in
+from labelsieve.files.numbers import Mark, number_in
 from labelsieve.files.profile import Column, CrowdShape, means_no_value
 from labelsieve.labels.classes import label_key
 
@@ -163,7 +163,7 @@ def _agreement(sample: SampledCells, group: list[int], keys: Sequence[list[str]]
     beyond_chance = (same / pairs.total() - chance) / (1 - chance)
     if not all(sample.columns[n].numbers for n in group):
         return beyond_chance
-    decimal = "," if any(sample.columns[n].decimal == "," for n in group) else "."
+    decimal: Mark = "," if any(sample.columns[n].decimal == "," for n in group) else "."
     numbers = np.array([[number_in(key, decimal) for key in pair] for pair in pairs], np.float64)
     known = (np.abs(numbers) < 1e100).all(axis=1)
     if len(np.unique(numbers[known])) < 2:

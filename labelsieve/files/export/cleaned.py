@@ -38,6 +38,11 @@ def cleaned_file(
     Without it every rating's row stays, and only a person's label replaces a rating.
     """
     packs = output.packs(table)
+    if consensus:
+        # A mean of ratings lies between them, but a tool takes only the values that it offers.
+        formats = {output.format_for(table), table.reading.format}
+        for_tool = len(formats) == 1 or formats == {"json", "jsonl"}
+        round_scores = for_tool and mapping.votes == [mapping.label]
     editor = Editor(table, mapping, outcomes, EditOptions(round_scores, consensus, issues))
     chunks = _write(editor, output)
     if packs:

@@ -40,9 +40,9 @@ class RowOutcome(NamedTuple):
 
 @dataclass(frozen=True)
 class EditOptions:
-    round_scores: bool = True
-    consensus: bool = False
-    issues: bool = False
+    round_scores: bool
+    consensus: bool
+    issues: bool
 
 
 class Edit(NamedTuple):
@@ -87,9 +87,7 @@ class Editor:
         ):
             self.like = table.index(sample_of_labels(table.profile, mapping).name)
         if self.like is not None:
-            # A mean of ratings lies between them, but a tool takes only the values that it offers.
-            rounds = self._adds_answers or (options.round_scores and not options.consensus)
-            self._style = column_type(mapping.task).style(table, self.like, rounds)
+            self._style = column_type(mapping.task).style(table, self.like, options.round_scores)
         if self.column is not None:
             self._twins = Twins(table, mapping, self.column)
             layout = table.reader.layout
@@ -143,7 +141,8 @@ class Editor:
 
     def _edit(self, record: Record, outcome: RowOutcome) -> Edit:
         by_person, source = outcome.source == "person", outcome.source
-        given, label, changes = None, None, {}
+        given = label = None
+        changes: Changes = {}
         if self.column is not None:
             given = self.table.cells_of(record)[self.column]
         if (self.gained or self._adds_answers) and outcome.majority is not None:

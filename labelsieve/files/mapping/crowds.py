@@ -75,7 +75,7 @@ def gained_name(columns: list[str]) -> str:
 
 def sample_of_labels(profile: Profile, mapping: Mapping) -> Column:
     """The column that shows what the labels are like: for votes, the most telling of them."""
-    columns = [c for c in profile.columns if c.name in (mapping.votes or [mapping.label])]
+    columns = [c for c in profile.columns if c.name in (mapping.votes or [mapping.label or ""])]
     if mapping.votes and columns[0].several_answers is None and not columns[1:]:
         return columns[0].model_copy(update={"caveat": None})  # Its lists are of votes.
     return max(columns, key=lambda c: (not c.decimal_doubtful, bool(c.no_label), c.distinct))

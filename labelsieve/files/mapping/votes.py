@@ -25,7 +25,8 @@ class Items:
         self._name = mapping.item or ""
         column, texts = table.index(self._name), [table.index(name) for name in mapping.text or []]
         known: dict[str, int] = {}
-        numbers, with_text = array("q"), {}
+        numbers = array("q")
+        with_text: dict[int, tuple[int, int]] = {}
         self._repeats, self._unlike, self._first_unlike = 0, 0, ""
         for row, cells in enumerate(table.cells()):
             name = content_of(cells[column])
