@@ -100,7 +100,8 @@ def test_the_votes_work_where_the_text_says_nothing(runtime, classes):
     found = detect(crowd, runtime)
     right = found.crowd.consensus == truth.labels
     assert right.mean() > (crowd.labels == truth.labels).mean() + 0.03
-    assert found.crowd.confidence.mean() == pytest.approx(right.mean(), abs=0.04)
+    # These raters err independently, for which the confidence is meant to be a little low.
+    assert -0.06 < found.crowd.confidence.mean() - right.mean() < 0.02
     assert right[~found.flagged].mean() > 0.95 > 0.85 > right[found.flagged].mean()
     assert (found.skill, "unlearnable_labels" in runtime.report.warnings) == ("good", False)
     votes = crowd.ratings
@@ -207,3 +208,16 @@ def test_scores_are_corrected_for_leaning_and_random_raters(runtime, unit):
     assert [name for name in raters if raters[name].standing == "random"] == ["rater-4"]
     assert (found.smoothed == found.crowd.consensus).all()
     assert all(found.reasons[row].startswith("Votes: ") for row in np.flatnonzero(found.flagged))
+
+
+def test_a_crowd_that_never_differs_has_no_random_rater(runtime):
+    found = detect(rate(textless(np.zeros(40), 2), [1] * 3, 3), runtime)
+    assert (found.crowd.summary.random_raters, found.flagged.any()) == (0, False)
+
+
+def test_wild_scores_do_not_stretch_the_scale(runtime):
+    truth = stars()
+    crowd = rate(truth, [0.9] * 4, 3)
+    labels = np.where(np.arange(216) % 21 == 0, 99, crowd.ratings.labels)
+    consensus = detect(revote(crowd, labels), runtime).crowd.consensus
+    assert (np.abs(consensus - truth.labels) < 0.8).mean() > 0.95

@@ -15,7 +15,7 @@ from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.noise.crowd.parameters import TUNED
 from labelsieve.methods.auto.noise.crowd.raters import Chunk, RaterModel
-from labelsieve.methods.auto.optimiser import Objective, Values, softmax
+from labelsieve.methods.auto.optimiser import Objective, Optimiser, Values, softmax
 from labelsieve.methods.auto.parameters import PARAMETERS
 
 
@@ -48,7 +48,8 @@ class Estimate:
         count = max(TUNED.tuning_cells // len(raters.candidates), PARAMETERS.classes.min_rows)
         votes = self.log_likelihood(sample[:count])
         objective = prior_objective(evidence[:, :count], votes, self._values)
-        self._values = self._context.optimiser.minimise(objective)
+        # A round need only improve on the last, and one that starts at the best cannot converge.
+        self._values = Optimiser().minimise(objective)
         if not raters.teaching.any():
             return
         of_sample = softmax(self.log_prior(evidence))

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from labelsieve.arrays import Bools, Floats, Matrix
-from labelsieve.methods.auto.context import Context
+from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.evidence.source import Evidence
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.noise.crowd import report
@@ -87,10 +87,6 @@ class ClassCrowdModel(CrowdModel):
 class ScoreCrowdModel(CrowdModel):
     smooths = True
 
-    def __init__(self, context: Context) -> None:
-        self._tolerance = context.examples.kind.tolerance(context.examples.labels)
-        super().__init__(context)
-
     def corrected_targets(self, belief: Belief, findings: Findings) -> Floats:
         return findings.smoothed[self.context.sample.rows, None]
 
@@ -99,7 +95,13 @@ class ScoreCrowdModel(CrowdModel):
         return float(self._candidates[-1] - self._candidates[0])
 
     def _rater_models(self, ratings: Ratings, teaching: Bools) -> list[tuple[float, RaterModel]]:
-        return [(1, LeaningModel(ratings, teaching))]
+        medians = Scale.of(self.context.examples.labels)
+        reach = TUNED.max_reach * medians.span or np.inf
+        tame = ratings.labels[np.abs(ratings.labels - medians.mean) <= reach]
+        model = LeaningModel(ratings, teaching, tame)
+        tolerance = self.context.examples.kind.tolerance
+        self._tolerance = tolerance(self.context.examples.labels) or tolerance(model.candidates)
+        return [(1, model)]
 
     def _targets(self, probabilities: Matrix) -> Matrix:
         return probabilities @ np.linspace(0, 1, TUNED.levels, dtype=np.float32)[:, None]
@@ -113,13 +115,21 @@ class ScoreCrowdModel(CrowdModel):
         return np.asarray(np.abs(first - second) <= self._tolerance * (1 + 1e-9))
 
     def _best(self, probabilities: Matrix) -> Floats:
+        """The mean, unless the belief has two peaks and the mean lies between them."""
+        windows = self._agree(self._candidates, self._candidates[:, None]).astype(np.float32)
+        masses, mean = probabilities @ windows, self._mean(probabilities)
+        peak = self._mean(probabilities * windows[masses.argmax(axis=1)])
+        loss = self._chance(peak, probabilities) - self._chance(mean, probabilities)
+        return np.where(loss > TUNED.max_mean_loss, peak, mean)
+
+    def _mean(self, probabilities: Matrix) -> Floats:
         return np.asarray(probabilities @ self._candidates / probabilities.sum(axis=1).clip(1e-30))
 
     def _rival(self, wrong: Matrix, given: Floats) -> Floats:
         # Where the truth may lie on either side of the label, the middle is no suggestion.
         above = self._candidates > given[:, None]
         upward = (wrong * above).sum(axis=1) > (wrong * ~above).sum(axis=1)
-        return self._rounded(self._best(wrong * (above == upward[:, None])))
+        return self._rounded(self._mean(wrong * (above == upward[:, None])))
 
     def _shown(self, consensus: Floats, given: Floats) -> Floats:
         """The model knows nothing finer than a level, so a median at its level stands."""

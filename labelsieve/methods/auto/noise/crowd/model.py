@@ -85,9 +85,12 @@ class CrowdModel(NoiseModel):
         stands = batch.examples.labelled & (not self._measured)
         if batch.examples.held_out is not None:
             stands |= batch.examples.labelled & batch.examples.held_out
-        consensus = np.where(stands, given, self._shown(self._best(probabilities), given))
-        agreeing = self._agree(belief.candidates, consensus[:, None])
-        self._consensus[rows], self._confidence[rows] = consensus, (probabilities * agreeing).sum(1)
+        consensus = self._shown(self._best(probabilities), given)
+        gain = self._chance(consensus, probabilities) - self._chance(given, probabilities)
+        stands |= batch.examples.labelled & ~self._agree(consensus, given) & (gain < TUNED.min_gain)
+        consensus = np.where(stands, given, consensus)
+        self._consensus[rows] = consensus
+        self._confidence[rows] = self._chance(consensus, probabilities)
         rival = self._rival(probabilities * ~belief.right, given)
         suggested = np.where(self._agree(consensus, given), rival, consensus)
         findings.suggested[rows], findings.smoothed[rows] = suggested, consensus
@@ -135,6 +138,11 @@ class CrowdModel(NoiseModel):
         )
         return CrowdResult(consensus, confidence, raters, summary)
 
+    def _chance(self, labels: Floats, probabilities: Matrix) -> Floats:
+        """That each label is right."""
+        agreeing = self._agree(self._candidates, labels[:, None])
+        return np.asarray((probabilities * agreeing).sum(axis=1), np.float64)
+
     def _fit(self, evidence: Matrix, rounds_before: int) -> None:
         for done in range(rounds_before, rounds_before + TUNED.rounds):
             self.context.runtime.report.progress("weighing the raters", done, 2 * TUNED.rounds)
@@ -162,8 +170,7 @@ class CrowdModel(NoiseModel):
                 with_verified(softmax(each), self._candidates, verified)
                 for each in (whole, whole - own)
             )
-            right = self._agree(self._candidates, self._ratings.labels[at, None])
-            self._checked.p_right[at] = (belief * right).sum(axis=1).clip(0, 1)
+            self._checked.p_right[at] = self._chance(self._ratings.labels[at], belief).clip(0, 1)
             self._checked.others[at] = self._best(without)
 
     def _reason(self, row: int, overruled: bool, text: str) -> str:

@@ -30,6 +30,12 @@ class CrowdParameters:
     votes are worth less than independent ones."""
     min_repeated_items: int = 20
     """Fewer items with two votes do not show how often raters err, so no vote is overruled."""
+    min_gain: float = 0.02
+    """How much likelier than the majority's label another must be to overrule it."""
+    max_mean_loss: float = 0.15
+    """A mean score that is this much less likely to be right than another score gives way to it."""
+    max_reach: float = 10
+    """A vote this many ranges of the medians away from them, such as 99 for "no idea", is wild."""
     sure: float = 0.8
     """An item whose consensus is less likely than this needs another rating."""
     text_lead: float = 0.5

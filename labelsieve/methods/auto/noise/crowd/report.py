@@ -167,5 +167,5 @@ def _following(
     spread = covariation(others, others).clip(1e-9)
     scatter = (votes.power(2).sum() - (votes.sum(axis=0) ** 2).sum() / ratings) / ratings
     return covariation(votes, others) / spread, np.sqrt(
-        scatter / min(votes.shape[1], TUNED.max_directions) / spread
+        max(scatter, 1e-4) / min(votes.shape[1], TUNED.max_directions) / spread
     )

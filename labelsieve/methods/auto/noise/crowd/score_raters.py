@@ -14,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
-from labelsieve.arrays import Bools, Matrix
+from labelsieve.arrays import Bools, Floats, Matrix
 from labelsieve.labels.grid import grid_step
 from labelsieve.labels.scale import Scale
 from labelsieve.methods.auto.noise.crowd.parameters import TUNED
@@ -30,11 +30,12 @@ class LeaningModel(RaterModel):
 
     priors = ("leaning", "scatter", "slips")
 
-    def __init__(self, ratings: Ratings, teaching: Bools) -> None:
-        scale = Scale.of(ratings.labels)
+    def __init__(self, ratings: Ratings, teaching: Bools, tame: Floats) -> None:
+        """`tame` has the votes that set the scale. The others count as its nearest end."""
+        scale = Scale.of(tame)
         span = scale.span or 1
         super().__init__(ratings, teaching, np.linspace(scale.low, scale.low + span, TUNED.levels))
-        self._step = max(grid_step(ratings.labels) / span, _LEVEL)
+        self._step = max(grid_step(tame) / span, _LEVEL)
         scores = np.round((ratings.labels - scale.low) / span, 6).clip(0, 1)
         self._scores = scores.astype(np.float32)
         steps = np.round(scores / self._step).astype(np.int64)
