@@ -157,7 +157,7 @@ def print_summary(job: Job, server: str | None = None) -> None:
     text = " and ".join(map(repr, mapping.text or ()))
     chosen = ", ".join(f"{name}={value}" for name, value in results.options(job).items())
     method = job.spec.method.name + (f" ({chosen})" if chosen else "")
-    labels = ", ".join(map(repr, mapping.votes or [mapping.label]))
+    labels = ", ".join(map(repr, mapping.votes)) if mapping.votes else repr(mapping.label)
     print(printable(f"Checked {labels} ({kind}) against {text} with {method}."))
     print(f"{results.headline(summary)} {results.about_skill(summary)}".strip())
     rows, done = "items" if summary.crowd else "rows", _what_was_done(summary, job)

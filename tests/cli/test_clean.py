@@ -1,13 +1,15 @@
 import json
 import os
 import subprocess
+from functools import partial
 
 import pytest
 
 from tests.support import samples
-from tests.support.deployment import COMMAND, environment, eventually
+from tests.support.deployment import COMMAND, environment, eventually, run_command
 from tests.support.samples import WRONG_ROWS
 from tests.support.servers import HOST, free_port
+from tests.support.site import Answer, Site
 
 
 def flagged(path):
@@ -110,3 +112,43 @@ def test_a_terminal_gets_a_bar_with_time_left_and_ctrl_c_leaves_nothing(
     assert b"training" in screen
     assert run.returncode == 1
     assert not list(tmp_path.glob("data/files/datasets/*")) + list(tmp_path.glob("*cleaned*"))
+
+
+def test_a_url_is_cleaned_with_a_judge_and_a_test_set_and_a_webhook_is_told(tmp_path, model_dir):
+    rows = samples.topics(150)
+    (tmp_path / "test.csv").write_bytes(samples.as_csv([rows[0], *rows[120:]]))
+    (tmp_path / "rules.txt").write_text("Hail is weather.")
+    opinion = json.dumps({"label": "cooking", "reason": "It is about food."})
+    answer = json.dumps({"choices": [{"message": {"content": opinion}}]}).encode()
+    with Site() as site:
+        site.answers["/data/week.csv"] = Answer(samples.as_csv(rows[:120]))
+        site.answers["/v1/chat/completions"] = Answer(answer)
+        site.answers["/hook"] = Answer()
+        settings = {
+            "allowed_sources": f"{site.url}/data",
+            "allowed_webhooks": f"{site.url}/hook",
+            "webhook_secret": "whsec_" + "a" * 32,
+            "judge_url": f"{site.url}/v1",
+            "judge_model": "small",
+        }
+        labelsieve = partial(
+            run_command, environment(tmp_path, model_dir, **settings), cwd=tmp_path
+        )
+        options = "--judge 5 --guidelines rules.txt --test test.csv --drop leak --issues"
+        run = labelsieve(
+            *("clean", f"{site.url}/data/week.csv", "--webhook-url", f"{site.url}/hook"),
+            *("--fail-above", "leak=0", *options.split()),
+        )
+    assert (run.returncode, "1 of 31 held-out rows" in run.stderr) == (1, True), run.stderr
+    assert f"up to 5 rows, without their labels, go to small at {HOST}" in run.stderr
+    for words in ("made 5 calls to small", "Leaks: 1 row", "Left out 1 row (leak 1)"):
+        assert words in run.stdout
+    asked = [each.body for each in site.requests if each.path.startswith("/v1")]
+    assert [b"Hail is weather." in body for body in asked] == [True] * 5
+    assert site.requests[-1].path == "/hook"
+    cleaned = samples.read_csv((tmp_path / "week.cleaned.csv").read_bytes())
+    assert (len(cleaned), cleaned[0]["id"], cleaned[0]["sieve_issues"]) == (119, "001", "")
+
+    job_id = run.stdout.split()[-1].rstrip(")")
+    assert "test 0" in labelsieve("issues", job_id, "--kind", "leak").stdout
+    assert "judge: cooking" in labelsieve("findings", job_id, "--limit", "120").stdout

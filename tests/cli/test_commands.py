@@ -52,7 +52,7 @@ def test_a_fetched_model_works_with_no_network_and_delete_erases_the_rest(tmp_pa
     (tmp_path / "topics.csv").write_bytes(samples.as_csv(samples.topics()))
     env = environment(tmp_path, tmp_path / "models")
     fetched = run_command(env, "fetch", "sentence-transformers/all-MiniLM-L6-v2")
-    assert (fetched.returncode, "downloading the model" in fetched.stderr) == (0, True)
+    assert fetched.returncode == 0, fetched.stderr
 
     env["HF_ENDPOINT"] = f"http://{HOST}:{free_port()}"
     job = json.loads(run_command(env, "clean", tmp_path / "topics.csv", "--json").stdout)

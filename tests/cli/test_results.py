@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
@@ -92,3 +93,21 @@ def test_an_unchecked_file_fails_the_check_and_deleting_asks(labelsieve, tmp_pat
     told = labelsieve("delete", job_id, "--dataset")
     assert (told.returncode, "deletes 1 decision and 1 job" in told.stderr) == (0, True)
     assert not list(tmp_path.glob("data/files/datasets/*"))
+
+
+@pytest.mark.parametrize(
+    ("limits", "summary", "words"),
+    [
+        (["junk=0.02", "duplicate=0.1"], {}, None),
+        (["junk=0.01", "0.05"], {}, "`junk` is in 2 of 100 rows.* 9.0% of the rows are flagged"),
+        (["leak=0.05"], {"held_out": {"rows": 10, "flagged": 0, "leaks": 1}}, "1 of 10 held-out"),
+        (["leak=0"], {}, "no row is held out"),
+        (["junk=1"], {"issues": {}}, "did not look"),
+        (["leaks=0"], {}, "The kinds are duplicate, leak"),
+        (["5"], {}, "from 0 to 1"),
+    ],
+)
+def test_a_check_can_gate_on_issues(limits, summary, words):
+    found = job_with(**{"issues": {"duplicate": 10, "leak": 1, "junk": 2}} | summary).summary
+    with pytest.raises(LabelsieveError, match=words) if words else nullcontext():
+        gates.check(found, "auto", gates.parse(limits))

@@ -118,3 +118,44 @@ def test_a_frame_is_reviewed_with_the_values_that_it_holds(tmp_path):
     for use in (refined.refine, refined.cleaned, result.audit, lambda: result.decide(0, "keep")):
         with pytest.raises(NotFoundError, match="This result was deleted"):
             use()
+
+
+def test_an_array_of_predictions_is_used_and_is_no_part_of_the_result(tmp_path):
+    frame = pd.DataFrame(COLUMNS).iloc[::-1]  # The classes are then not met in sorted order.
+    predictions = pd.get_dummies(GOLD[::-1]) * 0.85 + 0.05
+    for given in (predictions.to_numpy(), predictions.iloc[:, ::-1]):
+        result = labelsieve.clean(frame, predictions=given)
+        assert result.summary.model is None
+        flagged = {119 - each.row: each.suggested for each in result.findings(flagged=True)}
+        assert flagged == {row: GOLD[row] for row in WRONG_ROWS}
+        cleaned = result.cleaned()
+        assert [name for name in cleaned if not name.startswith("sieve_")] == list(COLUMNS)
+        result.delete()
+    for wrong, words in [
+        (np.ones((119, 3)), "119 rows of predictions, and 120"),
+        (np.ones((120, 2)), "each of the 3 classes"),
+        (np.ones((120, 3, 1)), "a row for each row"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            labelsieve.clean(frame, predictions=wrong)
+    assert not list(tmp_path.glob("data/files/datasets/*"))
+
+
+def test_a_result_lists_issues_drops_them_and_merges_classes(tmp_path):
+    frame = pd.DataFrame([*ROWS, ROWS[1]])[list(COLUMNS)]
+    result = labelsieve.clean(frame, test=frame[["text"]][:1])
+    assert [issue.row for issue in result.issues("duplicate", grouped=True)] == [0, 1]
+    assert [(row.row, row.cause) for row in result.dropped(drop=["leak", "duplicate"])] == [
+        (0, "leak"),
+        (120, "duplicate"),
+    ]
+    assert len(result.map().points) == 121
+    assert "Leaks: 1 row" in result._repr_html_()
+    merge = result.merge("weather", into="cooking")
+    cleaned = result.cleaned(issues=True, drop="leak,duplicate")
+    assert (len(cleaned), set(cleaned["label"])) == (119, {"cooking", "football"})
+    assert cleaned["sieve_issues"][0] == "duplicate"
+    result.undo(merge)
+    assert list(result.cleaned()["label"][:120]) == GOLD
+    result.delete()
+    assert not list(tmp_path.glob("data/files/datasets/*"))

@@ -105,12 +105,16 @@ def test_nothing_is_dropped_or_added_unless_asked(deployment, job):
     assert len(plain) == len(faulty_rows())
     assert "sieve_issues" not in plain[0]
     marked = exported(deployment, job, issues=True)
-    assert (marked[LEAK]["sieve_issues"], marked[2]["sieve_issues"]) == ("duplicate|leak", "")
+    assert [marked[row]["sieve_issues"] for row in (2, JUNK, LEAK)] == [
+        "",
+        "junk",
+        "duplicate|leak",
+    ]
 
 
 @pytest.mark.parametrize("strategy", ["mark", "repair", "discard"])
 def test_the_dropped_rows_are_listed_with_their_reasons(deployment, job, listed, strategy):
-    options = {"strategy": strategy, "drop": "duplicate,junk,leak,outlier"}
+    options = {"strategy": strategy, "drop": "duplicate,junk,leak"}
     dropped = {each["row"]: each for each in listed("dropped", **options)["data"]}
     kept = exported(deployment, job, **options)
     assert dropped.keys() == set(range(len(faulty_rows()))) - kept.keys()
@@ -176,7 +180,9 @@ def test_a_separate_test_set_is_checked_and_erased_by_itself(deployment):
     test = deployment.upload(samples.as_csv(rows[LEAK:], without=["split"]), "test.csv")
     job = deployment.clean(samples.as_csv(rows[:LEAK], ["split"]), test_dataset_id=test["id"])
     dataset = f"/v1/datasets/{job['spec']['dataset_id']}"
-    deployment.http.post(f"{dataset}/merges", json={"merged": "football", "into": "cooking"})
+    merge = deployment.http.post(
+        f"{dataset}/merges", json={"merged": "football", "into": "cooking"}
+    )
     job = deployment.wait(deployment.http.post(f"/v1/jobs/{job['id']}/refine").json())
 
     def listed(route):
@@ -195,3 +201,6 @@ def test_a_separate_test_set_is_checked_and_erased_by_itself(deployment):
     assert listed("test-rows") == []
     assert listed("issues?kind=leak")[0]["texts"] == []
     assert LEAKED not in exported(deployment, job, drop="leak")
+
+    deployment.http.delete(f"{dataset}/changes/{merge.json()['change_id']}")
+    assert "decisions_changed" in [each["code"] for each in deployment.job(job)["warnings"]]

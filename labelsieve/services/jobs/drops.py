@@ -118,7 +118,7 @@ def _open_rows(
 
 def _one_to_keep(copies: list[_Copy]) -> int:
     """A person's choice, else the first with the label that most of them have."""
-    votes = Counter(each.label for each in copies if each.label is not None)
+    votes = Counter[Label | None](each.label for each in copies if each.label is not None)
     return min(copies, key=lambda each: (not each.vouched_for, -votes[each.label], each.row)).row
 
 

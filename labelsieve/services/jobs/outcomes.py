@@ -63,9 +63,7 @@ class ExportRules:
             outcome = self._by_model(finding)
         if self.merged:
             outcome = self._after_merges(outcome, label_of(self.kind, finding.given))
-        if self.is_crowd:
-            outcome = outcome._replace(majority=label_of(self.kind, finding.given))
-        return outcome
+        return self._of_item(outcome, finding) if self.is_crowd else outcome
 
     def _by_model(self, finding: FindingRecord) -> RowOutcome:
         label: Label | None = None
@@ -73,11 +71,9 @@ class ExportRules:
         if finding.flagged or finding.given is None:
             suggested = label_of(self.kind, finding.suggested)
         open_to_change = finding.given is not None and not finding.held_out
-        if self.strategy == "consensus":
-            label = label_of(self.kind, finding.given)
-            if open_to_change and finding.confidence is not None:
-                label, p_wrong = label_of(self.kind, finding.consensus), 1 - finding.confidence
-                changed = finding.consensus != finding.given
+        if self.strategy == "consensus" and open_to_change and finding.confidence is not None:
+            label, p_wrong = label_of(self.kind, finding.consensus), 1 - finding.confidence
+            changed = finding.consensus != finding.given
         elif self.strategy == "repair" and finding.repairable and not finding.held_out:
             label, changed = suggested, True
         elif self.strategy == "smooth" and open_to_change:
@@ -92,13 +88,29 @@ class ExportRules:
             copies=0 if finding.flagged and self.discards and not finding.held_out else 1,
         )
 
+    def _of_item(self, outcome: RowOutcome, finding: FindingRecord) -> RowOutcome:
+        majority = label_of(self.kind, finding.given)
+        outcome = outcome._replace(majority=majority)
+        if self.strategy != "consensus":
+            return outcome
+        # The item's one row must not be left with the label of whoever rated it first.
+        label = majority if outcome.label is None else outcome.label
+        p_wrong = outcome.p_wrong
+        if decision := self.decisions.get(finding.row):
+            # Here `p_wrong` is about the label that is written, and not about the majority's.
+            if not decision.in_bulk:
+                p_wrong = 0.0
+            elif label != majority:
+                agreed = label == label_of(self.kind, finding.consensus)
+                p_wrong = 1 - finding.confidence if agreed and finding.confidence else None
+        return outcome._replace(label=label, p_wrong=p_wrong)
+
     def _after_merges(self, outcome: RowOutcome, given: Label | None) -> RowOutcome:
         suggested = renamed(outcome.suggested, self.merged)
         outcome = outcome._replace(suggested=suggested)
         if given is not None and suggested == renamed(given, self.merged):
             # The doubt was only about which of the merged classes it is.
-            label = given if self.strategy == "consensus" else None
-            outcome = RowOutcome(outcome.row, label, None, None, False, "given", 1)
+            outcome = RowOutcome(outcome.row, None, None, None, False, "given", 1)
         before = given if outcome.label is None else outcome.label
         if (after := renamed(before, self.merged)) == before:
             return outcome

@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, Connection, and_, select, true
 
 from labelsieve.db.tables import decisions
 from labelsieve.schemas.common import Notice
-from labelsieve.schemas.decisions import RowDecision
+from labelsieve.schemas.decisions import RefinePlan, RowDecision
 from labelsieve.services.access.records import Record
+from labelsieve.services.review import merges
 from labelsieve.services.review.decision_log import RECORDED_AT, newest_decisions, on_column
 
 CHANGED = "decisions_changed"
@@ -47,6 +48,9 @@ def changed_warning(connection: Connection, job: Record) -> Notice | None:
         then, now = _then_and_now(connection, job, _looked_at(job))
         # Decisions on other rows are the review going on, and take nothing from what was learnt.
         changed = sum(_differ(old, now.get(row)) for row, old in _singles(then).items())
+        if merged := RefinePlan.model_validate(job.request or {}).merged:
+            names = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
+            changed += sum(names.get(old) != names.get(new, new) for old, new in merged.items())
         message = (
             f"Of the decisions that this job learnt from, {changed:,} "
             f"{'has' if changed == 1 else 'have'} since been withdrawn or replaced. Exports follow "
