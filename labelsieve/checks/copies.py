@@ -70,7 +70,7 @@ def find_copies(examples: Examples, held_out: Bools) -> Copies:
             for text, other, size, other_size in columns
         )
 
-    links = [(distance(*pair), *pair) for pair in _candidates(signatures).tolist()]
+    links = [(distance(a, b), a, b) for a, b in _candidates(signatures).tolist()]
     near = sorted(link for link in links if link[0] <= PARAMETERS.copy_distance)
     leaders, similarity = _gather(near, distance, held_out[first_rows])
     similarity[np.bincount(wordings) > 1] = 1
@@ -118,7 +118,8 @@ def _candidates(columns: Sequence[Hashes]) -> Ints:
         keys = np.zeros(count, np.uint64)
         for place in range(4):
             hashes = columns[(band + place) % len(columns)][:, (band + place**2) % _HASHES]
-            keys = keys << 16 | (hashes >> 8) & 0xFFFF
+            keys <<= 16
+            keys |= (hashes >> 8) & 0xFFFF
         order = np.argsort(keys, kind="stable")
         first, second = order[:-1], order[1:]
         alike = np.min([(each[first] == each[second]).sum(axis=1) for each in columns], axis=0)
@@ -140,9 +141,9 @@ def _edit_cost(first: str, second: str, may_reword: bool) -> float:
         return first != second
     words, others = split_words(first), split_words(second)
     cost = 0.0
-    for _, start, end, other_start, other_end in (
-        edit for edit in Levenshtein.opcodes(words, others) if edit.tag != "equal"
-    ):
+    for tag, start, end, other_start, other_end in Levenshtein.opcodes(words, others).as_list():
+        if tag == "equal":
+            continue
         old, new = words[start:end], others[other_start:other_end]
         outside = start == other_start == 0 or (end, other_end) == (len(words), len(others))
         if outside and not (old and new):

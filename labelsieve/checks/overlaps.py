@@ -31,7 +31,7 @@ def find_overlaps(rows: Rows) -> Iterator[Overlap]:
 
 def _overlap(predicted: Matrix, has: Bools) -> float:
     """Each array has a column for each of the two classes. 0 if they are not worth listing."""
-    either, both = has.any(axis=1), has.all(axis=1)
+    either, both = has[:, 0] | has[:, 1], has[:, 0] & has[:, 1]
     if both.sum() >= max(PARAMETERS.min_overlap_rows, PARAMETERS.full_overlap * either.sum()):
         return float(both.sum() / either.sum())  # Rows that have the one have the other.
     first, second = (has & ~both[:, None]).T

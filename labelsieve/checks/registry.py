@@ -17,10 +17,10 @@ Check = Callable[[Rows], Iterable[FoundIssue | Overlap]]
 """One that lacks what it needs, such as an encoder, finds nothing."""
 
 CHECKS: tuple[Check, ...] = (
+    find_outliers,
     find_duplicates,
     find_leaks,
     find_junk,
-    find_outliers,
     find_overlaps,
 )
 
@@ -28,17 +28,18 @@ CHECKS: tuple[Check, ...] = (
 def run_checks(rows: Rows, flagged: Bools) -> CheckResult:
     """`flagged` has the rows whose label is doubted."""
     found: list[FoundIssue | Overlap] = []
-    for done, check in enumerate(CHECKS):
-        rows.report.progress("checking the dataset", done, len(CHECKS))
+    steps = len(CHECKS) + 1
+    for done, check in enumerate(CHECKS, 1):
         found += check(rows)
+        rows.report.progress("checking the dataset", done, steps)
     positions = lay_out(rows)
-    rows.report.progress("checking the dataset", len(CHECKS), len(CHECKS))
+    rows.report.progress("checking the dataset", steps, steps)
 
     issues = [each for each in found if isinstance(each, FoundIssue)]
     # Junk is unlike other rows too, which is no second fault.
     junk = {each.example for each in issues if each.kind == "junk"}
     issues = [each for each in issues if each.kind != "outlier" or each.example not in junk]
-    issues.sort(key=lambda each: each.example)
+    issues.sort(key=lambda each: (each.example, each.kind))
     overlaps = [each for each in found if isinstance(each, Overlap)]
     overlaps.sort(key=lambda each: -each.score)
     return CheckResult(issues, overlaps, describe_held_out(rows, flagged), positions)

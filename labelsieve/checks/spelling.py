@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsieve.arrays import Floats, Ints
-from labelsieve.checks.characters import chunks, grams
+from labelsieve.checks.characters import Hashes, chunks, grams
 from labelsieve.checks.spread import deviations
 
 _SAMPLE = 10_000
@@ -76,6 +75,6 @@ def _surprise(texts: Sequence[str], taught: Sequence[str]) -> Floats:
     return np.concatenate(found)
 
 
-def _cells(texts: Sequence[str], size: int) -> tuple[NDArray[np.uint32], Ints]:
+def _cells(texts: Sequence[str], size: int) -> tuple[Hashes, Ints]:
     hashes, starts = grams(texts, size)
-    return hashes >> (32 - _TABLE_BITS), starts
+    return np.asarray(hashes >> (32 - _TABLE_BITS)), starts
