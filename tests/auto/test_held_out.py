@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from labelsieve.labels import kind_of
+from labelsieve.schemas.examples import Ratings
 from tests.auto.helpers import detect, extend, flagged, flip, pairs, relabel, stars, topics
 
 
@@ -92,3 +94,40 @@ def test_a_job_without_an_encoder_runs_the_checks_that_need_none(runtime):
     assert found.model is None
     assert {issue.kind for issue in found.checks.issues} == {"duplicate", "leak", "junk"}
     assert found.checks.held_out.score == 1
+
+
+def crowd(misled):
+    examples = split(topics())
+    items, raters = np.repeat(np.arange(len(examples)), 3), np.tile(np.arange(3), len(examples))
+    slips = (raters == 2) & (items % 2 == 0) | (raters == 1) & (items % 13 == 0)
+    votes = (examples.labels[items] + slips) % 3
+    votes[misled & examples.held_out[items] & (raters == 0)] = 2
+    majority = np.median(votes.reshape(-1, 3), axis=1)
+    ratings = Ratings(items, raters, votes)
+    return replace(examples, labels=majority, ratings=ratings, rater_names=("a", "b", "c"))
+
+
+def opinions(misled):
+    right = split(topics()).labels
+    examples = split(flip(topics(), range(1, 147, 8)))
+    column = np.where(misled & examples.held_out, 2, right)[:, None]
+    return replace(examples, opinions=column, opinion_names=("model",))
+
+
+def several_labels(misled):
+    examples = split(flip(topics(), [6, 52, 104]))
+    kind = kind_of("multilabel", examples.classes)
+    sets = [(examples.classes[int(label)],) for label in examples.labels]
+    labels = np.array([kind.number(each) for each in sets])
+    labels[misled & examples.held_out] = kind.number(examples.classes[1:])
+    return replace(examples, task="multilabel", labels=labels, label_sets=kind.sets)
+
+
+@pytest.mark.parametrize("make", [crowd, opinions, several_labels])
+def test_no_other_vote_on_a_held_out_row_teaches_anything(make, runtime):
+    found, misled = detect(make(False), runtime), detect(make(True), runtime)
+    training = ~make(False).held_out
+
+    assert_same(found, training, misled, training)
+    assert found.p_wrong[training].any()
+    assert not misled.repairable[~training].any()
