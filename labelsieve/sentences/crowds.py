@@ -7,7 +7,7 @@ from labelsieve.sentences.figures import count
 STANDINGS = {
     "reliable": "reliable",
     "weak": "weak",
-    "random": "answers at random",
+    "random": "seems random",
     "too_few": "too few ratings to tell",
 }
 # The thresholds that are customary for alpha.

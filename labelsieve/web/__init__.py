@@ -11,6 +11,7 @@ from labelsieve.web.routes import (
     datasets,
     decisions,
     deleting,
+    issues,
     jobs,
     review,
     sign_in,
@@ -19,7 +20,7 @@ from labelsieve.web.routes import (
 
 _ROUTERS = [
     module.router
-    for module in (sign_in, datasets, decisions, jobs, review, checks, verdicts, deleting)
+    for module in (sign_in, datasets, decisions, jobs, review, issues, checks, verdicts, deleting)
 ]
 ROUTES = [route for router in _ROUTERS for route in router.routes if isinstance(route, APIRoute)]
 

@@ -37,7 +37,7 @@ def grid_of(summary: Summary) -> Grid | None:
     if not summary.flagged:
         return None
     if summary.scale:
-        return Grid([*map(_heading, summary.scale)], [band.suggested for band in summary.scale])
+        return Grid([*map(heading_of, summary.scale)], [band.suggested for band in summary.scale])
     counts = Counter({(pair.given, pair.suggested): pair.rows for pair in summary.confusion})
     involved = {name for pair in counts for name in pair}
     if len(involved) > _MOST_CLASSES:
@@ -49,7 +49,7 @@ def grid_of(summary: Summary) -> Grid | None:
     )
 
 
-def _heading(band: ScoreBand) -> Heading:
+def heading_of(band: ScoreBand) -> Heading:
     if band.low == band.high:
         return Heading(wording.label(band.low), repr(band.low))
     low, high = (wording.label(float(f"{end:.3g}")) for end in (band.low, band.high))

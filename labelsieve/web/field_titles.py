@@ -17,11 +17,22 @@ TITLES = {
     "label": "Label",
     "task": "The labels are",
     "rater": "Rater",
+    "item": "Item",
+    "votes": "Votes",
+    "opinions": "Opinions",
+    "split": "Split",
+    "test_dataset_id": "Test set",
+    "judge.budget": "Rows to ask about",
+    "judge": "Rows to ask about",
+    "guidelines": "Guidelines",
+    "class_descriptions": "What each class means",
+    "webhook_url": "Webhook",
     "verified": "Verified",
     "confidence": "Confidence",
     "group": "Group",
     "gold": "Gold",
     "predictions": "Predictions",
+    "predictions_dataset_id": "Predictions in another file",
     "model": "Model",
     "negatives": "Negatives",
 }
@@ -48,12 +59,24 @@ CHOICES = {
     "task": {task: kind.plural.capitalize() for task, kind in KINDS.items()},
 }
 
-PHRASES = {
-    f"`{name}` to {written}": f"“{TITLES[name]}” to “{shown}”"
-    for name, choices in CHOICES.items()
-    for value, shown in choices.items()
-    for written in [value if value.isalpha() else f'"{value}"']
-} | {f"`{name}`": f"“{title}”" for name, title in TITLES.items()}
+_OTHER_WAYS = {
+    "`split` to off": "“Split” to “None”",
+    "row by row instead, set `label`": "row by row instead, set “Item” to “None”",
+    "column instead, set `label`": "column instead, untick the “Votes” and set “Label”",
+    "answer instead, set `label`": "answer instead, untick the “Votes”",
+}
+"""The form always names its label, so it switches a guess off in another way than the API does."""
+
+PHRASES = (
+    _OTHER_WAYS
+    | {
+        f"`{name}` to {written}": f"“{TITLES[name]}” to “{shown}”"
+        for name, choices in CHOICES.items()
+        for value, shown in choices.items()
+        for written in [value if value.isalpha() else f'"{value}"']
+    }
+    | {f"`{name}`": f"“{title}”" for name, title in TITLES.items()}
+)
 """To be replaced in this order. The scripts get them too, for the errors that they show."""
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.decisions import ClassMerge
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import find_cleaning_job, find_job_with_findings
-from labelsieve.services.jobs import jobs
+from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import browsing
+from labelsieve.services.review import browsing, merges
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class JobView:
         assert self.job.summary is not None
         return self.job.summary
 
+    @property
+    def strategies(self) -> list[Strategy]:
+        return [*specs.strategies_for(self.job.spec.mapping)]
+
 
 def view_of(scope: Scope, job_id: str) -> JobView:
     job = jobs.get(scope, job_id)
@@ -37,3 +43,9 @@ def view_with_findings(scope: Scope, job_id: str, *, checked: bool = False) -> J
     with scope.db.read() as connection:
         (find_cleaning_job if checked else find_job_with_findings)(connection, scope, job_id)
     return view_of(scope, job_id)
+
+
+def merges_of(scope: Scope, job_view: JobView) -> list[ClassMerge]:
+    """Those that stand on the job's label column."""
+    spec = job_view.job.spec
+    return merges.standing(scope, spec.dataset_id, spec.mapping.label)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import get_origin
 from urllib.parse import urlencode
 
 from fastapi import Request
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelsieve import __version__
 from labelsieve.labels import kind_of
 from labelsieve.schemas.problem import Model, validated
-from labelsieve.sentences import results
+from labelsieve.sentences import crowds, health, opinions, results
 from labelsieve.web import differences, field_titles, wording
 
 STATIC = Path(__file__).parent / "static"
@@ -27,7 +28,7 @@ def link(path: str, **query: object) -> str:
         for name, value in query.items()
         if value is not None
     }
-    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+    return f"{path}?{urlencode(given, doseq=True, errors='replace')}" if given else path
 
 
 templates = Environment(
@@ -39,12 +40,16 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters |= wording.FILTERS | {"marked": differences.marked}
+templates.tests["runner_up"] = wording.is_runner_up
 templates.globals |= {
     "link": link,
     "version": __version__,
     "kind_of": kind_of,
     "field_titles": field_titles,
     "say": results,
+    "crowds": crowds,
+    "health": health,
+    "opinions": opinions,
 }
 
 
@@ -64,6 +69,10 @@ def page(request: Request, template: str, *, status: int = 200, **context: objec
 
 def asked(request: Request, shape: type[Model], **fixed: object) -> Model:
     """A form sends its empty fields too, and an address may gather parameters on its travels."""
-    given = request.query_params.items()
-    filled = {name: value for name, value in given if value and name in shape.model_fields}
+    query = request.query_params
+    filled = {
+        name: query.getlist(name) if get_origin(field.annotation) is list else query[name]
+        for name, field in shape.model_fields.items()
+        if query.get(name)
+    }
     return validated(shape, filled | fixed)

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup, escape
 
 from labelsieve.schemas.common import Label
+from labelsieve.schemas.crowds import Vote
+from labelsieve.schemas.findings import Finding
 from labelsieve.schemas.jobs import Job
 from labelsieve.sentences import results
 from labelsieve.sentences.figures import count, percent
@@ -27,7 +30,32 @@ def label(value: Label | None) -> str:
         return "no label"
     if isinstance(value, str):
         return value
+    if isinstance(value, tuple):
+        return ", ".join(value) or "no class"
     return f"{value:.4g}" if abs(value) < 1000 else f"{value:.10g}"
+
+
+def parts(value: Label | None) -> tuple[Label | None, ...]:
+    """Each class of a label that has several, or else the label alone."""
+    return value if isinstance(value, tuple) and value else (value,)
+
+
+def sent(value: Label) -> str:
+    """A label as a button holds it. A class's name may hold any joiner, so several are JSON."""
+    return json.dumps(value)
+
+
+def tally(votes: Iterable[Vote]) -> list[tuple[Label, list[str | None]]]:
+    """Each label with its raters, the commonest first."""
+    raters = defaultdict(list)
+    for vote in votes:
+        raters[vote.label].append(vote.rater)
+    return sorted(raters.items(), key=lambda each: -len(each[1]))
+
+
+def is_runner_up(finding: Finding) -> bool:
+    """Whether the suggestion is only a crowd's second choice, since its consensus is the label."""
+    return finding.consensus is not None and finding.consensus.label == finding.given
 
 
 def clip(text: str, length: int) -> str:
@@ -88,5 +116,8 @@ def dataset_name(dataset: DatasetEntry) -> str:
 
 
 _FIGURES = (number, count, percent, duration, date, ago)
-_WORDS = (label, clip, cell, prose, advice, job_name, job_options, dataset_name)
-FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (*_FIGURES, *_WORDS)}
+_LABELS = (label, parts, sent, tally)
+_WORDS = (clip, cell, prose, advice, job_name, job_options, dataset_name)
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (*_FIGURES, *_LABELS, *_WORDS)
+}

@@ -16,8 +16,10 @@ from labelsieve.settings import Settings
 from tests.support import needs
 from tests.support.deployment import Deployment
 from tests.support.servers import PATIENCE_SECONDS
+from tests.support.site import Site
 from tests.web.tables import PREDICTED, as_jsonl, awkward_rows
 
+JUDGE_KEY = "key-of-the-judge"
 _workspaces = (f"team-{number}" for number in itertools.count())
 expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 
@@ -53,6 +55,14 @@ class Team:
     def wait(self, job):
         return self.api("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=240"})
 
+    def undecided(self, job):
+        """Undoes every decision on the job's dataset."""
+        dataset = f"/datasets/{job['spec']['dataset_id']}"
+        current = self.api("GET", f"{dataset}/decisions?history=true&limit=10000")["data"]
+        for change in {each["change_id"] for each in current if not each["undone_at"]}:
+            self.api("DELETE", f"{dataset}/changes/{change}")
+        return job
+
     def decisions(self, job):
         """The action and label that stand, by row."""
         listed = self.api("GET", f"/datasets/{job['spec']['dataset_id']}/decisions?limit=1000")
@@ -60,8 +70,25 @@ class Team:
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory, model_dir, tiny_model):
-    with Deployment(tmp_path_factory.mktemp("site"), model_dir, models=[tiny_model]) as running:
+def elsewhere():
+    """The judge, the source of imports and the receiver of webhooks."""
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, model_dir, tiny_model, elsewhere):
+    settings = {
+        "judge_url": f"{elsewhere.url}/v1",
+        "judge_model": "small-judge",
+        "judge_api_key": JUDGE_KEY,
+        "judge_concurrency": 1,
+        "allowed_sources": f"{elsewhere.url}/files",
+        "allowed_webhooks": f"{elsewhere.url}/hooks",
+        "webhook_secret": "c2VjcmV0",
+    }
+    folder = tmp_path_factory.mktemp("site")
+    with Deployment(folder, model_dir, models=[tiny_model], **settings) as running:
         yield running
 
 
@@ -96,11 +123,7 @@ def _awkward_job(team):
 @pytest.fixture
 def job(team, _awkward_job):
     """A job on `awkward_rows`, with no decisions."""
-    dataset = f"/datasets/{_awkward_job['spec']['dataset_id']}"
-    current = team.api("GET", f"{dataset}/decisions?history=true&limit=10000")["data"]
-    for change in {each["change_id"] for each in current if not each["undone_at"]}:
-        team.api("DELETE", f"{dataset}/changes/{change}")
-    return _awkward_job
+    return team.undecided(_awkward_job)
 
 
 @pytest.fixture(scope="session")

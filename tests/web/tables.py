@@ -1,6 +1,7 @@
 """Datasets for the pages. They bring their own predictions, so no encoder has to run."""
 
 import json
+import random
 
 from tests.support import samples
 
@@ -34,6 +35,56 @@ def scored_pairs():
         }
         for row in samples.ratings()
     ]
+
+
+TWINS = ("cooking", "<i>kitchen</i>")
+FAULTY = {"text": "text", "label": "label", "predictions": [*TWINS, "football", "weather"]}
+COPIED, COPIES, LEAKED, LEAK, JUNK = 1, range(240, 245), 2, 245, 246
+
+
+def faulty_rows():
+    """Cooking has two names. Rows 200 to 239 are test rows, and row 202 has a wrong label."""
+    rows, chance = samples.topics(240), random.Random(0)
+    rows[202]["label"] = "weather"
+    for number, row in enumerate(rows):
+        row["split"] = "test" if number >= 200 else "train"
+    rows += [dict(rows[COPIED]) for _ in COPIES]
+    rows += [rows[LEAKED] | {"split": "test"}, rows[4] | {"text": "<div><br/></div>"}]
+    for row in rows:
+        gold, lean = row.pop("gold"), chance.uniform(-0.05, 0.05)
+        row |= {name: 0.94 if name == gold else 0.02 for name in FAULTY["predictions"]}
+        if gold == "cooking":
+            row |= {TWINS[0]: 0.48 + lean, TWINS[1]: 0.48 - lean}
+        if row["label"] == "cooking":
+            row["label"] = chance.choice(TWINS)
+    return rows
+
+
+RATERS = ("ann", "bo", "cy", "<b>dice</b>")
+
+
+def rated_items():
+    """A column for each rater. The last answers at random, and every tenth item splits them."""
+    rows, chance = [], random.Random(0)
+    for number, row in enumerate(samples.topics(90)):
+        gold, *others = sorted(samples.TOPICS, key=lambda topic: topic != row["gold"])
+        votes = [gold, gold, gold] if number % 10 else [gold, *others]
+        votes.append(chance.choice([*samples.TOPICS]))
+        rows.append({"text": row["text"], **dict(zip(RATERS, votes, strict=True))})
+    return rows
+
+
+def tagged_rows():
+    """Each row has the classes of its two sentences, but row 7 lacks one and row 31 has a third."""
+    firsts, seconds = samples.topics(150), samples.topics(151, seed=1)[1:]
+    rows = [
+        {"text": f"{a['text']} {b['text']}", "label": [a["gold"], b["gold"]]}
+        if number % 2
+        else {"text": a["text"], "label": [a["gold"]]}
+        for number, (a, b) in enumerate(zip(firsts, seconds, strict=True))
+    ]
+    rows[7]["label"], rows[31]["label"] = ["football"], [*samples.TOPICS]
+    return rows
 
 
 def as_jsonl(rows):

@@ -37,8 +37,8 @@ def test_a_refused_file_can_be_read_another_way(page, new_team):
     assert names_in(page.locator("#upload")) >= set(Reading.model_fields)
 
     page.get_by_text("Read the file another way").click()
-    page.get_by_label("Cells are separated by").select_option("|")
-    page.get_by_label("Double quotes").select_option("none")
+    page.locator("#upload").get_by_label("Cells are separated by").select_option("|")
+    page.locator("#upload").get_by_label("Double quotes").select_option("none")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("h1")).to_have_text("ragged.csv")
     assert new_team.api("GET", "/datasets")["data"][0]["reading"]["delimiter"] == "|"
@@ -119,7 +119,7 @@ def test_the_sheet_columns_and_options_are_remembered(page, new_team):
 def test_a_heading_with_a_line_break_can_be_chosen(page, new_team):
     content = samples.as_csv([row | {"the\r\ntopic": row["gold"]} for row in samples.topics(12)])
     page.goto(f"/datasets/{new_team.upload(content, 'few.csv')['id']}")
-    page.locator("[name='mapping.label']").select_option(index=3)
+    page.locator("[name='mapping.label']").select_option(index=4)
     page.get_by_role("button", name="Find wrong labels").click()
     expect(page.locator(".empty")).to_contain_text("That is too few")
     [job] = new_team.api("GET", "/jobs")["data"]
@@ -130,8 +130,10 @@ def test_a_heading_with_a_line_break_can_be_chosen(page, new_team):
 
 def test_the_form_has_every_key_of_the_spec(page, new_team):
     page.goto(f"/datasets/{new_team.upload(TOPICS, 'topics.csv')['id']}")
+    page.get_by_text("A second opinion").click()
+    expect(page.locator("#descriptions input")).to_have_count(3)
     names = names_in(page.locator("#start"))
-    assert {name.partition(".")[0] for name in names} >= set(JobSpec.model_fields)
+    assert {re.split(r"[.{]", name)[0] for name in names} >= set(JobSpec.model_fields)
     assert names >= {f"mapping.{role}" for role in Mapping.model_fields}
     for shape in get_args(get_args(MethodOptions)[0]):
         options = page.locator(f"[data-method='{shape().name}']")

@@ -40,8 +40,19 @@ def test_a_job_says_when_no_worker_is_taking_it(idle, team):
     job = idle.post("/v1/jobs", json={"dataset_id": dataset["id"]}).json()
     for address in ("/jobs", f"/jobs/{job['id']}"):
         assert "No worker is taking jobs" in idle.get(address).text
+    second = idle.post("/v1/jobs", json={"dataset_id": dataset["id"]}).json()
+    assert "It starts next." in idle.get(f"/jobs/{job['id']}").text
+    assert "It has place 2 in the queue" in idle.get(f"/jobs/{second['id']}").text
     assert "No worker" not in team.http.get("/jobs").text
     assert "Wait until it succeeds" in idle.get(f"/jobs/{job['id']}/review").text
+
+
+def test_what_the_operator_has_not_set_up_is_not_offered(idle):
+    file = {"file": ("topics.csv", samples.as_csv(samples.topics()))}
+    html = idle.get(f"/datasets/{idle.post('/v1/datasets', files=file).json()['id']}").text
+    assert "LABELSIEVE_JUDGE_URL" in html
+    assert not any(f'name="{name}"' in html for name in ("judge.budget", "webhook_url"))
+    assert "Import a file" not in idle.get("/").text
 
 
 def test_the_command_writes_the_report(site, job, tmp_path):

@@ -9,7 +9,7 @@ from labelsieve.db.types import moment
 from labelsieve.errors import InputError
 from labelsieve.schemas.decisions import CarryOver, DecisionQuery
 from labelsieve.services.datasets import datasets
-from labelsieve.services.review import browsing, carry_over, decisions
+from labelsieve.services.review import browsing, carry_over, decisions, merges
 from labelsieve.web.rendering import asked, page
 
 router = APIRouter(prefix="/datasets/{dataset_id}")
@@ -26,6 +26,7 @@ def show_decisions(request: Request, caller: Caller, dataset_id: str) -> Respons
         dataset=datasets.get(caller, dataset_id),
         listed=decisions.page(caller, dataset_id, query),
         column=query.column,
+        merges=merges.standing(caller, dataset_id, query.column),
     )
 
 

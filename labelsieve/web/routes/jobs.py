@@ -15,7 +15,8 @@ from labelsieve.services.review import browsing
 from labelsieve.web import wording
 from labelsieve.web.confusion_grid import grid_of
 from labelsieve.web.grounds import grounds_of
-from labelsieve.web.job_view import view_of
+from labelsieve.web.job_view import merges_of, view_of
+from labelsieve.web.map_drawing import drawing_of
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.report import report
 from labelsieve.web.review_status import status_of
@@ -46,7 +47,9 @@ def show_job(request: Request, caller: Caller, job_id: str) -> Response:
         stopping = history.is_stopping(caller, job_id)
         return page(request, "running.html", job_view=job_view, grounds=grounds, stopping=stopping)
     if job.kind == "predictions":
-        return page(request, "predictions.html", job_view=job_view, grounds=grounds)
+        return page(
+            request, "predictions.html", job_view=job_view, grounds=grounds, options=ExportOptions()
+        )
     series = metrics.get(caller, job_id)
     entries = history.dataset_entries(caller)
     return page(
@@ -56,6 +59,9 @@ def show_job(request: Request, caller: Caller, job_id: str) -> Response:
         grounds=grounds,
         review_status=status_of(caller, job),
         grid=grid_of(job.summary),
+        drawing=drawing_of(caller, job_id, job.summary),
+        merges=merges_of(caller, job_view),
+        options=ExportOptions(),
         has_curves=len(series.steps) > 1 or len(series.epochs) > 1,
         datasets={id_: wording.dataset_name(entry) for id_, entry in entries.items()},
     )

@@ -23,13 +23,17 @@ _TABLE_ROWS = 50
 _SIMILAR_ROWS = 5
 _MOST_REVIEWERS = 50
 
-_Show = Literal["flagged", "unrepaired", "repairable", "all"]
+_Show = Literal["flagged", "unrepaired", "repairable", "unsure", "held_out", "all"]
 _SHOWN: dict[_Show, tuple[str, dict[str, bool]]] = {
     "flagged": ("Flagged rows", {"flagged": True}),
     "unrepaired": ("Not auto-repaired", {"repairable": False}),
     "repairable": ("Auto-repaired", {"repairable": True}),
+    "unsure": ("Need another rating", {"unsure": True}),
+    "held_out": ("Flagged test rows", {"flagged": True, "held_out": True}),
     "all": ("All rows", {}),
 }
+_SET_BY_SHOW = dict.fromkeys(("flagged", "repairable", "unsure", "held_out", "issue"))
+"""The pages' links do not carry these, so one in an address would hold for the first row only."""
 
 
 class _Place(FindingQuery):
@@ -105,7 +109,7 @@ def _place(request: Request, job_view: JobView, **fixed: object) -> _Place:
     wanted = asked(request, _Place)
     among_flags = wanted.level is not None or wanted.pattern is not None
     show = wanted.show or ("flagged" if among_flags else _most_useful(job_view))
-    return asked(request, _Place, show=show, **_SHOWN[show][1], **fixed)
+    return asked(request, _Place, show=show, **_SET_BY_SHOW | _SHOWN[show][1], **fixed)
 
 
 def _most_useful(job_view: JobView) -> _Show:
@@ -123,10 +127,13 @@ def _found(caller: Scope, job_id: str, place: _Place) -> Page[Finding]:
 
 
 def _context(caller: Scope, job_view: JobView, place: _Place, view: str) -> dict[str, Any]:
-    job, narrowing = job_view.job, {"q", "given", "suggested", "pattern"}
+    job, summary = job_view.job, job_view.summary
+    narrowing = {"q", "given", "suggested", "missing", "extra", "pattern", "region"}
+    special = {"unsure": summary.crowd, "held_out": summary.held_out}
     shown = place.model_dump(include={"show", "level", "undecided", *narrowing})
     # Advice is about going down the whole ranking, and would mislead about a part picked from it.
     in_turn = job.kind != "predictions" and all(shown[name] is None for name in narrowing)
+    in_turn = in_turn and place.show not in special
     return {
         "job_view": job_view,
         "view": view,
@@ -134,7 +141,11 @@ def _context(caller: Scope, job_view: JobView, place: _Place, view: str) -> dict
         "changed": browsing.changed_warning(caller, job.id),
         "place": place,
         "which": place.model_dump(include=set(FindingFilter.model_fields)),
-        "shows": {show: title for show, (title, _) in _SHOWN.items()},
+        "shows": {
+            show: title
+            for show, (title, _) in _SHOWN.items()
+            if special.get(show, True) or show == place.show
+        },
         "filtered": partial(_address, job_view, shown),
     }
 

@@ -8,15 +8,19 @@ const PHRASES = JSON.parse(document.querySelector("[name=field-phrases]").conten
 export const inPageWords = (message) =>
   PHRASES.reduce((text, [phrase, shown]) => text.replaceAll(phrase, shown), message);
 
-/** `a.b` names a key inside `a`, and `a[]` an item of a list. Empty fields are left out. */
+/**
+ * `a.b` names a key inside `a`, `a[]` an item of a list, and `a{any text}` a key that a user made.
+ * Empty fields are left out.
+ */
 export function valuesOf(form) {
   const values = {};
   for (const [name, value] of new FormData(form)) {
     if (value === "") continue;
-    const path = name.replace("[]", "").split(".");
-    const key = path.pop();
-    const owner = path.reduce((outer, part) => (outer[part] ??= {}), values);
-    owner[key] = name.endsWith("[]") ? [...(owner[key] ?? []), value] : value;
+    const [, dotted, isList, own] = /^([^[{]*)(\[\])?(?:\{(.*)\})?$/s.exec(name);
+    const path = dotted.split(".");
+    const key = own ?? path.pop();
+    const owner = path.reduce((outer, part) => (outer[part] ??= Object.create(null)), values);
+    owner[key] = isList ? [...(owner[key] ?? []), value] : value;
   }
   return values;
 }

@@ -1,14 +1,17 @@
 // One key per control: typing a `data-key` presses that button, or moves to that field.
 
+const TYPED_IN = "input:not([type=checkbox])";
+const DECIDING = ".other input, [data-toggle]";
+
 /** On a keyboard with no Latin letters, a key counts as the letter in its place. */
 function nameOf({ key, code }) {
-  if (/^[a-z0-9/]$|^Arrow/i.test(key)) return key.toLowerCase();
+  if (/^[a-z0-9/]$|^Arrow|^Enter$/i.test(key)) return key.toLowerCase();
   return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase();
 }
 
 /** Escape hands the keys back to the rows, and so does Enter in a field that decides nothing. */
 function leaveOn(event) {
-  const entered = event.key === "Enter" && !event.isComposing && event.target.matches(":not(.other) > input");
+  const entered = event.key === "Enter" && !event.isComposing && !event.target.matches(`${DECIDING}, select`);
   if (!entered && event.key !== "Escape") return;
   event.preventDefault();
   event.target.blur();
@@ -16,7 +19,7 @@ function leaveOn(event) {
 
 /** Does to a field what a key would have done, had it not been kept waiting. */
 function typeInto(field, { key }) {
-  if (key === "Enter" && field.matches(".other input")) return field.form.requestSubmit();
+  if (key === "Enter" && field.matches(DECIDING)) return field.form.requestSubmit();
   if (key === "Enter" || key === "Escape") return field.blur();
   if (key === "Backspace") field.value = field.value.slice(0, -1);
   else if (key.length === 1) field.setRangeText(key, field.selectionStart, field.selectionEnd, "end");
@@ -42,9 +45,11 @@ export function listenToKeys(currentRow, walk, mayWait) {
     const control = [...document.querySelectorAll(`[data-key="${name}"]`)].find((each) =>
       [null, currentRow()].includes(each.closest("[data-row]")),
     );
+    // Enter belongs to the link or the button that has the focus.
+    if (name === "enter" && document.activeElement.matches("a, button, summary")) return false;
     // A key that is held down must not decide on rows that nobody has read.
     if (!control || event.repeat) return Boolean(control);
-    if (control.matches("input")) control.focus();
+    if (control.matches(TYPED_IN)) control.focus();
     else control.click();
     return true;
   }
@@ -52,10 +57,10 @@ export function listenToKeys(currentRow, walk, mayWait) {
   function resume(succeeded) {
     pauses -= 1;
     // After a failure the keys were meant for the next row. In a field they can do no harm.
-    if (!succeeded && !document.activeElement.matches(".other input")) waiting = [];
+    if (!succeeded && !document.activeElement.matches(DECIDING)) waiting = [];
     while (!pauses && waiting.length) {
       const event = waiting.shift();
-      if (document.activeElement.matches("input")) typeInto(document.activeElement, event);
+      if (document.activeElement.matches(TYPED_IN)) typeInto(document.activeElement, event);
       else if (mayWait(nameOf(event))) press(event);
     }
   }
@@ -69,11 +74,11 @@ export function listenToKeys(currentRow, walk, mayWait) {
   });
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !event.key) return;
-    if (event.target.matches(":not(.other) > input, select")) return leaveOn(event);
+    if (event.target.matches(`${TYPED_IN}:not(${DECIDING}), select`)) return leaveOn(event);
     if (pauses && /^(.|Enter|Escape|Backspace|Arrow\w+)$/.test(event.key)) {
       event.preventDefault();
       if (!event.repeat) waiting.push(event);
-    } else if (event.target.matches("input")) leaveOn(event);
+    } else if (event.target.matches(TYPED_IN)) leaveOn(event);
     else if (press(event)) event.preventDefault();
   });
   return { pause: () => (pauses += 1), resume };

@@ -8,7 +8,7 @@ import { listenToKeys } from "./keys.js";
 const { job, dataset, column } = document.getElementById("toolbar").dataset;
 const [undoButton, said, by] = ["undo", "said", "by"].map((id) => document.getElementById(id));
 const DONE = { keep: "Kept", relabel: "Relabelled", drop: "Dropped" };
-const IN_TABLE = location.pathname.endsWith("/table");
+const IN_TABLE = /\/(table|issues|twins|test-rows)$/.test(location.pathname);
 const CHANGES = `changes ${document.body.dataset.viewer} ${job}`;
 const MOST_CHANGES = 500;
 
@@ -47,7 +47,7 @@ function inTurn(element, work) {
 /** Replaces the element with this id, and all that counts rows, by those at the address. */
 async function show(address, id = "rows") {
   if (!document.getElementById(id)) return; // The filter has changed, and hides that row now.
-  const selectOOB = id === "rows" ? undefined : "#counts,#news";
+  const selectOOB = id === "rows" || !document.getElementById("news") ? undefined : "#counts,#news";
   await htmx.ajax("GET", address, { source: `#${id}`, target: `#${id}`, select: `#${id}`, selectOOB });
   // A screen reader then reads the new row, and a short window shows its top.
   const alone = rowAlone();
@@ -127,7 +127,7 @@ function decide(row, action, label, beyond_scale) {
     row.dataset.seen = decision.change_id;
     const words = `${DONE[action]} row ${number}`;
     note(decision.change_id, words, row);
-    const as = label === undefined ? "" : ` as \u2068${decision.label}\u2069`;
+    const as = label === undefined ? "" : ` as \u2068${[decision.label].flat().join(", ") || "no class"}\u2069`;
     const instead = decision.replaced ? `, in place of the decision by \u2068${decision.replaced.by}\u2069` : "";
     tell(`${words}${as}${instead}.`);
     if (next) return moveOn(row);
@@ -144,10 +144,33 @@ function decideAll(button) {
   if (question && !confirm(question)) return;
   const bulk = button.closest("[data-bulk]");
   inTurn(bulk, async () => {
-    const { id, rows } = await call("POST", bulk.dataset.bulk, { action, by: by.value.trim() || undefined });
+    const { id, rows, left } = await call("POST", bulk.dataset.bulk, { action, by: by.value.trim() || undefined });
     const words = `${DONE[action]} ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"}`;
     if (rows) note(id, words);
+    tell([`${words}.`, ...left.map((each) => `${each.rows.toLocaleString("en")} passed over. ${each.message}`)].join(" "));
+    await show(filterAddress());
+  });
+}
+
+function merge(button) {
+  const { merge: merged, into } = button.dataset;
+  inTurn(button.closest(".twins"), async () => {
+    const body = { merged, into, column, by: by.value.trim() || undefined };
+    const { change_id } = await call("POST", `/v1/datasets/${dataset}/merges`, body);
+    const words = `Merged \u2068${merged}\u2069 into \u2068${into}\u2069`;
+    note(change_id, words);
     tell(`${words}.`);
+    await show(filterAddress());
+  });
+}
+
+/** Undoes one change, whoever made it and whenever. */
+function takeBack(button) {
+  const { undo: change } = button.dataset;
+  inTurn(button, async () => {
+    await call("DELETE", `/v1/datasets/${dataset}/changes/${change}`);
+    changes.splice(0, Infinity, ...changes.filter((each) => each.change !== change));
+    tell("Undone.");
     await show(filterAddress());
   });
 }
@@ -191,19 +214,45 @@ function undo() {
 
 document.addEventListener("click", ({ target }) => {
   const row = target.closest("[data-row]");
-  const { action, label, move, withdraw: clears } = target.closest("button")?.dataset ?? {};
-  if (action && row) decide(row, action, label);
-  else if (action) decideAll(target.closest("button"));
+  const button = target.closest("button");
+  const { action, label, move, into, undo: change, withdraw: clears } = button?.dataset ?? {};
+  if (action && row) decide(row, action, label && JSON.parse(label));
+  else if (action) decideAll(button);
+  else if (into !== undefined) merge(button);
+  else if (change) takeBack(button);
   else if (clears !== undefined) withdraw(row);
   else if (move === "on") inTurn(row, () => moveOn(row));
   else if (move === "back") inTurn(row, () => show(visited.pop() ?? row.dataset.back));
   else if (row?.matches("li")) makeCurrent(row, { focus: false });
 });
 
+/** Ticks or unticks the one class that the typed letters can mean. */
+function toggle(field, boxes) {
+  const letters = field.value.trim().toLowerCase();
+  const fits = [(name) => name === letters, (name) => name.startsWith(letters), (name) => name.includes(letters)];
+  const meant = fits.map((fit) => boxes.filter((box) => fit(box.value.toLowerCase()))).find((each) => each.length) ?? [];
+  if (meant.length !== 1) {
+    field.select();
+    return tell(`${meant.length ? "Several classes fit" : "No class fits"} “${field.value}”. Nothing is saved yet.`);
+  }
+  meant[0].click();
+  field.value = "";
+  tell(`${meant[0].checked ? "Added" : "Removed"} \u2068${meant[0].value}\u2069. Enter saves the row.`);
+}
+
 document.addEventListener("submit", (event) => {
-  if (!event.target.matches(".other")) return;
+  const form = event.target;
+  if (!form.matches(".other, [data-set]")) return;
   event.preventDefault();
-  decide(event.target.closest("[data-row]"), "relabel", event.target.elements[0].value);
+  const row = form.closest("[data-row]");
+  if (form.matches(".other")) return decide(row, "relabel", form.elements[0].value);
+  const boxes = [...form.querySelectorAll("[name=class]")];
+  const typed = form.querySelector("[data-toggle]");
+  if (typed?.value.trim()) return toggle(typed, boxes);
+  // A row that has no label cannot keep it: ticking nothing then gives it no class.
+  const asGiven = row.querySelector("[data-action=keep]") && boxes.every((box) => box.checked === box.defaultChecked);
+  if (asGiven) decide(row, "keep");
+  else decide(row, "relabel", boxes.filter((box) => box.checked).map((box) => box.value));
 });
 
 function onNewRows() {
