@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -102,6 +103,10 @@ class ScoreCrowdModel(CrowdModel):
         tolerance = self.context.examples.kind.tolerance
         self._tolerance = tolerance(self.context.examples.labels) or tolerance(model.candidates)
         return [(1, model)]
+
+    def _calibrated(self, probabilities: Matrix) -> Matrix:
+        """The votes cannot tell a level from the next, so the prior's spikes are chance."""
+        return np.asarray(gaussian_filter1d(probabilities, sigma=1, axis=1))
 
     def _targets(self, probabilities: Matrix) -> Matrix:
         return probabilities @ np.linspace(0, 1, TUNED.levels, dtype=np.float32)[:, None]
