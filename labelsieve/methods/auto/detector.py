@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from labelsieve.methods.auto import probe
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.dataset_checks import check_dataset
+from labelsieve.methods.auto.evidence.centres import describe_classes
 from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.findings import Findings
@@ -46,13 +47,14 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
 
     with threadpool_limits(1, "blas"):
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
+        context.class_descriptions = describe_classes(given.class_descriptions, context)
         effort = "fast"
         tunable = model_type.uses_kernel and not examples.kind.has_parts
         if corpus and tunable and _is_thorough(options, runtime):
             from labelsieve.methods.auto.evidence import fine_tuning  # It loads torch.
 
             def check_sample() -> Findings:
-                return _Detector(model_type(context)).check([context.sample])
+                return FittedDetector(model_type(context)).check([context.sample])
 
             if options.effort:
                 fine_tuning.fine_tune(context, corpus.model, check_sample)
@@ -60,7 +62,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
                 context, corpus.model, check_sample
             ):
                 effort = "thorough"
-        detector = _Detector(model_type(context))
+        detector = FittedDetector(model_type(context))
         opinions = None
         if given.judge or examples.opinions is not None:
             opinions = OpinionReport(detector.consult(given.judge), context, given.judge)
@@ -97,7 +99,7 @@ def _is_thorough(options: AutoOptions, runtime: Runtime) -> bool:
     return options.effort == "thorough" if options.effort else resolve_device(runtime) == "cuda"
 
 
-class _Detector:
+class FittedDetector:
     """A fitted noise model, corrected by raters, confidences, verified rows and opinions."""
 
     def __init__(self, model: NoiseModel) -> None:
@@ -143,11 +145,11 @@ class _Detector:
 
     def save(self, encoder: str, findings: Findings, folder: Path) -> None:
         """Saves the probe, trained on the labels as they are now believed to be."""
-        context, sample = self._context, self._context.sample
+        context, sample, kind = self._context, self._context.sample, self._context.examples.kind
         with threadpool_limits(1, "blas"):
             targets = self.model.corrected_targets(self._posterior(sample), findings)
             if context.ridge and context.feature_map and sample.features is not None:
-                head = probe.fit_head(context.ridge, sample.features, sample.folds, targets)
+                head = probe.fit_head(context.ridge, sample.features, sample.folds, targets, kind)
                 probe.save(folder, encoder, context.feature_map, head, context.runtime)
                 return
 
@@ -155,7 +157,7 @@ class _Detector:
         pairs = sample.examples.texts[: PARAMETERS.probe.mined_rows]
         shuffled = [(pair[0], pairs[index - 1][1]) for index, pair in enumerate(pairs)]
         mismatch = np.full(len(pairs), float(not mined_class(sample.examples)))
-        parts = [targets[: len(pairs)], sample.examples.kind.targets(mismatch)]
+        parts = [targets[: len(pairs)], kind.targets(mismatch)]
         student = probe.Probe([*pairs, *shuffled], context.runtime, encoder)
         head = student.fit(np.vstack(parts, dtype=np.float32))
         probe.save(folder, encoder, student.feature_map, head, context.runtime)

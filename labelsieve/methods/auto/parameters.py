@@ -306,6 +306,8 @@ class OpinionParameters:
     prior_votes: float = 10
     hidden_errors: float = 0.05
     """Even a good judge errs about this often on hard rows, where that looks like label noise."""
+    unrandom_errors: float = 0.08
+    """So much of what a source lacks in reliability is put down to hard rows, and not to chance."""
     trust_by_wins: Curve = ((0.28, 0.48), (0, 1))
     """Wins are the share of the disagreements with labels in which opinions are right."""
     prior_disagreements: float = 4
@@ -319,12 +321,16 @@ class OpinionParameters:
     class_prior_votes: float = 50
     """A class with so many votes has its reliability halfway from the source's to its own."""
     confusion_prior_votes: float = 20
+    min_granted_share: float = 0.1
+    hard_position: float = 0.4
+    """Rows that are wrongly labelled are often hard ones, which lie only this far along the way
+    from the rows of their given class to those of their true one."""
     offset_spread: float = 0.5
     """Of a source's leaning, in standard deviations of the scores."""
     log_slope_spread: float = 0.3
     min_score_error: float = 0.04
     """As a share of the label range."""
-    score_sharpness: float = 4
+    score_sharpness: float = 2
     penalty: float = 1.0
     """Of the ridge regression on the rows that have votes."""
     taught_spread: float = 1.0
@@ -332,7 +338,7 @@ class OpinionParameters:
     min_gain: float = 0.015
     """A row with a vote is repaired if that makes its label this much likelier to be right."""
     rounds: int = 6
-    first_round_share: float = 0.15
+    first_round_share: float = 0.05
     """Of the budget. These rows are drawn at random, or are verified, and so measure the judge."""
     min_first_round: int = 10
     answers_to_give_up: int = 150

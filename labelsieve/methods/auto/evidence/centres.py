@@ -1,13 +1,15 @@
-"""How like a text is to the mean text of each class, and to the class's name.
+"""How like a text is to the mean text of each class, and to the class's name and description.
 
 A model this simple cannot learn a labelling rule, so it sees the errors that a rule makes.
 """
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 
 from labelsieve.arrays import Ints, Matrix
+from labelsieve.labels.classes import label_key
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.evidence.source import Evidence, EvidenceSource
 from labelsieve.methods.auto.features.kernel import CHUNK_ROWS
@@ -16,6 +18,18 @@ from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.models.embedding import embed_layers, unit
 
 _WORD_BREAK = re.compile(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])")
+
+
+def describe_classes(descriptions: Mapping[str, str], context: Context) -> dict[str, str]:
+    """The descriptions by the names that the dataset gives its classes."""
+    names = {label_key(name): name for name in context.examples.classes}
+    if unknown := [name for name in descriptions if label_key(name) not in names]:
+        more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
+        context.warnings["unknown_class_described"] = (
+            f"`class_descriptions` has “{unknown[0]}”{more}, but the dataset has no such class. "
+            "Check the spelling."
+        )
+    return {names[label_key(n)]: text for n, text in descriptions.items() if n not in unknown}
 
 
 class ClassCentres(EvidenceSource):
@@ -32,6 +46,9 @@ class ClassCentres(EvidenceSource):
         self._centres = prototypes(vectors, sample.folds, targets)
 
         names = [_WORD_BREAK.sub(" ", name) for name in sample.examples.classes]
+        for at, name in enumerate(sample.examples.classes):
+            if description := context.class_descriptions.get(name, "").strip():
+                names[at] += f": {description}"
         layers = embed_layers(names, self._corpus.model, context.runtime).take(slice(None))
         layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
         self._names = unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T

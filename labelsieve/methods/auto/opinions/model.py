@@ -31,7 +31,7 @@ class OpinionModel:
     ) -> None:
         """`votes` has a row for each example and a column for each source."""
         self._unaided, self._context, self.votes = unaided, context, votes
-        sample = context.sample
+        sample = next(context.batches())  # This fills in the sample's plain predictions.
         belief = self._unaided_belief(sample)
         self.voters = [
             Voter(context, belief, column, own)
@@ -120,7 +120,7 @@ class OpinionModel:
             rows = np.flatnonzero(~np.isnan(votes))
             likelihood = voter.model.log_likelihood(voter.values, belief.take(rows), votes[rows])
             logits[rows] += voter.weight * likelihood
-        return before, softmax(logits)
+        return before, self.used[0].model.widened(belief, softmax(logits))
 
     def _relearn(self, belief: Belief, probabilities: Matrix) -> None:
         """Corrected labels teach better than the given ones did, which corrects more labels."""
@@ -154,7 +154,7 @@ class OpinionModel:
         """
         context, wrong = self._context, ~unaided.right
         labels, verified = context.sample.examples.labels, context.sample.verified
-        labelled, model = context.sample.examples.labelled, self.used[0].model
+        labelled = context.sample.examples.labelled
         noise = max((aided * wrong).sum(axis=1)[labelled].mean(), 1e-9)
         wins = min((unaided.cautious * wrong).sum(axis=1)[labelled].mean() / noise, 1)
         if any(voter.model.reliability.measured for voter in self.used):

@@ -69,6 +69,33 @@ def collocate(
     return Reliability(float(overall), by_class.clip(0, 1), measured=best is not None)
 
 
+def mix_ups(votes: Floats, voted: Bools, labels: Matrix, prediction: Floats) -> Floats:
+    """The least share of each class's rows that the source wrongly gives each other class.
+
+    Take the rows labelled A that it calls B. If it is right, they read more like the rows that all
+    call B than the rows that all call A do. `prediction` has learnt from such agreed rows alone.
+    """
+    counts = labels.T @ votes + _TINY
+    margins = (labels.T @ (votes * prediction) - (labels * prediction).T @ votes) / counts
+    agreed = labels * votes
+    means = agreed.T @ prediction / (agreed.sum(axis=0)[:, None] + _TINY)
+    variances = (agreed.T @ prediction**2 / (agreed.sum(axis=0)[:, None] + _TINY) - means**2).clip(
+        0
+    )
+    if_wrong = means - np.diag(means)[:, None]
+    gaps = (-if_wrong.T - if_wrong).clip(_TINY)
+    deviations = np.sqrt(variances) + np.sqrt(np.diag(variances))[:, None]
+    seen = labels[voted].T @ votes[voted]
+    rows = np.minimum(seen, np.diag(seen)[:, None]) + _TINY
+    position = (margins - if_wrong + deviations / np.sqrt(rows)) / gaps
+    most_wins = (position / _TUNED.hard_position).clip(0, 1)
+    unproven = np.where((rows > 1) & (np.diag(seen) > 1), 1 - most_wins, 0)
+    # A source that hardly ever grants a class to the rows that have it may not know the class.
+    sizes = seen.sum(axis=1)
+    unproven[(np.diag(seen) + 1) / (sizes + 1) <= _TUNED.min_granted_share] = 1
+    return np.asarray(unproven * counts / counts.sum(axis=1, keepdims=True))
+
+
 def follows(votes: Floats | Matrix, views: Sequence[Floats | Matrix]) -> bool:
     """Whether the votes go with any of the views far more than shuffled votes would."""
     votes = _centred(votes)

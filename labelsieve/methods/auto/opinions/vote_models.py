@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit, logit
 
 from labelsieve.arrays import Floats, Matrix
@@ -61,6 +62,10 @@ class VoteModel(ABC):
         shares = expected.mean(axis=0)
         return np.asarray(shares * (1 - shares))
 
+    def widened(self, belief: Belief, probabilities: Matrix) -> Matrix:
+        """Allows for an error that the label and the votes share."""
+        return probabilities
+
     @abstractmethod
     def expected(self, belief: Belief, probabilities: Matrix) -> Matrix:
         """The mean target under each row of probabilities."""
@@ -79,7 +84,7 @@ class VoteModel(ABC):
 
     def _random_shares(self, values: Floats) -> Floats:
         """For each class."""
-        least = (1 - _TUNED.hidden_errors - self.reliability.by_class).clip(0)
+        least = (1 - _TUNED.unrandom_errors - self.reliability.by_class).clip(0)
         return np.asarray(least + (1 - least) * expit(values[0].clip(-20, 20)))
 
     def _standardised(self, predicted: Matrix) -> Matrix:
@@ -95,12 +100,12 @@ class ClassVotes(VoteModel):
         super().__init__(examples, votes, belief)
         self._shares /= self._shares.sum()
         # Its errors on a class go where it disagrees about the rows that seem to be of that class.
-        others = 1 - np.eye(len(self._shares))
-        anywhere = others * self._shares / (1 - self._shares[:, None])
-        counts = others * (belief.probabilities.T @ self.targets(votes))
-        counts += _TUNED.confusion_prior_votes * anywhere
-        wrong = counts / counts.sum(axis=1, keepdims=True) * (1 - self._shares[:, None])
-        self._random = wrong + np.diag(self._shares)
+        others, rest = 1 - np.eye(len(self._shares)), 1 - self._shares[:, None]
+        counts = belief.probabilities.T @ self.targets(votes)
+        counts = others * (counts + _TUNED.confusion_prior_votes * self._shares / rest)
+        self._errors = rest * counts / counts.sum(axis=1, keepdims=True)
+        self.mix_ups = np.zeros(counts.shape)
+        """The least that each class is confused with each other one."""
 
     def views(self, belief: Belief) -> list[Matrix]:
         return belief.features
@@ -120,7 +125,10 @@ class ClassVotes(VoteModel):
     def _confusion(self, values: Floats) -> Floats:
         """True class × vote."""
         random = self._random_shares(values)
-        return np.asarray(np.diag(1 - random) + random[:, None] * self._random)
+        wrong = np.maximum(random[:, None] * self._errors, self.mix_ups)
+        np.fill_diagonal(wrong, 0)
+        confusion = wrong + np.diag((1 - wrong.sum(axis=1)).clip(0.01))
+        return np.asarray(confusion / confusion.sum(axis=1, keepdims=True))
 
 
 class SetVotes(VoteModel):
@@ -169,6 +177,10 @@ class ScoreVotes(VoteModel):
     def variances(self, expected: Floats, unexplained: Floats) -> Floats:
         return np.asarray(expected.var(axis=0) + unexplained)
 
+    def widened(self, belief: Belief, probabilities: Matrix) -> Matrix:
+        step = np.diff(self._candidates(belief)[0, :2]).item()
+        return np.asarray(gaussian_filter1d(probabilities, self._least_error / step))
+
     def expected(self, belief: Belief, probabilities: Matrix) -> Matrix:
         mean = (probabilities * self._candidates(belief)).sum(axis=1, keepdims=True)
         return np.asarray(mean, np.float32)
@@ -186,9 +198,9 @@ class ScoreVotes(VoteModel):
         variance = (1 - correlation**2) * self._variance + np.exp(2 * log_error)
         standard = self.targets(votes)
         errors = standard - offset - np.exp(log_slope) * self._candidates(belief)
-        near = np.log(careful) + _log_normal(errors, variance + self._least_error**2)
-        anywhere = np.log(expit(odds)) + _log_normal(standard - self._mean, self._variance)
-        return np.asarray(np.logaddexp(near, anywhere))
+        near = careful * _normal(errors, variance + self._least_error**2)
+        anywhere = expit(odds) * _normal(standard - self._mean, self._variance)
+        return np.asarray(np.log(near + anywhere + 1e-300))
 
     def expected_vote(self, values: Floats, truth: Matrix) -> Floats:
         careful = values[1] + np.exp(values[2]) * truth
@@ -204,5 +216,5 @@ def vote_model_for(examples: Examples, votes: Floats, belief: Belief) -> VoteMod
     return (SetVotes if examples.kind.has_parts else ClassVotes)(examples, votes, belief)
 
 
-def _log_normal(errors: Floats, variance: float) -> Floats:
-    return np.asarray(-(errors**2 / variance + np.log(variance)) / 2)
+def _normal(errors: Floats, variance: float) -> Floats:
+    return np.asarray(np.exp(np.maximum(errors**2 * (-0.5 / variance), -50)) / np.sqrt(variance))

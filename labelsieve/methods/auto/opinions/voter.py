@@ -9,8 +9,8 @@ from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.features.linear import FoldWeights, Ridge
 from labelsieve.methods.auto.noise.model import Belief
-from labelsieve.methods.auto.opinions.reliability import collocate, combined, follows
-from labelsieve.methods.auto.opinions.vote_models import vote_model_for
+from labelsieve.methods.auto.opinions.reliability import collocate, combined, follows, mix_ups
+from labelsieve.methods.auto.opinions.vote_models import ClassVotes, vote_model_for
 from labelsieve.methods.auto.optimiser import softmax
 from labelsieve.methods.auto.parameters import PARAMETERS
 
@@ -35,7 +35,7 @@ class Voter:
         self.targets = self.model.targets(votes)
         self._believed = self.model.expected(unaided, unaided.probabilities)
         self._views = list(self.model.views(unaided))
-        if context.plain_predictions is not None and context.plain_predictions.any():
+        if context.plain_predictions is not None:
             self._views.append(context.plain_predictions[context.sample.rows])
         self._taught: FoldWeights | None = None
         self.standing = self._standing()
@@ -74,6 +74,16 @@ class Voter:
                 model.targets(sample.examples.labels[rows]),
                 [each[rows] for each in predictions],
             )
+            if isinstance(model, ClassVotes):
+                model.mix_ups = self._mix_ups(votes)
+
+    def _mix_ups(self, votes: Floats) -> Floats:
+        sample, ridge = self._context.sample, self._context.ridge
+        labels = self.model.targets(sample.examples.labels)
+        agreed, views = np.asarray(labels * votes, np.float32), list(self._views)
+        if ridge and sample.features is not None:
+            views.append(ridge.fit(agreed).predict(sample.features, sample.folds))
+        return mix_ups(votes, self.voted, labels, combined(views, agreed) if views else 0 * votes)
 
     def _standing(self) -> Standing:
         sample, unaided, rows = self._context.sample, self._unaided, self.rows

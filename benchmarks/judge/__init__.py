@@ -1,0 +1,1 @@
+"""Errors removed with a second opinion. Run `python -m benchmarks.judge --help`."""
