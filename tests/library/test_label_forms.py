@@ -144,3 +144,16 @@ def test_what_a_job_cannot_take_is_refused_by_name(embedded):
             client.judge_offer(dataset.id)
         assert list(client.jobs(dataset_id=dataset.id)) == []
         assert client.usage().datasets >= 2
+
+
+def test_a_guess_does_not_turn_decided_ratings_into_items(embedded):
+    with Client(embedded.url) as client:
+        dataset = client.upload(ratings())
+        client.wait(client.submit(dataset.id, mapping={"label": "label"}).id, progress=False)
+        client.decide(dataset.id, 1, "drop")
+        guessed = client.submit(dataset.id)
+        named = client.submit(dataset.id, mapping={"item": "item", "rater": "rater"})
+        client.delete_dataset(dataset.id)
+    assert (guessed.spec.mapping.item, guessed.spec.strategy) == (None, "repair")
+    assert named.spec.strategy == "consensus"
+    assert "decisions_on_ratings" in [each.code for each in named.warnings]

@@ -1,10 +1,10 @@
 """Checks a job spec against its datasets, and fills in what it leaves out."""
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from labelsieve import files
-from labelsieve.db.tables import dataset_rows
+from labelsieve.db.tables import dataset_rows, jobs
 from labelsieve.errors import ForbiddenError, InputError
 from labelsieve.files.cells import content_of
 from labelsieve.labels import KINDS, kind_of
@@ -14,15 +14,28 @@ from labelsieve.schemas.methods import METHODS, named_models
 from labelsieve.schemas.opinions import JudgeOffer, JudgeOptions
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
+from labelsieve.sentences.figures import count
 from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.jobs import judging
 from labelsieve.services.platform.backend import Scope
+from labelsieve.services.review.decision_log import current_on_column
 
 
 def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpec, list[Notice]]:
     dataset = find_dataset(connection, scope, spec.dataset_id)
     mapping, doubts = _resolve_mapping(dataset, spec)
+    if decided := _decided_ratings(connection, dataset, mapping):
+        if not spec.mapping.is_crowd:  # A guess must not change what a person's decisions mean.
+            pinned = spec.mapping.model_copy(update={"label": mapping.label})
+            mapping, doubts = _resolve_mapping(dataset, spec.model_copy(update={"mapping": pinned}))
+        else:
+            message = (
+                f"This column has {count(decided, 'decision')}, and an earlier job read it rating "
+                "by rating. One on an item's first row now counts for the whole item. One on a "
+                "later row holds for that rating alone, which a `consensus` export leaves out."
+            )
+            doubts.append(Notice(code="decisions_on_ratings", message=message))
     _check_labels_differ(connection, dataset, mapping)
     resolved = spec.model_copy(update={"mapping": mapping})
     check_strategy(resolved.export_strategy, mapping)
@@ -157,6 +170,19 @@ def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Noti
         f"`{name}` is for {kind_of(needed).plural}, and {mapping.label!r} is read as "
         f"{kind_of(mapping.task).plural}. Use `auto`, or set the task to `{needed}`.",
     )
+
+
+def _decided_ratings(connection: Connection, dataset: Record, mapping: Mapping) -> int:
+    """The decisions on a crowd's column, if they may be about single ratings and not items."""
+    if mapping.item is None:
+        return 0
+    query = select(jobs.c.spec).filter_by(dataset_id=dataset.id, kind="clean", state="succeeded")
+    earlier = [each["mapping"] for each in connection.scalars(query.order_by(jobs.c.id.desc()))]
+    newest = next((each for each in earlier if each["label"] == mapping.label), None)
+    if newest is None or newest.get("item"):
+        return 0
+    decided = select(func.count()).where(current_on_column(dataset.id, mapping.label))
+    return connection.execute(decided).scalar_one()
 
 
 def _check_labels_differ(connection: Connection, dataset: Record, mapping: Mapping) -> None:
