@@ -70,6 +70,8 @@ def clean(
     mapping = {"text": text, "label": label, "task": task, **columns}
     if named := predictions is None or _is_names(predictions):
         mapping["predictions"] = predictions
+    if isinstance(class_descriptions, Mapping):  # A frame's classes may be numbers.
+        class_descriptions = {str(name): said for name, said in class_descriptions.items()}
     if isinstance(guidelines, os.PathLike):
         guidelines = read_text(Path(guidelines))
     fields = {
@@ -80,8 +82,7 @@ def clean(
         "seed": seed,
         "judge": judge,
         "guidelines": guidelines,
-        "class_descriptions": class_descriptions
-        and {str(name): text for name, text in class_descriptions.items()},
+        "class_descriptions": class_descriptions,
         "webhook_url": webhook_url,
     }
     spec, how = validated(JobSpec, fields), validated(Reading, reading or {})

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
+from pydantic_core import PydanticCustomError
 
 from labelsieve.schemas.common import Label, Paging, Schema, Strategy
 from labelsieve.schemas.crowds import Consensus
@@ -23,7 +24,7 @@ def corners(region: str) -> tuple[float, float, float, float]:
     except ValueError:
         numbers = []
     if not numbers or not all(0 <= number <= 1 for number in numbers):
-        raise ValueError("must be four numbers from 0 to 1, such as 0.1,0.2,0.4,0.5")
+        raise PydanticCustomError("region", "Give four numbers from 0 to 1, such as 0,0.2,0.4,1")
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 

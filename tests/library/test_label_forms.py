@@ -134,7 +134,7 @@ def test_what_a_job_cannot_take_is_refused_by_name(embedded):
             ({"test_dataset_id": other.id, "method": "baseline"}, "does not check a test set"),
             (
                 {"mapping": {"label": "label", "task": "multilabel"}, "method": "baseline"},
-                "nothing is fine-tuned on",
+                "`baseline` fine-tunes here",
             ),
             ({"judge": 10}, "LABELSIEVE_JUDGE_URL"),
         ]:

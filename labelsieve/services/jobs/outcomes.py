@@ -110,7 +110,7 @@ class ExportRules:
         outcome = outcome._replace(suggested=suggested)
         if given is not None and suggested == renamed(given, self.merged):
             # The doubt was only about which of the merged classes it is.
-            outcome = RowOutcome(outcome.row, None, None, None, False, "given", 1)
+            outcome = RowOutcome(outcome.row, None, None, outcome.p_wrong, False, "given", 1)
         before = given if outcome.label is None else outcome.label
         if (after := renamed(before, self.merged)) == before:
             return outcome

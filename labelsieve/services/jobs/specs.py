@@ -160,8 +160,8 @@ def _resolve_mapping(dataset: Record, spec: JobSpec) -> tuple[Mapping, list[Noti
     if kind_of(mapping.task).has_parts and spec.method.fine_tunes_on("cpu"):
         raise InputError(
             "wrong_task",
-            f"{mapping.label!r} is read as {kind_of(mapping.task).plural}, which nothing is "
-            "fine-tuned on. Use `auto`, without `effort: thorough`.",
+            f"`{name}` fine-tunes here, which it cannot do on multi-label rows, as "
+            f"{mapping.label!r} is read. Use `auto`, without `effort: thorough`.",
         )
     if needed is None or needed == mapping.task:
         return mapping, doubts

@@ -9,7 +9,6 @@ import numpy as np
 from labelsieve import files
 from labelsieve.arrays import Ints
 from labelsieve.errors import InputError
-from labelsieve.files.cells import listed
 from labelsieve.methods import load_method, saved
 from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.interface import Detection, MethodInput
@@ -96,24 +95,10 @@ def problem_for(job_input: JobInput, examples: Examples) -> MethodInput:
         job_input.spec.export_strategy,
         pretrained=job_input.model
         and saved.unpack(job_input.model, job_input.scratch / "pretrained"),
-        class_descriptions=_descriptions(job_input.spec.class_descriptions or {}, examples),
+        class_descriptions=job_input.spec.class_descriptions or {},
         judge=judge_for(job_input, examples),
         **{part: read.examples for part, read in others.items()},
     )
-
-
-def _descriptions(typed: dict[str, str], examples: Examples) -> dict[str, str]:
-    """By the names that the file gives its classes, in whatever letter case they were typed."""
-    names = {files.label_key(name): name for name in examples.classes}
-    if unknown := [name for name in typed if files.label_key(name) not in names]:
-        known = (
-            f"Its classes are {listed(examples.classes, 20)}." if names else "It has no classes."
-        )
-        raise InputError(
-            "unknown_class",
-            f"`class_descriptions` names {listed(unknown, 5)}, which the file lacks. {known}",
-        )
-    return {names[files.label_key(name)]: sentence for name, sentence in typed.items()}
 
 
 def _read_test_set(
