@@ -89,8 +89,11 @@ class CategoricalModel(NoiseModel):
         flags = np.bincount(given[findings.flagged].astype(np.int64), minlength=self._classes)
         sizes = np.bincount(given[checked].astype(np.int64), minlength=self._classes)
         accepted = sizes - flags
+        confirmed = given[checked & findings.voted & ~findings.flagged].astype(np.int64)
+        unknown = np.bincount(confirmed, minlength=self._classes) < MIN_CLASS_ROWS
+        unknown &= (flags > accepted) & (accepted < _TUNED.min_accepted_rows)
         names = []
-        for unlearnt in np.flatnonzero((flags > accepted) & (accepted < _TUNED.min_accepted_rows)):
+        for unlearnt in np.flatnonzero(unknown):
             rows = np.flatnonzero(findings.flagged & (given == unlearnt))
             worst_first = rows[np.argsort(-findings.p_wrong[rows], kind="stable")]
             findings.flagged[worst_first[(sizes[unlearnt] - 1) // 2 :]] = False
