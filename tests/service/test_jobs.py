@@ -189,6 +189,7 @@ def test_a_model_can_be_downloaded_and_label_another_dataset(deployment, cleaned
     )
     rows = samples.read_csv(deployment.export(deployment.wait(response.json())))
     assert [row["sieve_suggested"] for row in rows] == [row["gold"] for row in fresh]
+    assert {(row["sieve_flagged"], row["sieve_source"]) for row in rows} == {("", "model")}
 
 
 def test_a_running_job_is_cancelled_and_the_next_one_runs(deployment, tiny_model):

@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import update
 
+from labelsieve.db import tables
 from labelsieve.db.engine import Database
-from labelsieve.errors import BusyError, NotFoundError, UnavailableError
+from labelsieve.errors import BusyError, ConflictError, NotFoundError, UnavailableError
 from labelsieve.schemas.events import Point
 from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.spec import JobSpec
@@ -57,6 +59,16 @@ def test_a_queued_job_says_why_it_waits(scope, job, capsys):
     claim(scope, job)
     assert jobs.submit(scope, job.spec).waiting.code == "workers_busy"
     assert jobs.get(scope, job.id).waiting is None
+
+
+def test_an_idempotency_key_outlives_an_upgrade_that_adds_options(scope, job):
+    first = jobs.submit(scope, job.spec, "week-52")
+    older = {"spec": first.spec.model_dump(exclude={"webhook_url"}), "request_digest": "older"}
+    with scope.db.write() as connection:
+        connection.execute(update(tables.jobs).values(older))
+    assert jobs.submit(scope, job.spec, "week-52").id == first.id
+    with pytest.raises(ConflictError):
+        jobs.submit(scope, job.spec.model_copy(update={"seed": 1}), "week-52")
 
 
 def test_a_live_lease_is_left_alone(scope, job):

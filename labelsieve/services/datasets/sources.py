@@ -106,7 +106,7 @@ def _from_web(
                 url = str(response.next_request.url)
                 if not may_follow(target := Address.parse(url)):
                     raise _not_allowed(f"{asked} redirects to {target}, which")
-    except httpx.InvalidURL as error:
+    except (httpx.InvalidURL, UnicodeError) as error:
         raise InputError("invalid_url", f"{asked} cannot be used: {error}") from error
     except httpx.HTTPError as error:
         raise _unavailable(asked, str(error) or type(error).__name__) from error

@@ -48,8 +48,6 @@ def submit(scope: Scope, spec: JobSpec, idempotency_key: str | None = None) -> J
 
 def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Job:
     """Commits the job and then wakes a worker. A repeated key gets the first job back."""
-    asked = to_json([new.kind, new.parent_id, new.spec, new.request])
-    digest = hashlib.sha256(asked.encode()).hexdigest()
     # A verdict has its job's spec, but that job's receiver has not asked for the verdict.
     webhook_url = new.spec.webhook_url if new.kind == "clean" else None
     if webhook_url is not None:
@@ -57,7 +55,7 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
     usage.update(scope)
     with scope.db.write() as connection:
         lock_workspace(connection, scope)
-        if idempotency_key and (first := _repeated(connection, scope, idempotency_key, digest)):
+        if idempotency_key and (first := _repeated(connection, scope, idempotency_key, new)):
             return _in_full(connection, scope, first)
         find_dataset(connection, scope, new.spec.dataset_id, lock=True)
         if new.parent_id is not None:
@@ -75,7 +73,7 @@ def enqueue(scope: Scope, new: NewJob, idempotency_key: str | None = None) -> Jo
             request=new.request,
             warnings=new.warnings,
             idempotency_key=idempotency_key or None,
-            request_digest=digest,
+            request_digest=_digest(new),
         )
         job = connection.execute(statement.returning(jobs)).one()
         if webhook_url is not None:
@@ -170,9 +168,20 @@ def _in_full(
     return job.model_copy(update={"summary": job.summary.model_copy(update={"noise": noise})})
 
 
-def _repeated(connection: Connection, scope: Scope, key: str, digest: str) -> Record | None:
+def _digest(new: NewJob) -> str:
+    asked = to_json([new.kind, new.parent_id, new.spec, new.request])
+    return hashlib.sha256(asked.encode()).hexdigest()
+
+
+def _repeated(connection: Connection, scope: Scope, key: str, new: NewJob) -> Record | None:
     first = connection.execute(visible_jobs(scope).where(jobs.c.idempotency_key == key)).first()
-    if first is not None and first.request_digest != digest:
+    if first is None or first.request_digest == _digest(new):
+        return first
+    # An earlier version's digest is of fewer options, so what it stored is read afresh.
+    shape = type(new.request) if new.request and first.kind == new.kind else None
+    request = shape.model_validate(first.request) if shape else None
+    stored = NewJob(JobSpec.model_validate(first.spec), first.kind, first.parent_id, request)
+    if _digest(stored) != _digest(new):
         raise ConflictError(
             "idempotency_key_reused",
             f"That Idempotency-Key made job {first.id} from another request. Use a new key.",

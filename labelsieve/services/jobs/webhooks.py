@@ -112,7 +112,6 @@ async def _deliver(backend: Backend, secret: str, due: list[Record]) -> None:
 async def _send(
     http: "httpx.AsyncClient", settings: Settings, secret: str, job: Record
 ) -> _Outcome:
-    import httpx
     from standardwebhooks.webhooks import Webhook
 
     url, body = job.spec["webhook_url"], _event(job).model_dump_json()
@@ -132,7 +131,7 @@ async def _send(
         return _Outcome(error=error.message)
     except TimeoutError:
         return _Outcome(error=f"The receiver gave no answer within {_ANSWER_SECONDS} s.")
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+    except Exception as error:  # Whatever it is, it must count as an attempt and stop no other.
         cause = str(error)[:200].rstrip(".") or type(error).__name__
         return _Outcome(error=f"The receiver could not be reached: {cause}.")
     if answer.is_success:
