@@ -45,7 +45,8 @@ def test_an_upload_is_described_whole(deployment):
             "sheet": None,
         },
         "mapping": {"text": ["text"], "label": "label", "task": "class"}
-        | dict.fromkeys(["verified", "confidence", "group", "rater", "predictions", "gold"]),
+        | dict.fromkeys(["verified", "confidence", "group", "rater", "predictions", "gold"])
+        | dict.fromkeys(["item", "votes", "opinions", "split"]),
         "preview": [{"row": i, "cells": r} for i, r in enumerate(samples.read_csv(CONTENT)[:10])],
         "warnings": [],
         "sheets": [],
