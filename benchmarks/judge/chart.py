@@ -4,8 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 Curves = Mapping[str, Sequence[float]]
 
-_STYLES = ('stroke="#1f5fbf" stroke-width="2.5"', 'stroke="#c2570c" stroke-width="1.8" '
-           'stroke-dasharray="6 3"', 'stroke="#555" stroke-width="1.8" stroke-dasharray="2 3"')  # fmt: skip
+_STYLES = (
+    'stroke="#1f5fbf" stroke-width="2.5"',
+    'stroke="#c2570c" stroke-width="1.8" stroke-dasharray="6 3"',
+    'stroke="#555" stroke-width="1.8" stroke-dasharray="2 3"',
+)
 _COLUMNS, _WIDTH, _HEIGHT = 3, 290, 240
 _LEFT, _TOP, _PLOT_WIDTH, _PLOT_HEIGHT = 50, 34, 220, 160
 _LOWEST = -0.25
