@@ -25,8 +25,6 @@ def answers(examples: Examples, runtime: Runtime) -> dict[str, list[Floats]]:
     ratings = examples.ratings
     assert ratings is not None
     votes = pd.DataFrame({"task": ratings.items, "worker": ratings.raters, "label": ratings.labels})
-    if not examples.classes:
-        return {"Mean": [votes.groupby("task")["label"].mean().to_numpy()]}
     votes["label"] = votes["label"].astype(int)
     models = DawidSkene(n_iter=5), DawidSkene(n_iter=100), OneCoinDawidSkene(n_iter=100)
     with warnings.catch_warnings(action="ignore"):
@@ -37,7 +35,7 @@ def answers(examples: Examples, runtime: Runtime) -> dict[str, list[Floats]]:
 
 
 def _crowdlab(votes: pd.DataFrame, examples: Examples, runtime: Runtime) -> Iterator[Floats]:
-    """Logistic regression on the same encoder's embeddings, out of fold, on the majority's label."""
+    """Out-of-fold logistic regression of the majority on the same encoder's embeddings."""
     encoder = default_model(examples.texts)
     sides = [embed(side, encoder, runtime) for side in zip(*examples.texts, strict=True)]
     table = votes.pivot(index="task", columns="worker", values="label")

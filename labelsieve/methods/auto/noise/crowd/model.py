@@ -37,6 +37,10 @@ class CrowdModel(NoiseModel):
         super().__init__(context)
         examples, sample = context.examples, context.sample
         self._ratings = ratings = _every_vote(context.given)
+        assert examples.ratings is not None
+        rated = np.isin(np.arange(len(examples)), examples.ratings.items)
+        self._own = rated | ~context.given.labelled
+        """The crowd's items. The rows of a separate test set have a label and no ratings."""
         # A lone vote can be held against nothing but the text, which may be the one that errs.
         teaching = examples.labelled & (np.bincount(ratings.items, minlength=len(examples)) > 1)
         self._measured = bool(
@@ -118,15 +122,13 @@ class CrowdModel(NoiseModel):
             )
 
     def crowd(self, findings: Findings) -> CrowdResult:
-        ratings, given = self._ratings, self.context.given
+        ratings, given, own = self._ratings, self.context.given, self._own
         verified = ~np.isnan(findings.verified)
         consensus = np.where(verified, findings.verified, self._consensus)
         confidence = np.where(verified, 1, self._confidence).clip(0, 1)
         habits = self._habits(self._checked, consensus[ratings.items])
         raters = report.describe_raters(self._checked, given.rater_names, self._encode, habits)
         assert given.ratings is not None
-        # The rows of a separate test set have a label and no ratings, and are not the crowd's.
-        own = ~given.labelled | np.isin(np.arange(len(given)), given.ratings.items)
         summary = Crowd(
             items=int(own.sum()),
             ratings=len(given.ratings.items),
@@ -175,6 +177,8 @@ class CrowdModel(NoiseModel):
 
     def _reason(self, row: int, overruled: bool, text: str) -> str:
         """It is yet to be filled in, so braces in a class's name are doubled."""
+        if not self._own[row]:
+            return text or "The rated items point to {suggested}, not {given}."
         start = self._raters.starts[row]
         votes = self._name_votes(self._ratings.labels[start : start + self._raters.sizes[row]])
         if overruled and not text:
