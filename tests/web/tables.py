@@ -83,7 +83,8 @@ def tagged_rows():
         else {"text": a["text"], "label": [a["gold"]]}
         for number, (a, b) in enumerate(zip(firsts, seconds, strict=True))
     ]
-    rows[7]["label"], rows[31]["label"] = ["football"], [*samples.TOPICS]
+    for row, wrong in ((rows[7], ["football"]), (rows[31], [*samples.TOPICS])):
+        row |= {"label": wrong, "checked": row["label"]}
     return rows
 
 

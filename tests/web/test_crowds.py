@@ -64,7 +64,8 @@ def test_a_crowd_shows_its_raters_and_each_items_votes(page, new_team):
 
 
 def test_multi_label_rows_are_decided_by_keyboard(page, new_team):
-    job = new_team.clean(as_jsonl(tagged_rows()), "tagged.jsonl")
+    mapping = {"text": "text", "label": "label", "verified": "checked"}
+    job = new_team.clean(as_jsonl(tagged_rows()), "tagged.jsonl", mapping=mapping)
     url, names = f"/jobs/{job['id']}", job["summary"]["class_names"]
 
     def decided(address, keys, row):
