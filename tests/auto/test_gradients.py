@@ -1,6 +1,7 @@
 """The hand-derived gradients against finite differences, and what a fit says when it fails."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -49,7 +50,8 @@ def score_mixture(random):
 def flips(random):
     features = random.normal(size=(2, ROWS, CLASSES)).astype(np.float32)
     given = (features[0] + random.normal(size=(ROWS, CLASSES)) > 0.5).astype(np.float32)
-    return FlipFit(features, given, given.mean(axis=0, dtype=float))
+    fit = FlipFit(features, given, given.mean(axis=0, dtype=float))
+    return SimpleNamespace(objective=lambda: fit.objective(sharpening=0.5))
 
 
 def provenance(random):

@@ -9,9 +9,15 @@ each class. The classes share the weights and are shrunk to common rates, so a r
 the others. The fit sums the classes' likelihoods, which stays right where they depend on each
 other. The Beta prior on the rates expects almost no noise and weighs as √rows, so what remains is
 about a lower confidence bound.
+
+Where the classes lie far apart, a few wrong labels fit a flat model as well as a sharp one. A
+second fit settles that by charging for the model's doubt, Σ p(1 - p), much as in Grandvalet and
+Bengio (2004), "Semi-supervised learning by entropy minimization". The charge falls as the first
+fit leaves more unexplained, or it would turn a hard task into noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -61,7 +67,7 @@ class FlipFit:
         )
         self._pseudo_rows = TUNED.cautious_strength * np.sqrt(len(given))
 
-    def objective(self) -> Objective:
+    def objective(self, sharpening: float) -> Objective:
         by_class = np.zeros(len(self._shares))
         start = {
             "weights": np.zeros(len(self._features)),
@@ -73,10 +79,16 @@ class FlipFit:
         reach = np.sqrt(len(self._given)) / 2
         steps = {name: reach * _SPREADS[name] for name in _SPREADS if name != "weights"}
         steps |= dict.fromkeys(("bias", "added", "dropped"), 3.0)
-        return Objective("noise model", self._loss, start, steps)
+        return Objective("noise model", partial(self._loss, sharpening), start, steps)
 
     def solve(self, optimiser: Optimiser) -> FlipModel:
-        return self._model(optimiser.minimise(self.objective()))
+        plain = optimiser.minimise(self.objective(0))
+        left = unexplained(expit(self._logits(self._model(plain))), self._shares)
+        sharpening = TUNED.sharpening / max(left, TUNED.sharpening)
+        return self._model(optimiser.minimise(replace(self.objective(sharpening), start=plain)))
+
+    def _logits(self, model: FlipModel) -> Matrix:
+        return np.asarray(np.tensordot(model.weights, self._features, 1) + model.bias)
 
     def _model(self, values: Values) -> FlipModel:
         added, dropped = (
@@ -91,16 +103,17 @@ class FlipFit:
             values["weights"].astype(np.float32), bias.astype(np.float32), FlipRates(added, dropped)
         )
 
-    def _loss(self, values: Values) -> tuple[float, Values]:
+    def _loss(self, sharpening: float, values: Values) -> tuple[float, Values]:
         model, given, rows = self._model(values), self._given, len(self._given)
         added, dropped = model.rates.added, model.rates.dropped
-        logits = np.tensordot(model.weights, self._features, 1) + model.bias
+        logits = self._logits(model)
         prior = expit(logits)
         if_true = prior * np.where(given, *np.float32([1 - dropped, dropped]))
         likelihood = if_true + expit(-logits) * np.where(given, *np.float32([added, 1 - added]))
         posterior = if_true / likelihood
-        by_logit = prior - posterior
-        loss = -np.log(likelihood).sum(dtype=np.float64)
+        doubt = sharpening * prior * (1 - prior)
+        by_logit = prior - posterior + doubt * (1 - 2 * prior)
+        loss = (doubt - np.log(likelihood)).sum(dtype=np.float64)
         gradient = {
             "weights": self._features.reshape(len(self._features), -1) @ by_logit.ravel(),
             "bias": by_logit.sum(dtype=np.float64),
@@ -127,3 +140,8 @@ class FlipFit:
             loss += (values[name] ** 2).sum() / (2 * spread**2)
             gradient[name] = gradient[name] + values[name] / spread**2
         return loss / rows, {name: part / rows for name, part in gradient.items()}
+
+
+def unexplained(chances: Matrix, shares: Floats) -> float:
+    """The share of the classes' variance that a model with these chances leaves."""
+    return min(float((chances * (1 - chances)).mean(axis=0).sum() / (shares @ (1 - shares))), 1)

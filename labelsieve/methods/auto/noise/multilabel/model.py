@@ -25,7 +25,7 @@ from labelsieve.methods.auto.features.linear import correlation
 from labelsieve.methods.auto.findings import Findings, Thresholds
 from labelsieve.methods.auto.noise.model import Belief, NoiseModel
 from labelsieve.methods.auto.noise.multilabel.belief import Candidates, SetBelief
-from labelsieve.methods.auto.noise.multilabel.flips import FlipFit, FlipRates
+from labelsieve.methods.auto.noise.multilabel.flips import FlipFit, FlipRates, unexplained
 from labelsieve.methods.auto.noise.multilabel.parameters import TUNED
 from labelsieve.methods.auto.optimiser import softmax
 from labelsieve.methods.auto.parameters import PARAMETERS
@@ -60,12 +60,12 @@ class MultiLabelModel(NoiseModel):
         chances = expit(self._logits(found)[0])
         recognised = ((chances > 0.5) * given).sum(axis=0)
         self._unlearnt = recognised < np.minimum(PARAMETERS.classes.min_accepted_rows, counts / 2)
-        unexplained = (chances * (1 - chances)).mean(axis=0).sum() / (shares @ (1 - shares))
-        self._blunders = TUNED.blunders * float(unexplained)
-        proven, hidden = self._model.rates, TUNED.hidden_noise * min(unexplained, 1) ** 2
+        left = unexplained(chances, shares)
+        self._blunders = TUNED.blunders * left
+        proven, hidden = self._model.rates, TUNED.hidden_noise * left ** 2
         self._rates = FlipRates(
             _with_odds(proven.added, hidden * (shares / (1 - shares)) ** TUNED.attraction),
-            _with_odds(proven.dropped, hidden),
+            _with_odds(proven.dropped, hidden + TUNED.overlooked),
         )
         self._count_sets(chances, given)
 

@@ -9,20 +9,24 @@ class MultiLabelParameters:
     """Added to an estimate of a class, and to its complement, before their logarithms are taken."""
     jitter: float = 0.01
     """Keeps features that are nearly the same apart."""
-    weight_spread: float = 3
-    bias_spread: float = 0.15
+    weight_spread: float = 10
+    bias_spread: float = 0.1
     """Left free, a class's bias would take one that collects wrong labels for a common one."""
     rate_spread: float = 0.3
     """How far one class may be added, or dropped, more often than the prior has it."""
     cautious_noise: float = 0.02
     cautious_strength: float = 2
     """The prior's pseudo-counts, in units of √rows."""
+    sharpening: float = 0.02
+    """Over the share of the variance that is unexplained, the charge for doubt, up to 1."""
     hidden_noise: float = 0.5
     """The odds of an error that the labels cannot prove, in a task that the model cannot learn.
     They fall with the square of the share of the variance that it leaves unexplained."""
+    overlooked: float = 0.03
+    """Added for a missing class, however easy the task. A model half learns to overlook one too."""
     attraction: float = 0.3
     """Such an error adds a class in proportion to this power of the class's odds."""
-    blunders: float = 0.025
+    blunders: float = 0.03
     """Times that share: how often the model is wrong however sure it is."""
     doubted_classes: int = 6
     """A row's candidates are all the ways to change so many of its classes."""
