@@ -196,7 +196,7 @@ class MultiLabelStyle(CellStyle):
             if key not in order:
                 after = (at for at, other in enumerate(order) if self._precedes(key, other))
                 order.insert(next(after, len(order)), key)
-        new = [items.get(key, self._item(wanted[key], as_text)) for key in order]
+        new: list[Cell] = [items.get(key, self._item(wanted[key], as_text)) for key in order]
         if not as_text:
             return new
         return JoinedText.of(text_of(like), self._joiners).text(new, self._joiner)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class MultiLabelParameters:
-    floor: float = 0.01
+    floor: float = 0.005
     """Added to an estimate of a class, and to its complement, before their logarithms are taken."""
     jitter: float = 0.01
     """Keeps features that are nearly the same apart."""
     weight_spread: float = 10
     bias_spread: float = 0.1
     """Left free, a class's bias would take one that collects wrong labels for a common one."""
-    rate_spread: float = 0.3
+    rate_spread: float = 0.4
     """How far one class may be added, or dropped, more often than the prior has it."""
     cautious_noise: float = 0.02
     cautious_strength: float = 2
@@ -22,9 +22,9 @@ class MultiLabelParameters:
     hidden_noise: float = 0.5
     """The odds of an error that the labels cannot prove, in a task that the model cannot learn.
     They fall with the square of the share of the variance that it leaves unexplained."""
-    overlooked: float = 0.03
+    overlooked: float = 0.02
     """Added for a missing class, however easy the task. A model half learns to overlook one too."""
-    attraction: float = 0.3
+    attraction: float = 0.2
     """Such an error adds a class in proportion to this power of the class's odds."""
     blunders: float = 0.03
     """Times that share: how often the model is wrong however sure it is."""
