@@ -43,7 +43,7 @@ class MultiLabel(LabelKind):
 
     def number(self, label: Label) -> float:
         try:
-            return self.sets.number(self._indexes(label))
+            return float(self.sets.number(self._indexes(label)))
         except InputError:
             return math.nan
 

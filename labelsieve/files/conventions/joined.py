@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,6 +13,7 @@ from labelsieve.labels.classes import label_key
 _JOINERS = "|;,\n#"
 _WEAK_JOINERS = "+/& "
 """These stand inside the names of classes too, so their parts must also occur alone."""
+_SAMPLED = 1000
 _BRACKETS = ("[]", "{}", "()")
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
@@ -61,31 +62,32 @@ class JoinedText:
         return f"{self.opening}{(self.joiner or usual_joiner).join(items)}{comma}{self.closing}"
 
 
-def find_joiners(texts: Collection[str], known: Collection[str] = ()) -> str:
+def find_joiners(texts: Collection[str], known: Set[str] = frozenset()) -> str:
     """The character that parts a column's cells into the fewest classes, and any other that only
     ever parts what else occurs alone or is `known`, as where people typed both `;` and `,`."""
 
-    def keys(joiners: str, among: Collection[str]) -> set[str]:
-        return {label_key(name) for text in among for name in JoinedText.of(text, joiners).names}
-
-    def parts_classes(joiner: str, classes: set[str]) -> bool:
-        joined = [key for key in classes if joiner in key and key not in known]
-        return any(keys(joiner, [key]) <= classes | set(known) for key in joined)
-
-    whole = keys("", texts)
-    plain = [key for key in whole if key not in known]
+    whole = _keys(texts, "")
+    plain, alone = whole - known, whole | known
+    sample = sorted(plain)[:: len(plain) // _SAMPLED + 1]
     likely = [each for each in _JOINERS if any(each in key.strip(each) for key in plain)]
-    likely += [each for each in _WEAK_JOINERS if parts_classes(each, whole)]
+    likely += [each for each in _WEAK_JOINERS if any(_parted(plain, each, alone))]
     if not likely:
         return ""
-    main = min(likely, key=lambda joiner: len(keys(joiner, texts).difference(known)))
-    left = keys(main, texts)
-    others = (
-        each
-        for each in _JOINERS
-        if parts_classes(each, left) and keys(each, left) <= left | set(known)
-    )
+    main = min(likely, key=lambda joiner: len(_keys(sample, joiner) - known))
+    left = _keys(plain, main)
+    others = (each for each in _JOINERS if {*_parted(left - known, each, left | alone)} == {True})
     return main + "".join(others)
+
+
+def _keys(texts: Iterable[str], joiners: str) -> set[str]:
+    names = {name for text in texts for name in JoinedText.of(text, joiners).names}
+    return set(map(label_key, names))
+
+
+def _parted(keys: Set[str], joiner: str, classes: Set[str]) -> Iterator[bool]:
+    """For each key that has the joiner, whether its parts are all among `classes`."""
+    joined = (key for key in keys if joiner in key.strip(joiner))
+    return (all(part.strip() in classes for part in key.split(joiner)) for key in joined)
 
 
 def _is_list(text: str) -> bool:
