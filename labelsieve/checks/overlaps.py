@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelsieve.arrays import Bools, Matrix
+from labelsieve.arrays import Bools, Ints, Matrix
 from labelsieve.checks.parameters import PARAMETERS
 from labelsieve.checks.rows import Rows
 from labelsieve.schemas.issues import Overlap
@@ -24,9 +24,21 @@ def find_overlaps(rows: Rows) -> Iterator[Overlap]:
     pull = has.T.astype(np.float32) @ (predicted - predicted.mean(axis=0))
     np.fill_diagonal(pull, -np.inf)
     for pair in np.unique(np.sort(list(enumerate(pull.argmax(axis=1)))), axis=0):
-        if score := _overlap(predicted[:, pair], has[:, pair]):
+        score = _overlap(predicted[:, pair], has[:, pair])
+        if score and not _raters_tell_apart(rows, pair):
             names = [examples.classes[each] for each in pair]
             yield Overlap(classes=names, score=round(score, 3), rows=sizes[pair].tolist())
+
+
+def _raters_tell_apart(rows: Rows, pair: Ints) -> bool:
+    """Raters who agree on which of the two an item has show that they are two."""
+    examples, ratings = rows.examples, rows.examples.ratings
+    if ratings is None:
+        return False
+    has = examples.kind.targets(ratings.labels)[:, pair] * ~rows.held_out[ratings.items, None]
+    first, second = (np.bincount(ratings.items, each) for each in (has > has[:, ::-1]).T)
+    compared = ((first + second) * (first + second - 1)).sum()
+    return bool(2 * (first * second).sum() < PARAMETERS.min_rater_confusion * compared)
 
 
 def _overlap(predicted: Matrix, has: Bools) -> float:

@@ -8,7 +8,7 @@ class CheckParameters:
     neighbours: int = 14
     max_indexed_copies: int = 5
     """More copies of one text would crowd out every other neighbour."""
-    max_rows_searched_in_full: int = 12_000
+    max_rows_searched_in_full: int = 6000
     cell_rows: int = 250
     cells_searched: int = 16
 
@@ -46,6 +46,8 @@ class CheckParameters:
     full_overlap: float = 0.9
     """Two classes are listed unless their rows prove that they overlap less than this."""
     min_overlap_rows: int = 8
+    min_rater_confusion: float = 0.35
+    """How often two votes on an item differ, if both are for one of the pair. Chance is 0.5."""
 
 
 PARAMETERS = CheckParameters()

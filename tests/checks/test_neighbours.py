@@ -9,7 +9,7 @@ from tests.checks.helpers import examples_of, rows_of
 
 
 def test_every_row_of_a_large_dataset_finds_its_twin():
-    half = 16_000
+    half = 8500
     assert half > PARAMETERS.max_rows_searched_in_full
     random = np.random.default_rng(0)
     points = np.tile(random.normal(size=(half, 16)), (2, 1)) + random.normal(

@@ -4,6 +4,7 @@ import numpy as np
 
 from labelsieve.checks.overlaps import find_overlaps
 from labelsieve.labels import kind_of
+from labelsieve.schemas.examples import Ratings
 from tests.checks.helpers import examples_of, rows_of
 
 EXAMPLES = examples_of([f"Row {row}" for row in range(600)], np.arange(600) % 3)
@@ -32,3 +33,16 @@ def test_classes_that_always_come_together_overlap_but_a_subclass_does_not():
 
     assert of([("a", "b"), ("c",), ()]) == [["a", "b"]]
     assert of([("a", "b"), ("a",), ("c",)]) == []
+
+
+def test_classes_that_raters_tell_apart_do_not_overlap():
+    signal = np.array([[0.5, 0.5, 0], [0.5, 0.5, 0], [0, 0, 1]], np.float32)[np.arange(600) % 3]
+    items = np.repeat(np.arange(600), 3)
+    sure = EXAMPLES.labels[items]
+    guessed = np.where(sure == 2, 2, np.random.default_rng(0).integers(2, size=len(items)))
+
+    def of(votes):
+        return overlaps(replace(EXAMPLES, ratings=Ratings(items, items * 0, votes)), signal)
+
+    assert of(sure) == []
+    assert of(guessed) == [["a", "b"]]
