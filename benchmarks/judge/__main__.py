@@ -42,8 +42,8 @@ def main() -> None:
 
         ours = run(runs.by_budget, SETS)
         column = run(runs.from_a_column, SETS[:1])
-        clean = run(runs.on_true_labels, SETS)
         cleanlab = run(runs.by_cleanlab, SETS)
+        clean = run(runs.on_true_labels, SETS)
 
     budgets = (0, *BUDGETS)
     panels = {

@@ -24,7 +24,7 @@ from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 
 SETS = ("trec-weak", "noisyag-med", "yoruba", "vader-tweets-1rater", "rte-crowd")
-BUDGETS = (0.05, 0.1, 0.2, 0.5, 1.0)
+BUDGETS = (0.1, 0.2, 0.5, 1.0)
 FIFTH = 0.2
 SPOILT_SHARE = 0.4
 COLUMN_ROWS = 300

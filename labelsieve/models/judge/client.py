@@ -2,11 +2,13 @@
 
 import json
 import random
+import ssl
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
 import httpx
@@ -56,11 +58,16 @@ class ChatClient:
         self._options: list[dict[str, Any]] = [structured | _SAMPLING, _SAMPLING, structured, {}]
         self._answered, self._resume_at = False, 0.0
 
+    @cached_property
+    def _certificates(self) -> ssl.SSLContext:
+        return httpx.create_ssl_context()
+
     def connect(self) -> httpx.Client:
         seconds = self._server.timeout_seconds
         return httpx.Client(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+            verify=self._certificates,
             limits=httpx.Limits(max_connections=self._server.concurrency),
         )
 

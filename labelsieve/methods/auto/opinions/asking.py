@@ -30,7 +30,9 @@ def gather_votes(judge: "Judge | None", unaided: Posterior, context: Context) ->
     if judge is None:
         return columns
     if judge.can_ask:
+        unconverged = set(context.optimiser.unconverged)
         _ask_in_rounds(judge, unaided, context, columns)
+        context.optimiser.unconverged = unconverged  # Those fits only chose the rows.
     return np.column_stack([columns, _votes(judge, examples.texts, examples.kind)])
 
 
@@ -52,8 +54,8 @@ def _ask_in_rounds(judge: "Judge", unaided: Posterior, context: Context, columns
     for row in np.flatnonzero(waiting).tolist():
         copies.setdefault(examples.texts[row], []).append(row)
 
-    def ask(ranked: Ints, count: int) -> None:
-        chosen = []
+    def ask(ranked: Ints, count: int) -> int:
+        chosen: list[tuple[str, ...]] = []
         for row in ranked[waiting[ranked]].tolist():
             if len(chosen) == count:
                 break
@@ -63,11 +65,15 @@ def _ask_in_rounds(judge: "Judge", unaided: Posterior, context: Context, columns
         judge.ask(chosen, report)
         for texts, vote in zip(chosen, _votes(judge, chosen, examples.kind), strict=True):
             votes[copies[texts], -1] = vote
+        return len(chosen)
 
     budget = min(judge.budget, len(copies))
-    asked = min(budget, max(round(_TUNED.first_round_share * budget), _TUNED.min_first_round))
-    ask(_first_rows(context.sample, asked), asked)
-    for rounds_left in range(_TUNED.rounds, 0, -1):
+    first = max(round(_TUNED.first_round_share * budget), _TUNED.min_first_round)
+    # A budget for every row leaves nothing to choose. One stop shows whether the judge is of use.
+    everything = budget == len(copies)
+    first = min(budget, _TUNED.answers_to_give_up if everything else first)
+    asked = ask(_first_rows(context.sample, first), first)
+    for rounds_left in range(1 if everything else _TUNED.rounds, 0, -1):
         if not judge.can_ask or asked == budget:
             return
         count = -((asked - budget) // rounds_left)
@@ -75,8 +81,8 @@ def _ask_in_rounds(judge: "Judge", unaided: Posterior, context: Context, columns
         if asked >= _TUNED.answers_to_give_up and not _uses_judge(model):
             return
         # Only the last round looks beyond the sample, which in a large file is slow.
-        ask(_by_doubt(model, context.batches() if rounds_left == 1 else [context.sample]), count)
-        asked = len(copies) - sum(waiting[rows[0]] for rows in copies.values())
+        batches = context.batches() if rounds_left == 1 else [context.sample]
+        asked += ask(_by_doubt(model, batches), count)
 
 
 def _first_rows(sample: Batch, count: int) -> Ints:

@@ -143,7 +143,7 @@ class SetVotes(VoteModel):
         by_chance = random * np.where(has, self._shares, 1 - self._shares)
         present, absent = (np.log(by_chance + (1 - random) * hit) for hit in (has, ~has))
         of_empty_set = absent.sum(axis=1, keepdims=True)
-        return np.asarray(of_empty_set + cast("SetBelief", belief).summed(present - absent))
+        return np.asarray(of_empty_set + cast("SetBelief", belief).sets.sums(present - absent))
 
     def expected_vote(self, values: Floats, truth: Matrix) -> Floats:
         return np.asarray(truth + self._random_shares(values) * (self._shares - truth))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import inv, solve
 
 from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.context import Batch, Context
@@ -112,7 +112,7 @@ def _ridge(features: Matrix, folds: Ints, targets: Matrix, context: Context) -> 
         return Ridge(features, folds, targets, context.algebra).fit(targets)
     mean = targets.mean(axis=0)
     kernel = features @ features.T + np.float32(_TUNED.penalty) * np.eye(len(features), dtype="f")
-    inverse = solve(kernel.astype(np.float64), np.eye(len(kernel)), assume_a="pos")
+    inverse = inv(kernel.astype(np.float64))
     dual = inverse @ (targets - mean)
 
     def weights(coefficients: Floats) -> Matrix:
