@@ -38,7 +38,7 @@ class Findings:
         """The probability that the suggestion is right, less the probability that the label is."""
         self.cautious_p_wrong, self.cautious_gain = np.zeros((2, rows))
         self.cut = np.inf
-        """The least `p_wrong` that is flagged."""
+        """The `p_wrong` from which a further row, such as a held-out one, would be flagged."""
         self.skill: Skill = "none"
         self.scored, self.flagged, self.repairable = np.zeros((3, rows), bool)
         self.voted = np.zeros(rows, bool)
@@ -60,8 +60,9 @@ class Findings:
             return
         p_wrong = self.p_wrong[checked]
         cut = _cut(p_wrong, self.cautious_p_wrong[checked] if thresholds.bold else p_wrong)
-        self.cut = max(cut, thresholds.min_flagged)
-        self.flagged = checked & (self.p_wrong >= self.cut)
+        cut = max(cut, thresholds.min_flagged)
+        self.flagged = checked & (self.p_wrong >= cut)
+        self.cut = min(cut, 0.5)  # The last flagged row may be all but certain.
         self.flagged &= self.suggested != self.examples.labels
 
         aided = min(1, (~np.isnan(self.verified)).sum() / _TUNED.many_verified + self.opinion_aid)

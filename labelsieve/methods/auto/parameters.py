@@ -339,7 +339,7 @@ class OpinionParameters:
     """A row with a vote is repaired if that makes its label this much likelier to be right."""
     rounds: int = 6
     first_round_share: float = 0.05
-    """Of the budget. These rows are drawn at random, or are verified, and so measure the judge."""
+    """Of the budget. These rows are there to measure the judge."""
     min_first_round: int = 10
     answers_to_give_up: int = 150
     """A judge that is still no better than chance after so many is asked no more."""
@@ -378,8 +378,6 @@ class FindingParameters:
 @dataclass(frozen=True)
 class ReasonParameters:
     neighbours: int = 5
-    rows_with_neighbours: int = 5000
-    """The most suspect rows get neighbours even if they are not flagged."""
     low_confidence_quantile: float = 0.2
     min_rater_flags: int = 5
     rater_flag_ratio: float = 1.5

@@ -72,7 +72,7 @@ def _ask_in_rounds(judge: "Judge", unaided: Posterior, context: Context, columns
     # A budget for every row leaves nothing to choose. One stop shows whether the judge is of use.
     everything = budget == len(copies)
     first = min(budget, _TUNED.answers_to_give_up if everything else first)
-    asked = ask(_first_rows(context.sample, first), first)
+    asked = ask(_first_rows(unaided, context.sample, first), first)
     for rounds_left in range(1 if everything else _TUNED.rounds, 0, -1):
         if not judge.can_ask or asked == budget:
             return
@@ -85,11 +85,13 @@ def _ask_in_rounds(judge: "Judge", unaided: Posterior, context: Context, columns
         asked += ask(_by_doubt(model, batches), count)
 
 
-def _first_rows(sample: Batch, count: int) -> Ints:
-    """Up to half are verified. The sample is in random order."""
+def _first_rows(unaided: Posterior, sample: Batch, count: int) -> Ints:
+    """Up to half are verified. The others are random, as the sample's order is, because only easy
+    rows show how often a class is chosen at random. A random score shows on any row."""
     verified = ~np.isnan(sample.verified)
     first = verified & (np.cumsum(verified) <= count // 2)
-    return sample.rows[np.argsort(np.where(first, 0, 1 + verified), kind="stable")]
+    doubt = np.zeros(len(first)) if sample.examples.classes else unaided(sample).p_wrong
+    return sample.rows[np.lexsort((-doubt, np.where(first, 0, 1 + verified)))]
 
 
 def _uses_judge(model: OpinionModel) -> bool:
