@@ -62,8 +62,9 @@ class JobSpec(Schema):
     @property
     def export_strategy(self) -> Strategy:
         """The strategy of an export that names none."""
-        default = "consensus" if self.mapping.is_crowd else self.method.default_strategy
-        return self.strategy or default
+        if self.strategy is not None:
+            return self.strategy
+        return "consensus" if self.mapping.is_crowd else self.method.default_strategy
 
     @property
     def has_predictions(self) -> bool:

@@ -35,7 +35,12 @@ def test_what_changes_after_the_start_is_told_apart(scope, tmp_path, monkeypatch
     def ask(question, kind):
         spec = {"mapping": {"label": "label"}}
         job = SimpleNamespace(
-            kind=kind, state="succeeded", dataset_id=dataset_id, spec=spec, started_at=started
+            kind=kind,
+            state="succeeded",
+            dataset_id=dataset_id,
+            spec=spec,
+            started_at=started,
+            request=None,
         )
         with scope.db.read() as connection:
             return question(connection, job)
