@@ -62,10 +62,13 @@ class MultiLabelModel(NoiseModel):
         self._unlearnt = recognised < np.minimum(PARAMETERS.classes.min_accepted_rows, counts / 2)
         left = unexplained(chances, shares)
         self._blunders = TUNED.blunders * left
-        proven, hidden = self._model.rates, TUNED.hidden_noise * left ** 2
+        proven, hidden = self._model.rates, TUNED.hidden_noise * left**2
+        odds = shares / (1 - shares)
         self._rates = FlipRates(
-            _with_odds(proven.added, hidden * (shares / (1 - shares)) ** TUNED.attraction),
-            _with_odds(proven.dropped, hidden + TUNED.overlooked),
+            _with_odds(
+                proven.added, hidden * odds**TUNED.attraction + TUNED.slips * odds.clip(max=1)
+            ),
+            _with_odds(proven.dropped, hidden + TUNED.slips),
         )
         self._count_sets(chances, given)
 

@@ -22,10 +22,10 @@ class MultiLabelParameters:
     hidden_noise: float = 0.5
     """The odds of an error that the labels cannot prove, in a task that the model cannot learn.
     They fall with the square of the share of the variance that it leaves unexplained."""
-    overlooked: float = 0.02
-    """Added for a missing class, however easy the task. A model half learns to overlook one too."""
     attraction: float = 0.2
     """Such an error adds a class in proportion to this power of the class's odds."""
+    slips: float = 0.02
+    """However easy the task, a class is missing at these odds, and extra in as many rows."""
     blunders: float = 0.03
     """Times that share: how often the model is wrong however sure it is."""
     doubted_classes: int = 6
