@@ -82,3 +82,14 @@ def test_a_small_dataset_needs_a_test_set(embedded):
     job = embedded.clean(samples.as_csv(TOPICS[:30]))
     refused = embedded.http.post(f"/v1/jobs/{job['id']}/verdict")
     assert (refused.status_code, refused.json()["code"]) == (422, "needs_test_set")
+
+
+def test_a_file_with_a_split_is_judged_on_its_own_test_rows(embedded):
+    rows = [row | {"split": "test" if n >= 120 else "train"} for n, row in enumerate(TOPICS)]
+    job = embedded.clean(samples.as_csv(rows))
+    with Client(embedded.url) as client:
+        client.decide(job["spec"]["dataset_id"], 120, "drop")
+        client.wait(client.request_verdict(job["id"], seeds=2).id)
+        verdict = client.verdict(job["id"])
+    assert (verdict.test_rows, verdict.arms[0].rows) == (59, 120)
+    assert "own_test_rows" in [caveat.code for caveat in verdict.caveats]

@@ -73,13 +73,9 @@ class LabelColumn(ABC):
         """The dataset's classes, when this column holds its given labels."""
         return ()
 
+    @abstractmethod
     def numbered(self, kind: LabelKind, warnings: list[Notice], keep_unknown: bool) -> Floats:
         """NaN for an empty cell, and without `keep_unknown` for a label that `kind` lacks."""
-        return self.numbers(kind.class_names, warnings, keep_unknown)
-
-    @abstractmethod
-    def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
-        """NaN for an empty cell, and without `keep_unknown` for a label outside `classes`."""
 
     @staticmethod
     @abstractmethod

@@ -35,6 +35,7 @@ from labelsieve.files.mapping.labels.base import (
 from labelsieve.files.numbers import number_in
 from labelsieve.files.profile import Column, means_no_value
 from labelsieve.files.table import Table
+from labelsieve.labels import LabelKind
 from labelsieve.labels.classes import Classes, is_misspelling, label_key, opposite
 from labelsieve.schemas.common import Label, Notice
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
@@ -73,7 +74,8 @@ class ClassColumn(LabelColumn):
         alone = counts.sum() - counts.max() < MIN_CLASS_ROWS
         return usual if alone and all(is_misspelling(name, usual) for name in names) else None
 
-    def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
+    def numbered(self, kind: LabelKind, warnings: list[Notice], keep_unknown: bool) -> Floats:
+        classes = kind.class_names
         unknown = self._unknown(classes)
         numbers = np.array(self._numbers, np.int64)
         indexes = _class_indexes(self._spellings.cells, numbers, [*classes, *unknown])

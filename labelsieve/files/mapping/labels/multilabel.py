@@ -25,7 +25,7 @@ from labelsieve.files.mapping.labels.classes import (
     typed_like,
 )
 from labelsieve.files.table import Table
-from labelsieve.labels import LabelKind, kind_of
+from labelsieve.labels import LabelKind
 from labelsieve.labels.classes import label_key
 from labelsieve.labels.multilabel import MultiLabel
 from labelsieve.schemas.common import Label, Notice
@@ -83,9 +83,6 @@ class MultiLabelColumn(LabelColumn):
             )
             warnings.append(Notice(code="empty_is_no_label", message=message))
         return tuple(names)
-
-    def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
-        return self.numbered(kind_of(self.kind.task, classes), warnings, keep_unknown)
 
     def numbered(self, kind: LabelKind, warnings: list[Notice], keep_unknown: bool) -> Floats:
         """With `keep_unknown`, a set with a class that `kind` lacks has the number -1."""

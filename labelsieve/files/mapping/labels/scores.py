@@ -27,6 +27,7 @@ from labelsieve.files.mapping.labels.base import (
 )
 from labelsieve.files.numbers import number_in, reads_as_thousands
 from labelsieve.files.table import Table
+from labelsieve.labels import LabelKind
 from labelsieve.labels.scores import Scores
 from labelsieve.schemas.common import Label, Notice
 from labelsieve.schemas.examples import Examples
@@ -51,7 +52,7 @@ class ScoreColumn(LabelColumn):
     def collect(self, cell: Cell, row: int) -> None:
         self._column.add(cell, row)
 
-    def numbers(self, classes: Sequence[str], warnings: list[Notice], keep_unknown: bool) -> Floats:
+    def numbered(self, kind: LabelKind, warnings: list[Notice], keep_unknown: bool) -> Floats:
         return self._column.values(warnings, "Mend them, or set `task` to class.")
 
     @staticmethod
