@@ -5,7 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from labelsieve.methods.interface import CheckResult, Detection
+from labelsieve.checks.results import CheckResult
+from labelsieve.methods.interface import Detection
 from labelsieve.schemas.common import Estimate
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.issues import IssueKind

@@ -106,10 +106,11 @@ class FlipFit:
     def _loss(self, sharpening: float, values: Values) -> tuple[float, Values]:
         model, given, rows = self._model(values), self._given, len(self._given)
         added, dropped = model.rates.added, model.rates.dropped
+        extra, missed = added.astype(np.float32), dropped.astype(np.float32)
         logits = self._logits(model)
         prior = expit(logits)
-        if_true = prior * np.where(given, *np.float32([1 - dropped, dropped]))
-        likelihood = if_true + expit(-logits) * np.where(given, *np.float32([added, 1 - added]))
+        if_true = prior * np.where(given, 1 - missed, missed)
+        likelihood = if_true + expit(-logits) * np.where(given, extra, 1 - extra)
         posterior = if_true / likelihood
         doubt = sharpening * prior * (1 - prior)
         by_logit = prior - posterior + doubt * (1 - 2 * prior)

@@ -209,7 +209,7 @@ class MultiLabelModel(NoiseModel):
         seen = self._seen[places] * known
         seen[:, 0] -= self._counted[batch.rows]  # A label must not vouch for itself.
         lift = np.log((seen + 1) / (self._expected[places] * known + 1)).astype(np.float32)
-        return lift if self._may_be_empty else lift - _NEVER * (sets.sizes == 0)
+        return np.asarray(lift - _NEVER * ((sets.sizes == 0) & (not self._may_be_empty)))
 
 
 def _whitener(centred: Matrix) -> Matrix:
