@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
+from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.pool import Pool
 from labelsieve.methods.fine_tuning.results import details, predict, with_skill, with_verified
 from labelsieve.methods.fine_tuning.run import Run
@@ -28,7 +29,7 @@ __all__ = ["detect", "predict"]
 _SAFE_TO_REPAIR = 0.9
 """The head's probability of the suggestion. It takes no account of how often a given label is
 right, so a half is too little."""
-_NOISE_ROWS = 20_000
+_FEWEST_FOR_NOISE = 50
 _MOST_CLASSES_SHOWN = 100
 """A larger Q would swamp the job's summary. The saved model holds it whatever its size."""
 
@@ -126,12 +127,14 @@ def noise_rate(probabilities: Floats, given: Ints) -> float:
 
 
 def _noise(run: Run) -> float | None:
-    """None where too few classes are in use to fit it, as with mined pairs."""
-    labels, known = run.examples.labels, _known_classes(run)
-    rows = np.flatnonzero(np.isin(labels, known))[:_NOISE_ROWS]
-    if len(known) < 2:
+    """Fitted on the rows that were set aside, since the head has memorised some of the others."""
+    labels, known = hide_held_out(run.examples).labels, _known_classes(run)
+    if run.pool.negatives:  # Mined pairs have one class, which leaves nothing to fit.
         return None
-    return noise_rate(run.pseudo_labels[rows], labels[rows].astype(np.int64))
+    rows = np.setdiff1d(np.flatnonzero(np.isin(labels, known)), run.pool.training)
+    if len(rows) < _FEWEST_FOR_NOISE or len(known) < 2:
+        return float(run.state.flagged[: len(labels)][~np.isnan(labels)].mean())
+    return noise_rate(run.state.best_predictions[rows], labels[rows].astype(np.int64))
 
 
 def _findings(run: Run, layer: NoiseLayer) -> Detection:
