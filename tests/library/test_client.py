@@ -107,9 +107,9 @@ def test_values_that_only_a_newer_server_knows_are_kept(embedded, capsys):
     assert parse(Dataset, dataset).reading.format == "avro"
 
     answer = embedded.wait(embedded.submit(dataset)) | {"kind": "check", "colour": "red"}
-    answer["spec"]["mapping"]["task"] = answer["summary"]["task"] = "multilabel"
+    answer["spec"]["mapping"]["task"] = answer["summary"]["task"] = "span"
     answer["summary"]["noise"]["basis"] = "crowd"
-    answer["spec"]["strategy"] = "consensus"
+    answer["spec"]["strategy"] = "blend"
     assert parse(Job, answer).spec.method == AutoOptions(**answer["spec"]["method"])
     answer["spec"]["method"] = {"name": "vote", "rounds": 3}
     job = parse(Page[Job], {"data": [answer], "has_more": False, "next": None}).data[0]
@@ -118,7 +118,7 @@ def test_values_that_only_a_newer_server_knows_are_kept(embedded, capsys):
     display.print_json(job)
     assert json.loads(capsys.readouterr().out) | {"colour": "red"} == answer
     display.print_summary(job)
-    assert "(multilabel) against 'text' with vote" in capsys.readouterr().out
+    assert "(span) against 'text' with vote" in capsys.readouterr().out
 
     assert parse(Job, answer | {"state": "paused"}).state == "paused"
     with pytest.raises(ValidationError):
