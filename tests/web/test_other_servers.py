@@ -49,7 +49,10 @@ def test_the_judge_is_asked_only_on_request_and_its_opinion_is_shown(page, new_t
     [job] = new_team.api("GET", "/jobs")["data"]
     assert job["spec"]["class_descriptions"] == {CLASSES["weather"]: "Rain or shine."}
     page.goto(f"/jobs/{job['id']}/review?row=7")
-    expect(page.locator(".opinion")).to_have_text(f"The judge says {CLASSES['football']} {MARKUP}")
+    expect(page.locator("article")).to_contain_text("The judge says")
+    page.get_by_role("link", name="Table").click()
+    said = f"The judge says {CLASSES['football']} {MARKUP}"
+    expect(page.locator("#row-7 .opinion")).to_have_text(said)
     page.goto(dataset)
     expect(page.get_by_label("Guidelines")).to_have_value("Go by the topic.")
     expect(page.get_by_label("Rows to ask about")).to_have_value("")

@@ -1,5 +1,7 @@
 """What needs no browser: a server with no key and no worker, the command, and the arithmetic."""
 
+from types import SimpleNamespace
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -81,6 +83,17 @@ def test_many_classes_get_a_list_in_place_of_a_grid(job):
     assert grid_of(summary) is None
     html = templates.get_template("parts/findings.html").module.confusion(summary, None, "/jobs/j")
     assert 'href="/jobs/j/table?show=flagged&amp;given=class+12&amp;suggested=class+0"' in html
+
+
+def test_a_set_of_many_classes_can_be_chosen_without_digits(job):
+    names = [f"class {number}" for number in range(30)]
+    summary = Summary(**job["summary"] | {"task": "multilabel", "class_names": names})
+    view, row = (
+        SimpleNamespace(summary=summary),
+        SimpleNamespace(given=("class 3",), suggested=None),
+    )
+    html = templates.get_template("parts/deciding.html").module.choices(view, row, False, True)
+    assert (html.count('name="class"'), html.count("checked"), html.count("spare")) == (30, 1, 29)
 
 
 @pytest.mark.parametrize(

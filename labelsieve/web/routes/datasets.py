@@ -26,7 +26,7 @@ _COLUMNS_SHOWN = 40
 _MOST_DESCRIBED = 300
 _GUESSES = (
     *("text_guessed", "label_guessed", "task_guessed", "no_text_column", "no_label_column"),
-    *("crowd_guessed", "crowd_possible", "split_guessed"),
+    *("crowd_guessed", "crowd_possible", "split_guessed", "several_labels"),
 )
 """The warnings that no longer hold once someone has chosen the columns."""
 
