@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import samples
 from tests.web.looks import check_looks
 from tests.web.tables import (
     COPIED,
@@ -67,6 +68,21 @@ def test_leaks_and_flagged_test_rows_are_marked(page, job):
     page.get_by_role("link", name="Flagged test rows").click()
     expect(page.locator("#row-202")).to_contain_text("test row")
     expect(page.get_by_role("button", name="Accept all")).to_have_count(0)
+
+
+def test_a_separate_test_set_is_only_shown_and_may_be_deleted(page, team, tiny_model):
+    rows = samples.ratings(70)
+    test = team.upload(samples.as_csv([*rows[60:], rows[LEAKED]]), "test.csv")
+    spec = {"method": {"model": tiny_model}, "test_dataset_id": test["id"]}
+    job = team.clean(samples.as_csv(rows[:60]), "train.csv", **spec)
+    page.goto(f"/jobs/{job['id']}/issues?kind=leak")
+    leak = page.locator("li", has_text="Row 10 of the test set")
+    expect(leak).to_contain_text(rows[LEAKED]["text"])
+    expect(leak.get_by_role("button")).to_have_count(0)
+    team.api("DELETE", f"/datasets/{test['id']}")
+    page.reload()
+    expect(leak).to_contain_text("The test set has been deleted")
+    assert team.http.get(f"/jobs/{job['id']}/test-rows").status_code == 200
 
 
 def test_twin_classes_are_merged_in_one_step_that_can_be_undone(page, team, job):
