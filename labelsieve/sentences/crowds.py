@@ -27,12 +27,17 @@ def lines(summary: Summary) -> list[str]:
     ]
 
 
-def headline(crowd: Crowd) -> str:
+def plain_vote(summary: Summary) -> str:
+    """What an item's given label is."""
+    return "median" if summary.scale else "majority"
+
+
+def headline(crowd: Crowd, plain: str) -> str:
     items = count(crowd.items, "item")
     if crowd.overruled:
-        said = f"The consensus overrules the majority on {crowd.overruled:,} of {items}"
+        said = f"The consensus overrules the {plain} on {crowd.overruled:,} of {items}"
     else:
-        said = f"The consensus follows the majority on all {items}"
+        said = f"The consensus follows the {plain} on all {items}"
     needs = "needs" if crowd.unsure == 1 else "need"
     return f"{said}, and {crowd.unsure:,} {needs} another rating." if crowd.unsure else f"{said}."
 

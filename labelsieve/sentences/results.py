@@ -19,7 +19,7 @@ def checked_nothing(summary: Summary) -> bool:
 
 def headline(summary: Summary) -> str:
     if summary.crowd:
-        return crowds.headline(summary.crowd)
+        return crowds.headline(summary.crowd, crowds.plain_vote(summary))
     flagged, likely, usable = summary.flagged, summary.likely_wrong, f"{summary.usable:,}"
     if not flagged:
         if summary.skill == "none":
@@ -67,7 +67,7 @@ def about_repairs(summary: Summary) -> str:
 def about_noise(summary: Summary) -> str:
     if (noise := summary.noise) is None:
         return ""
-    labels = "majority labels" if summary.crowd else "labels"
+    labels = f"{crowds.plain_vote(summary)} labels" if summary.crowd else "labels"
     if noise.low is not None and noise.high is not None:
         return (
             f"The audit puts the share of wrong {labels} at {percent(noise.value)} "

@@ -70,6 +70,7 @@ def test_behind_an_https_proxy_and_what_signing_out_leaves(visit, site, team, jo
         sign_in(team.new_key("colleague"))
         page.goto(review)
         expect(page.get_by_label("Deciding as")).to_have_value("")
+        page.close()  # It would find the proxy gone.
 
 
 def test_a_read_only_key_opens_a_dataset_with_no_script_error(sign_in, team, job):

@@ -200,7 +200,7 @@ def test_a_typed_score_is_checked(page, team):
 def test_the_review_goes_on_past_the_last_flag_and_says_when_to_stop(page, team, job):
     listed = team.api("GET", f"/jobs/{job['id']}/findings")["data"]
     page.goto(f"/jobs/{job['id']}/review?level=likely_wrong")
-    expect(page.locator("article .badge")).to_have_text("likely wrong")
+    expect(page.locator("article .badge").first).to_have_text("likely wrong")
     press(page, "a", then=listed[1]["row"])
     press(page, "a", then=listed[2]["row"])
     page.keyboard.press("a")
