@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.decisions import ClassMerge
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.summary import Summary
@@ -28,8 +27,8 @@ class JobView:
         return self.job.summary
 
     @property
-    def strategies(self) -> list[Strategy]:
-        return [*specs.strategies_for(self.job.spec.mapping)]
+    def strategies(self) -> tuple[str, ...]:
+        return specs.strategies_for(self.job.spec.mapping)
 
 
 def view_of(scope: Scope, job_id: str) -> JobView:
