@@ -106,7 +106,7 @@ def test_verified_rows_beat_a_source_and_expose_its_patterns(runtime):
     verified = np.where((votes != TRUTH) & (np.cumsum(votes != TRUTH) <= 20), TRUTH, np.nan)
     found = detect(opined(replace(examples, verified=verified), votes), runtime)
     assert not found.repairable.any()
-    assert found.opinions.sources[0].accuracy < 0.7
+    assert found.opinions.sources[0].accuracy == pytest.approx((votes == TRUTH).mean(), abs=0.06)
 
 
 def test_scores_gain_from_a_source_with_a_scale_of_its_own(runtime):
@@ -163,6 +163,7 @@ def test_the_budget_goes_where_it_mends_most(runtime):
     assert len(set(asked)) == len(asked) == 100
     assert not set(asked) & set(TEXTS[550:])
     assert not found.repairable[550:].any()
+    assert found.flagged[550:][found.p_wrong[550:] > 0.5].all()
     at_random = opined(examples, np.where(np.arange(ROWS) < 100, TRUTH, np.nan))
     assert wrong_after(examples, runtime, found=found) < wrong_after(at_random, runtime) - 0.02
 

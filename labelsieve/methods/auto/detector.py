@@ -110,6 +110,7 @@ class FittedDetector:
     def consult(self, judge: "Judge | None") -> OpinionModel:
         """Asks the judge, if there is one, and counts its votes and those of the file's columns."""
         votes = gather_votes(judge, self._posterior, self._context)
+        self._context.runtime.report.progress("weighing the opinions", 0, 1)
         opinions = OpinionModel(self._posterior, self._context, votes)
         self._opinions, self._posterior = opinions, opinions.belief
         return opinions

@@ -306,7 +306,7 @@ class OpinionParameters:
     prior_votes: float = 10
     hidden_errors: float = 0.05
     """Even a good judge errs about this often on hard rows, where that looks like label noise."""
-    unrandom_errors: float = 0.08
+    unrandom_errors: float = 0.07
     """So much of what a source lacks in reliability is put down to hard rows, and not to chance."""
     trust_by_wins: Curve = ((0.28, 0.48), (0, 1))
     """Wins are the share of the disagreements with labels in which opinions are right."""

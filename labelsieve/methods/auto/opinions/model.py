@@ -98,7 +98,6 @@ class OpinionModel:
 
     def _solve(self, belief: Belief) -> tuple[Matrix, Matrix]:
         sample = self._context.sample
-        self._context.runtime.report.progress("weighing the opinions", 0, 1)
         taught = self._with_taught(belief, sample)
         self._fit = VoteFit(taught, sample, self.used, len(taught.features) - len(belief.features))
         self._fit.solve(self._context.optimiser)

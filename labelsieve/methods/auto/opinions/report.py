@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _FEW_VOTES = 30
 _MAX_QUIET_ABSTENTIONS = 0.2
-_ESTIMATE_AS_VERIFIED_ROWS = 20
 
 
 class OpinionReport:
@@ -116,16 +115,24 @@ class OpinionReport:
         )
 
     def _accuracy(self, voter: Voter, tolerance: float) -> float:
-        """On the rows that it has votes for. Verified rows outweigh the estimate as they add up."""
-        belief, verified = self._model.of_sample, self._context.sample.verified
+        """On the rows that it has votes for. Verified rows outweigh the estimate as they add up.
+
+        People mostly verify disputed rows, so those are kept apart from the others.
+        """
+        belief, sample = self._model.of_sample, self._context.sample
         right = np.abs(belief.candidates - voter.votes[:, None]) <= tolerance
-        estimate = (belief.probabilities * right).sum(axis=1)[voter.voted].mean()
+        estimates = (belief.probabilities * right).sum(axis=1)
         if voter in self._model.used:
-            estimate *= 1 - self._model.hidden_errors
-        known = voter.voted & ~np.isnan(verified)
-        hits = (np.abs(voter.votes - verified)[known] <= tolerance).sum()
-        rows = _ESTIMATE_AS_VERIFIED_ROWS
-        return float(np.clip((rows * estimate + hits) / (rows + known.sum()), 0, 1))
+            estimates *= 1 - self._model.hidden_errors
+        hits, known = np.abs(voter.votes - sample.verified) <= tolerance, ~np.isnan(sample.verified)
+        agreed = np.abs(voter.votes - sample.examples.labels) <= tolerance
+        total, prior = 0.0, PARAMETERS.opinions.prior_disagreements
+        for rows in filter(np.any, (voter.voted & agreed, voter.voted & ~agreed)):
+            share = (prior * estimates[rows].mean() + hits[rows].sum()) / (
+                prior + known[rows].sum()
+            )
+            total += share * rows.sum()
+        return float(np.clip(total / len(voter.rows), 0, 1))
 
     def _sentence(self, row: int, column: int) -> str | None:
         examples, vote = self._context.given, self._model.votes[row, column]
