@@ -3,6 +3,7 @@
 import argparse
 import csv
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,14 @@ from benchmarks.data import Dataset, inject, load
 from labelsieve import Client
 from labelsieve.methods.scoring import precision_and_recall
 
-RUNS = {
-    "auto-stsb": ("stsb", 0.2, {"name": "auto", "effort": "fast"}),
-    "auto-noisyag": ("noisyag-med", 0.0, {"name": "auto", "effort": "fast"}),
-    "two-step-stsb": ("stsb", 0.2, {"name": "two-step"}),
+RUNS: dict[str, tuple[str, int | None, float, dict[str, object]]] = {
+    "auto-stsb": ("stsb", None, 0.2, {"name": "auto", "effort": "fast"}),
+    "auto-noisyag": ("noisyag-med", None, 0.0, {"name": "auto", "effort": "fast"}),
+    "two-step-stsb": ("stsb", None, 0.2, {"name": "two-step"}),
+    "two-step-small": ("stsb", 1250, 0.4, {"name": "two-step"}),
+    "two-step-small-cold": ("stsb", 1250, 0.4, {"name": "two-step", "warm_start": False}),
 }
+"""A set, how many of its first rows, the share of labels to replace, and the method."""
 
 
 def main() -> None:
@@ -26,15 +30,18 @@ def main() -> None:
     parser.add_argument("--only", choices=RUNS, action="append", help="may be repeated")
     asked = parser.parse_args()
     for run in asked.only or RUNS:
-        name, rate, method = RUNS[run]
-        dataset = inject(load(asked.data, name), rate)
+        name, count, rate, method = RUNS[run]
+        whole = load(asked.data, name)
+        first = np.arange(len(whole.gold))[:count]
+        dataset = inject(Dataset(name, whole.examples.take(first), whole.gold[first]), rate)
+        started = time.monotonic()
         with Client(asked.url) as client, tempfile.TemporaryDirectory() as folder:
             rows = _clean(client, dataset, method, Path(folder))
-        print(f"{run}: {_score(dataset, rows)}", flush=True)
+        print(f"{run}: {_score(dataset, rows)}, {time.monotonic() - started:.0f} s", flush=True)
 
 
 def _clean(
-    client: Client, dataset: Dataset, method: dict[str, str], folder: Path
+    client: Client, dataset: Dataset, method: dict[str, object], folder: Path
 ) -> list[dict[str, str]]:
     """The upload holds the texts and the given labels, and the server guesses the rest."""
     examples, upload = dataset.examples, folder / "upload.csv"
