@@ -15,7 +15,7 @@ from labelsieve.schemas.methods import BackTranslation, MethodOptions
 MAIN, SECOND, OTHER, EXTRA = range(4)
 """The tiers of rows, in the order they are run. A profile says how many seeds each gets."""
 
-SWEEP = (40, 5, 30, 20)
+SWEEP = (40, 10, 30, 20)
 """Percentages of false pairs."""
 
 _OPTIONS: TypeAdapter[MethodOptions] = TypeAdapter(MethodOptions)
@@ -179,9 +179,10 @@ def mined_sweep(profile: Profile) -> Iterator[Row]:
     """The slides' conditions: enough pairs and epochs that plain training memorises the false."""
     for misaligned, percent, name in product((False, True), SWEEP, ("baseline", "noise-layer")):
         options = {"name": name, "early_stopping": False, "epochs": profile.sweep_epochs}
-        setup = _setup(profile, "opusparcus-en", profile.sweep_rows, **options)
+        setup = _setup(profile, "opusparcus-en", profile.sweep_rows, batch_size=32, **options)
         setup = setup.but(noise=percent / 100, misaligned=misaligned)
-        yield Row(f"{'misaligned' if misaligned else 'real'}, {percent}%, {name}", setup)
+        title, tier = ("misaligned", EXTRA) if misaligned else ("real", OTHER)
+        yield Row(f"{title}, {percent}%, {name}", setup, tier=tier)
 
 
 # In the order they are run.
