@@ -306,6 +306,8 @@ class OpinionParameters:
     prior_votes: float = 10
     hidden_errors: float = 0.05
     """Even a good judge errs about this often on hard rows, where that looks like label noise."""
+    hidden_by_reliability: Curve = ((0.65, 0.9), (2, 1))
+    """A poor source has more of them, since its random errors are never measured exactly."""
     unrandom_errors: float = 0.07
     """So much of what a source lacks in reliability is put down to hard rows, and not to chance."""
     trust_by_wins: Curve = ((0.28, 0.48), (0, 1))
@@ -321,6 +323,7 @@ class OpinionParameters:
     class_prior_votes: float = 50
     """A class with so many votes has its reliability halfway from the source's to its own."""
     confusion_prior_votes: float = 20
+    blame_by_reliability: Curve = ((0.65, 0.8), (1, 0))
     min_granted_share: float = 0.1
     hard_position: float = 0.4
     """Rows that are wrongly labelled are often hard ones, which lie only this far along the way

@@ -157,7 +157,9 @@ class OpinionModel:
         noise = max((aided * wrong).sum(axis=1)[labelled].mean(), 1e-9)
         wins = min((unaided.cautious * wrong).sum(axis=1)[labelled].mean() / noise, 1)
         if any(voter.model.reliability.measured for voter in self.used):
-            wins = max(wins, 1 - self.hidden_errors / noise)
+            best = max(voter.model.reliability.overall for voter in self.used)
+            hidden = self.hidden_errors * np.interp(best, *_TUNED.hidden_by_reliability)
+            wins = max(wins, 1 - hidden / noise)
 
         tolerance, won, settled = context.examples.kind.tolerance(context.examples.labels), 0, 0
         for voter in self.used:

@@ -83,7 +83,12 @@ class Voter:
         agreed, views = np.asarray(labels * votes, np.float32), list(self._views)
         if ridge and sample.features is not None:
             views.append(ridge.fit(agreed).predict(sample.features, sample.folds))
-        return mix_ups(votes, self.voted, labels, combined(views, agreed) if views else 0 * votes)
+        shown = mix_ups(votes, self.voted, labels, combined(views, agreed) if views else 0 * votes)
+        # Where a poor source and the labels differ on how common a class is, the source is blamed.
+        counts = labels.T @ votes
+        drift = (counts - counts.T).clip(0) / counts.sum(axis=1, keepdims=True).clip(1e-9)
+        blame = np.interp(self.model.reliability.overall, *_TUNED.blame_by_reliability)
+        return np.asarray(np.maximum(shown, blame * drift))
 
     def _standing(self) -> Standing:
         sample, unaided, rows = self._context.sample, self._unaided, self.rows
