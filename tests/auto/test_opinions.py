@@ -14,7 +14,7 @@ from labelsieve.models.judge.prompt import Prompt
 from labelsieve.models.judge.server import JudgeServer
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.methods import AutoOptions
-from tests.auto.helpers import detect, flip, topics
+from tests.auto.helpers import Heard, detect, flip, topics
 from tests.support.judges import ScriptedJudge
 
 ROWS = 600
@@ -187,3 +187,11 @@ def test_descriptions_stand_in_for_names_that_mean_nothing(runtime):
         return found.p_wrong[is_wrong].mean() - found.p_wrong[~is_wrong].mean()
 
     assert lead(described) > lead(detect(examples, runtime))
+
+
+@pytest.mark.parametrize("checked", [0, 20])
+def test_many_repairs_are_warned_of_until_a_person_has_checked_some(runtime, checked):
+    examples = replace(classes(), verified=np.where(np.arange(ROWS) < checked, TRUTH, np.nan))
+    runtime = replace(runtime, report=Heard())
+    detect(opined(examples, TRUTH), runtime)
+    assert ("opinions_unchecked" in runtime.report.warnings) == (not checked)

@@ -74,7 +74,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
     words = WordIndex(findings, context.plan.sample)
     reasons = give_reasons(findings, model, neighbours, words)
     if opinions:
-        opinions.warn()
+        opinions.warn(findings)
         reasons = opinions.add_to_reasons(reasons, findings)
     return Detection(
         p_wrong=findings.p_wrong,

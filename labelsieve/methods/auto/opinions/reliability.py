@@ -40,7 +40,11 @@ class Reliability:
 
 
 def collocate(
-    votes: Floats, variances: Floats, voted: Bools, labels: Matrix, predictions: Sequence[Floats]
+    votes: Floats,
+    variances: Floats,
+    voted: Bools,
+    labels: Matrix,
+    predictions: Sequence[Floats | Matrix],
 ) -> Reliability:
     """All arrays hold targets. A row that is not `voted` has its expected vote, because the rows
     that were asked about are no fair sample. The prediction that is kindest to the votes counts."""
@@ -107,7 +111,7 @@ def follows(votes: Floats | Matrix, views: Sequence[Floats | Matrix]) -> bool:
     return False
 
 
-def combined(views: Sequence[Floats | Matrix], targets: Floats) -> Floats:
+def combined(views: Sequence[Floats | Matrix], targets: Floats | Matrix) -> Floats:
     """The weighted sum of the views that predicts the targets best."""
     columns = np.column_stack([_centred(view).ravel() for view in views])
     weights = np.linalg.lstsq(columns, _centred(targets).ravel(), rcond=1e-6)[0]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from labelsieve.models.judge.judge import Judge
 
 _FEW_VOTES = 30
+_ROWS_TO_REVIEW = 20
+_MAX_QUIET_REPAIRS = 0.05
 _MAX_QUIET_ABSTENTIONS = 0.2
 
 
@@ -60,7 +62,7 @@ class OpinionReport:
             extended[row] = " ".join(filter(None, sentences))
         return extended
 
-    def warn(self) -> None:
+    def warn(self, findings: Findings) -> None:
         report, judge = self._context.runtime.report, self._judge
         if judge:
             judge.warn(report)
@@ -83,7 +85,17 @@ class OpinionReport:
                 "opinions_unproven",
                 "Nothing shows that the opinions are right more often than the labels where the "
                 "two differ, so such rows are flagged, and few are repaired on an opinion's word. "
-                "Review 20 of them and refine the job, and it will repair what they bear out.",
+                f"Review {_ROWS_TO_REVIEW} of them and refine the job, and it will repair what "
+                "they bear out.",
+            )
+        unseen = findings.repairable & np.isnan(findings.verified)
+        checked = (findings.voted & ~np.isnan(findings.verified)).sum()
+        if self._model.used and unseen.mean() > _MAX_QUIET_REPAIRS and checked < _ROWS_TO_REVIEW:
+            report.warn(
+                "opinions_unchecked",
+                f"{unseen.sum():,} repairs rest in part on opinions that no person has checked. "
+                "Mistakes that a second opinion makes in a pattern look just like wrong labels, so "
+                f"review {_ROWS_TO_REVIEW} flagged rows and refine the job before you take them.",
             )
 
     def _fault(self, voter: Voter) -> str:

@@ -60,9 +60,9 @@ class Voter:
         expected = model.expected_vote(self.values, model.expected(self._unaided, before_votes))
         unexplained = ((self.targets - expected)[self.voted] ** 2).mean(axis=0)
         votes = np.where(self.voted[:, None], self.targets, expected)
-        predictions = []
+        predictions: list[Floats | Matrix] = []
         if self._taught and sample.features is not None:
-            predictions = np.hsplit(self._taught.predict(sample.features, sample.folds), 2)[:1]
+            predictions += np.hsplit(self._taught.predict(sample.features, sample.folds), 2)[:1]
         if self._views:
             predictions.append(combined([*predictions, *self._views], votes))
         rows = sample.examples.labelled
