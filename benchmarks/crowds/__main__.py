@@ -64,7 +64,7 @@ def main() -> None:
                 tables.setdefault(crowd.examples.task, {})[name] = row
                 print(name, *row.values(), sep=" | ", file=sys.stderr)
     for rows in tables.values():
-        columns = list(max(rows.values(), key=len))
+        columns = list({name: None for row in rows.values() for name in row})
         print(f"\n| Set | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
         for name, row in rows.items():
             print(f"| {name} | {' | '.join(row.get(column, '') for column in columns)} |")

@@ -131,7 +131,7 @@ def _graded(cuts: tuple[float, ...], crowd: Simulation, shared: Path) -> CrowdSe
     ratings, edges = scored.examples.ratings, np.array(cuts) * 20
     assert ratings is not None
     names = tuple(f"band {band}" for band in range(len(cuts) + 1))
-    votes, gold = (np.digitize(each, edges) * 1.0 for each in (ratings.labels, scored.gold))
+    votes, gold = (np.digitize(each, edges).astype(float) for each in (ratings.labels, scored.gold))
     examples = replace(scored.examples, task="class", classes=names)
     return CrowdSet(with_ratings(examples, ratings.items, ratings.raters, votes), gold)
 

@@ -16,6 +16,7 @@ from labelsieve.methods.auto import probe, sampling
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.evidence import fine_tuning
 from labelsieve.methods.auto.probe import Probe
+from labelsieve.schemas.methods import AutoOptions
 from tests.auto.helpers import detect, flagged, flip, pairs, relabel, stars, topics
 from tests.support.needs import ROOT
 from tests.support.tiny_models import tiny_encoder
@@ -94,7 +95,7 @@ def test_fine_tuning_that_was_not_asked_for_gives_way(
     if cause == "no CLS token":
         file = folder / "tokenizer_config.json"
         file.write_text(json.dumps(json.loads(file.read_text()) | {"cls_token": None}))
-    context = Context(topics(), None, runtime, kernel=False)
+    context = Context(topics(), None, AutoOptions(), runtime, kernel=False)
     assert not fine_tuning.fine_tune_if_possible(context, str(folder), check_sample=None)
     assert cause in runtime.report.warnings["effort_lowered"]
 

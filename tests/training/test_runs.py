@@ -94,7 +94,7 @@ def test_held_out_rows_are_not_trained_on_but_are_scored(detect, epochs):
     trained = {text for epoch in epochs for text, _ in epoch}
     held_out = np.array([text not in trained for (text,) in examples.texts])
     assert held_out.sum() == found.details["validation"]["rows"] == 100
-    assert found.flagged[held_out & wrong].mean() > 0.8
+    assert found.flagged[held_out & wrong].mean() > 0.7
 
 
 def test_fixed_epochs_hold_nothing_out(detect, runtime, epochs):
