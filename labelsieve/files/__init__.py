@@ -3,6 +3,7 @@
 from labelsieve.files.export.cleaned import cleaned_file, table_file
 from labelsieve.files.export.edits import RowOutcome
 from labelsieve.files.export.output import Output, cleaned_name, media_type, output_for, safe_name
+from labelsieve.files.mapping.earlier_cleaning import rows_decided_earlier
 from labelsieve.files.mapping.examples import LabelledRows, check_labels, read_examples, read_texts
 from labelsieve.files.mapping.resolve import resolve_mapping, resolve_text
 from labelsieve.files.profile import Profile
@@ -27,6 +28,7 @@ __all__ = [
     "reopen_table",
     "resolve_mapping",
     "resolve_text",
+    "rows_decided_earlier",
     "safe_name",
     "table_file",
 ]

@@ -11,6 +11,7 @@ from labelsieve.files.cells import Cell, content_of, listed, quoted
 from labelsieve.files.conventions.base import Changes
 from labelsieve.files.export.twins import Twins
 from labelsieve.files.mapping.crowds import sample_of_labels
+from labelsieve.files.mapping.earlier_cleaning import rows_decided_earlier
 from labelsieve.files.mapping.labels import column_type
 from labelsieve.files.mapping.labels.base import CellStyle
 from labelsieve.files.mapping.vocabulary import ADDED_COLUMNS, ISSUES_COLUMN, OWN_COLUMNS
@@ -102,7 +103,10 @@ class Editor:
         outcomes = self._by_row()
         if self.mapping.item:
             outcomes = self._by_rating(outcomes)
+        decided = rows_decided_earlier(self.table, self.mapping.label)
         for record, outcome in zip(self.table.reader.records(), outcomes, strict=True):
+            if outcome.row in decided and outcome.source != "person" and not outcome.flagged:
+                outcome = outcome._replace(label=None, source="person")
             if outcome.copies:
                 yield from [self._edit(record, outcome)] * outcome.copies
 

@@ -74,8 +74,7 @@ def for_issues(
     if not kinds:
         return {}
     issues.check_looked_for(job)
-    leaks = select(issues_table.c.group).filter_by(job_id=job.id, kind="leak")
-    leaked = set(connection.scalars(leaks)) if "leak" in kinds else set()
+    leaked = _leaked_groups(connection, job, rules) if "leak" in kinds else set()
     looked_at: set[IssueKind] = {"duplicate" if kind == "leak" else kind for kind in kinds}
     drops: dict[int, Drop] = {}
     groups: dict[int, list[_Copy]] = defaultdict(list)
@@ -93,6 +92,14 @@ def for_issues(
             drop = Drop("duplicate", f"It is a copy of row {kept}, which stays.")
             drops |= {each.row: drop for each in left if each.row != kept and not each.vouched_for}
     return drops
+
+
+def _leaked_groups(connection: Connection, job: Record, rules: ExportRules) -> set[int]:
+    """A person who drops the held-out copy has ended the leak, and the training row may stay."""
+    query = select(*issues_table.c["row", "group", "in_test_set"])
+    gone = {row for row, each in rules.decisions.items() if each.action == "drop"}
+    leaks = connection.execute(query.filter_by(job_id=job.id, kind="leak"))
+    return {each.group for each in leaks if each.in_test_set or each.row not in gone}
 
 
 def _open_rows(

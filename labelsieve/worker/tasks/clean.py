@@ -21,6 +21,7 @@ from labelsieve.schemas.examples import Examples
 from labelsieve.services.jobs.finding_records import TEST_ROW_FIELDS, from_detection, write_findings
 from labelsieve.services.jobs.issue_records import in_listed_order, write_beside
 from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
+from labelsieve.worker.earlier_decisions import decided_earlier, left_alone
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.judging import judge_for
 from labelsieve.worker.own_predictions import read_predictions
@@ -37,6 +38,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     for warning in read.warnings:
         report.warn(warning.code, warning.message)
     examples, rows = read.examples, read.rows
+    decided = decided_earlier(table, spec.mapping.label, read, report)
     reviewed = examples_for_refining(read, job_input.decisions, job_input.source.mapping)
     if test := _read_test_set(job_input, examples, report):
         examples, reviewed = (with_test_rows(e, test.examples) for e in (examples, reviewed))
@@ -54,6 +56,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         job_input, hide_held_out(reviewed) if spec.method.fine_tunes else reviewed
     )
     detection = load_method(spec.method.name).detect(problem, spec.method, runtime)
+    detection = left_alone(detection, reviewed, decided)
     if not report.epochs:
         report.epoch(1, {}, detection.flagged)
 
