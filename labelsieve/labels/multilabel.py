@@ -90,10 +90,14 @@ class MultiLabel(LabelKind):
         return np.array([self.sets.number(np.flatnonzero(row).tolist()) for row in has], float)
 
     def from_targets(self, fitted: Matrix, numbers: Floats) -> Floats:
-        """Where every labelled row has a class, so has every prediction."""
-        has = fitted >= 0.5
-        if all(self.sets.members[int(n)] for n in np.unique(numbers[~np.isnan(numbers)])):
-            has[np.arange(len(has)), fitted.argmax(axis=1)] = True
+        """The rarer the rows with no class, the less the likeliest class needs to be predicted.
+
+        So one such row cannot decide a verdict. Where there is none, every prediction has a class.
+        """
+        known = numbers[~np.isnan(numbers)]
+        empty = 1 - len(np.unique(self.sets.cells(known)[0])) / max(len(known), 1)
+        has, likeliest = fitted >= 0.5, fitted.max(axis=1).clip(0)
+        has[np.arange(len(has)), fitted.argmax(axis=1)] |= likeliest >= 2 * empty
         return self.numbers_of(has)
 
     def best(self, predictions: Floats) -> Floats:
