@@ -42,6 +42,8 @@ class VerdictPlan(VerdictRequest):
     refined: bool
     """Whether the job's detector learnt from the decisions."""
     test_set: VerdictTestSet | None = None
+    merged: dict[str, str] = {}
+    """The class that each merged class had become when it was asked for."""
 
 
 class Difference(Schema):

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, Text, and_, cast, exists, func, select, true
 
-from labelsieve.db.tables import audits, decisions, jobs
+from labelsieve.db.tables import audits, class_merges, decisions, jobs
 from labelsieve.db.types import Now
 from labelsieve.schemas.datasets import Work
 from labelsieve.services.access.records import ARM, ERASURE, Record, find_dataset
@@ -13,8 +13,11 @@ from labelsieve.services.platform.backend import Scope
 def on(connection: Connection, dataset: Record) -> Work:
     own = jobs.c.dataset_id == dataset.id
     standing = (decisions.c.dataset_id == dataset.id) & (decisions.c.stands == true())
+    merges = select(func.count()).select_from(class_merges)
+    merges = merges.filter_by(dataset_id=dataset.id, undone_at=None)
     counts = {
-        "decisions": select(func.count()).where(standing),
+        # A merge is a person's decision too, about a class.
+        "decisions": select(func.count() + merges.scalar_subquery()).where(standing),
         "jobs": select(func.count()).where(own, jobs.c.kind.not_in(("verdict", ARM, ERASURE))),
         "audits": select(func.count()).select_from(audits.join(jobs)).where(own),
         "verdicts": select(func.count()).where(own, jobs.c.kind == "verdict"),
@@ -31,7 +34,8 @@ def erase_if_unused(scope: Scope, dataset_id: str) -> None:
         # Under the lock and then hidden, it can get no job or decision before it is gone.
         dataset = find_dataset(connection, scope, dataset_id, lock=True)
         decided = exists().where(decisions.c.dataset_id == dataset_id)
-        if connection.scalar(select(decided | exists().where(_names(dataset)))):
+        merged = exists().where(class_merges.c.dataset_id == dataset_id)
+        if connection.scalar(select(decided | merged | exists().where(_names(dataset)))):
             return
         erasure.set_hidden(connection, dataset_id, Now())
     erasure.erase(scope, dataset_id)

@@ -12,7 +12,7 @@ from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import audits, job_decisions
+from labelsieve.services.review import audits, job_decisions, merges
 from labelsieve.services.review.columns import ReviewedColumn, allowed_labels
 from labelsieve.services.review.decision_log import current_on_column
 
@@ -25,6 +25,7 @@ def get(scope: Scope, job_id: str) -> Advice:
         job = find_cleaning_job(connection, scope, job_id)
         dataset = find_dataset(connection, scope, job.dataset_id)
         answers = _answers(connection, job)
+        merged = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
         # Rows that `repair` changes anyway may be passed over, as they are after a refinement.
         most = int(stopping.most_skipped(np.array(len(answers)))) + _NEXT_ROWS
         skipped = _open_ranks(connection, job, FindingFilter(repairable=False), most)
@@ -33,7 +34,7 @@ def get(scope: Scope, job_id: str) -> Advice:
     if answers:
         allowed = allowed_labels(scope, dataset, ReviewedColumn.of_job(job))
         kind, tolerance = Summary.model_validate(job.summary).kind, allowed.tolerance
-        wrong = [audits.says_wrong(kind, tolerance, each.given, each) for each in answers]
+        wrong = [audits.says_wrong(kind, tolerance, each.given, each, merged) for each in answers]
     found = stopping.recent_yield(
         np.array([each.rank for each in answers], int),
         np.array(wrong, bool),

@@ -23,8 +23,9 @@ from labelsieve.schemas.common import Estimate, Notice
 from labelsieve.schemas.summary import Summary
 from labelsieve.services.access.records import Record, find_cleaning_job, find_dataset
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import job_decisions
+from labelsieve.services.review import job_decisions, merges
 from labelsieve.services.review.decision_log import CLEAR, on_column, present_decision, stored_label
+from labelsieve.services.review.decision_rules import renamed
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,14 @@ def drawn_rows(connection: Connection, job: Record) -> set[int]:
     return set(connection.scalars(select(audit_rows.c.row).filter_by(job_id=audited.id)))
 
 
-def says_wrong(kind: LabelKind, tolerance: float, given: float, answer: Record) -> bool:
+def says_wrong(
+    kind: LabelKind, tolerance: float, given: float, answer: Record, merged: dict[str, str]
+) -> bool:
     """Whether a decision makes the label with the number `given` wrong."""
     if answer.action != "relabel":
         return bool(answer.action == "drop")
-    label, right = kind.label(given), stored_label(answer)
+    label, right = renamed(kind.label(given), merged), renamed(stored_label(answer), merged)
+    assert label is not None
     assert right is not None
     if type(right) is type(label):
         return not kind.agree(right, label, tolerance)
@@ -128,7 +132,8 @@ def _read(connection: Connection, job: Record) -> tuple[list[AuditRow], Estimate
     query = select(findings, audit_rows.c.stratum, audit_rows.c.verified)
     query = query.join_from(audit_rows, findings, same_row).where(audit_rows.c.job_id == job.id)
     drawn = connection.execute(query.order_by(audit_rows.c.position)).all()
-    rows = [_row(kind, job.design["tolerance"], row, answers.get(row.row)) for row in drawn]
+    merged = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
+    rows = [_row(kind, job.design["tolerance"], row, answers.get(row.row), merged) for row in drawn]
     given = Answers(
         stratum=np.array([row.stratum for row in drawn]),
         wrong=np.array([math.nan if row.wrong is None else row.wrong for row in rows], float),
@@ -149,7 +154,13 @@ def _answers(connection: Connection, job: Record) -> dict[int, Record]:
     return {row: entry for row, entry in newest.items() if entry.action != CLEAR}
 
 
-def _row(kind: LabelKind, tolerance: float, finding: Record, answer: Record | None) -> AuditRow:
+def _row(
+    kind: LabelKind,
+    tolerance: float,
+    finding: Record,
+    answer: Record | None,
+    merged: dict[str, str],
+) -> AuditRow:
     given = kind.label(finding.given)
     shown = {"row": finding.row, "texts": finding.texts, "given": given}
     if answer is None:
@@ -159,7 +170,7 @@ def _row(kind: LabelKind, tolerance: float, finding: Record, answer: Record | No
     return AuditRow(
         **shown,
         decision=present_decision(answer),
-        wrong=says_wrong(kind, tolerance, finding.given, answer),
+        wrong=says_wrong(kind, tolerance, finding.given, answer, merged),
         suggested=None if finding.suggested is None else kind.label(finding.suggested),
         p_wrong=finding.p_wrong,
         flagged=finding.flagged,

@@ -5,7 +5,9 @@ A job's child process imports this, so it must not import the database.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -65,18 +67,21 @@ def renamed(label: Label | None, names: dict[str, str]) -> Label | None:
     return names.get(label, label) if isinstance(label, str) else label
 
 
+def merged_numbers(examples: Examples, merged: dict[str, str], numbers: Floats) -> Floats:
+    """Takes and gives labels that are numbered as those of `examples` are."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    for place, number in enumerate(distinct):
+        with suppress(IndexError):  # A gold label may have a class that no row is given.
+            if (label := renamed(examples.label(number), merged)) is not None:
+                distinct[place] = examples.kind.number(label)
+    return np.asarray(distinct[places].reshape(numbers.shape))
+
+
 def with_merged_classes(examples: Examples, merged: dict[str, str]) -> Examples:
     """A merged class keeps its number, and has no rows."""
     if not merged:
         return examples
-    kind = examples.kind
-
-    def after(numbers: Floats) -> Floats:
-        distinct, places = np.unique(numbers, return_inverse=True)
-        labels = [renamed(examples.label(number), merged) for number in distinct]
-        new = [math.nan if label is None else kind.number(label) for label in labels]
-        return np.array(new, float)[places].reshape(numbers.shape)
-
+    after = partial(merged_numbers, examples, merged)
     verified, opinions, ratings = examples.verified, examples.opinions, examples.ratings
     return replace(
         examples,

@@ -60,9 +60,12 @@ def changed_warning(connection: Connection, job: Record) -> Notice | None:
     elif job.kind == "verdict":
         then, now = _then_and_now(connection, job, true())
         changed = sum(_differ(then.get(row), now.get(row)) for row in then.keys() | now.keys())
-        rows = "1 row" if changed == 1 else f"{changed:,} rows"
+        what = "1 row" if changed == 1 else f"{changed:,} rows"
+        names = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
+        if not changed and names != (job.request or {}).get("merged", {}):
+            changed, what = 1, "which classes are merged"
         message = (
-            f"The decisions have changed on {rows} since this verdict ran, so it is about an "
+            f"The decisions have changed on {what} since this verdict ran, so it is about an "
             "earlier state of the cleaned file. Ask for a new one."
         )
     else:

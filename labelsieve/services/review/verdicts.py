@@ -22,7 +22,7 @@ from labelsieve.services.access.records import (
 )
 from labelsieve.services.jobs import jobs, specs
 from labelsieve.services.platform.backend import Scope
-from labelsieve.services.review import job_decisions
+from labelsieve.services.review import job_decisions, merges
 
 _FEWEST_ROWS = 50
 _NEWEST = jobs_table.c.id.desc()
@@ -37,9 +37,8 @@ def request(
         spec = JobSpec.model_validate(parent.spec)
         if asked.test_dataset_id is None and _can_test_on(connection, scope, spec):
             asked = asked.model_copy(update={"test_dataset_id": spec.test_dataset_id})
-        # To a model that is trained on the result, a consensus is a repair of the majority's label.
-        strategy = "repair" if spec.export_strategy == "consensus" else spec.export_strategy
-        spec = spec.model_copy(update={"test_dataset_id": None, "strategy": strategy})
+        spec = spec.model_copy(update={"test_dataset_id": None})
+        merged = merges.names(connection, spec.dataset_id, spec.mapping.label)
         if asked.test_dataset_id is not None:
             test = find_dataset(connection, scope, asked.test_dataset_id)
             specs.check_is_other_file(test, find_dataset(connection, scope, spec.dataset_id))
@@ -53,7 +52,9 @@ def request(
             )
         else:
             _check_can_hold_out(Summary.model_validate(parent.summary), spec)
-    plan = VerdictPlan(**dict(asked), refined=parent.kind == "refine", test_set=test_set)
+    plan = VerdictPlan(
+        **dict(asked), refined=parent.kind == "refine", test_set=test_set, merged=merged
+    )
     job = jobs.enqueue(scope, jobs.NewJob(spec, "verdict", job_id, plan), idempotency_key)
     with scope.db.read() as connection:
         return _present(connection, scope, find_job(connection, scope, job.id))

@@ -14,7 +14,6 @@ from labelsieve.evaluation.verdict import compare, wording
 from labelsieve.evaluation.verdict.arms import DecidedLabels
 from labelsieve.evaluation.verdict.inputs import Detector, VerdictInput
 from labelsieve.evaluation.verdict.training_tasks import TrainingTask
-from labelsieve.labels import LabelKind
 from labelsieve.methods import load_method
 from labelsieve.methods.interface import Detection
 from labelsieve.models.hardware import release_gpu_memory
@@ -35,6 +34,8 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     report.progress("reading", 0, 1)
     plan = VerdictPlan.model_validate(job_input.request)
     read = read_rows(job_input, job_input.source.open())
+    if plan.merged:
+        job_input, read = _after_merges(job_input, read, plan.merged)
     held_out = read.examples.held_out
     held_out = np.zeros(len(read.rows), bool) if held_out is None else held_out
     training, own_test = np.flatnonzero(~held_out), _part(read, np.flatnonzero(held_out))
@@ -43,7 +44,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     if source := job_input.others.get("test"):
         table = source.open()
         other = files.read_examples(table, source.mapping, job_input.settings, like=examples)
-        test = other.examples
+        test = decision_rules.with_merged_classes(other.examples, plan.merged)
         for warning in (*table.warnings, *other.warnings):
             report.warn(warning.code, f"In the test set: {warning.message}")
         if unused := table.row_count - int(test.labelled.sum()):
@@ -58,14 +59,14 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
 
     # A method that detects nothing flags nothing, whichever rows it sees.
     if test is not None or not job_input.spec.method.detects:
-        clean = _as_found(job_input, examples.kind, training)
+        clean = _as_found(job_input, examples, training, plan.merged)
     else:
         learnt = decisions if plan.refined else []
         clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt))
     inputs = VerdictInput(
         examples=examples,
         method=job_input.spec.method,
-        strategy=job_input.spec.strategy or "repair",
+        strategy=job_input.spec.export_strategy,
         clean=clean,
         decided=DecidedLabels(*decision_rules.decided_labels(read, decisions)),
         test=test,
@@ -76,6 +77,22 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     caveats += found.caveats + bulk
     found = found.model_copy(update={"caveats": caveats, "decisions": len(decisions)})
     return Outcome(result=found.model_dump(mode="json"))
+
+
+def _after_merges(
+    job_input: JobInput, read: files.LabelledRows, merged: dict[str, str]
+) -> tuple[JobInput, files.LabelledRows]:
+    """Classes that a person has merged are one in every arm, and in the test rows."""
+    examples = decision_rules.with_merged_classes(read.examples, merged)
+    files.check_labels(examples, job_input.source.mapping)
+    gold = None if read.gold is None else decision_rules.merged_numbers(examples, merged, read.gold)
+    decisions = [
+        each._replace(label=decision_rules.renamed(each.label, merged))
+        for each in job_input.decisions
+    ]
+    return job_input.model_copy(update={"decisions": decisions}), replace(
+        read, examples=examples, gold=gold
+    )
 
 
 def _part(read: files.LabelledRows, rows: Ints) -> files.LabelledRows:
@@ -101,13 +118,23 @@ def _share_training(scratch: Path, report: JobReporter, tasks: list[TrainingTask
     return [np.array(labels) for labels in json.loads(answers.read_bytes())]
 
 
-def _as_found(job_input: JobInput, kind: LabelKind, training: Ints) -> Detector:
+def _as_found(
+    job_input: JobInput, examples: Examples, training: Ints, merged: dict[str, str]
+) -> Detector:
     """The job's own findings, of which there is one per example, held out or not."""
     assert job_input.parent_findings is not None
     found = to_detection(list(read_findings(job_input.parent_findings)))
     if job_input.parent_label_sets:  # That job numbered the sets in the order that it met them.
-        renumbered = np.array(list(map(kind.sets.number, job_input.parent_label_sets)), float)
+        renumbered = np.array(
+            list(map(examples.kind.sets.number, job_input.parent_label_sets)), float
+        )
         found = replace(found, suggested=renumbered[found.suggested.astype(np.int64)])
+    if merged:
+        suggested = decision_rules.merged_numbers(examples, merged, found.suggested)
+        # A doubt that was only about which of the merged classes it is counts no more.
+        doubted = np.ones(len(suggested), bool)
+        doubted[training] = suggested[training] != examples.labels
+        found = replace(found, suggested=suggested, flagged=found.flagged & doubted)
 
     def clean(among_training: Ints, _: Runtime) -> Detection:
         rows = training[among_training]
