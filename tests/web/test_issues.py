@@ -148,6 +148,17 @@ def test_a_region_of_the_map_opens_in_review(visit, site, team, job):
     expect(page.locator("article")).to_be_visible()
 
 
+def test_the_results_do_not_wait_for_the_map(page, job):
+    held = []
+    page.route("**/map", lambda route: held.append(route))
+    with page.expect_request("**/map"):
+        page.goto(f"/jobs/{job['id']}")
+    expect(page.locator("#health")).to_be_visible()
+    expect(page.locator("#map")).to_contain_text("Drawing the map")
+    held[0].fulfill(status=404, body="")
+    expect(page.locator("#map")).to_contain_text("could not be fetched")
+
+
 def test_the_report_has_the_health_the_map_and_the_issues(team, job):
     html = team.http.get(f"/jobs/{job['id']}/report").text
     assert html.index('id="health"') < html.index('class="map"') < html.index("may be one class")

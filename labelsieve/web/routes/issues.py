@@ -12,6 +12,7 @@ from labelsieve.sentences.health import ISSUES
 from labelsieve.services.jobs import drops, findings, issues, raters
 from labelsieve.services.review import browsing
 from labelsieve.web.job_view import merges_of, view_with_findings
+from labelsieve.web.map_drawing import drawing_of
 from labelsieve.web.rendering import asked, link, page
 
 router = APIRouter(prefix="/jobs/{job_id}")
@@ -90,6 +91,14 @@ def show_raters(request: Request, caller: Caller, job_id: str) -> Response:
     job_view = view_with_findings(caller, job_id, checked=True)
     listed = raters.page(caller, job_id, asked(request, RaterQuery, limit=2 * _LISTED))
     return page(request, "raters.html", job_view=job_view, listed=listed)
+
+
+@router.get("/map")
+def show_map(request: Request, caller: Caller, job_id: str) -> Response:
+    """The results page fetches it afterwards, since on a large file it takes seconds."""
+    job_view = view_with_findings(caller, job_id, checked=True)
+    drawing = drawing_of(caller, job_id, job_view.summary)
+    return page(request, "map.html", job_view=job_view, drawing=drawing)
 
 
 @router.get("/region")

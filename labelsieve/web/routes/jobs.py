@@ -16,7 +16,6 @@ from labelsieve.web import wording
 from labelsieve.web.confusion_grid import grid_of
 from labelsieve.web.grounds import grounds_of
 from labelsieve.web.job_view import merges_of, view_of
-from labelsieve.web.map_drawing import drawing_of
 from labelsieve.web.rendering import asked, page
 from labelsieve.web.report import report
 from labelsieve.web.review_status import status_of
@@ -59,7 +58,6 @@ def show_job(request: Request, caller: Caller, job_id: str) -> Response:
         grounds=grounds,
         review_status=status_of(caller, job),
         grid=grid_of(job.summary),
-        drawing=drawing_of(caller, job_id, job.summary),
         merges=merges_of(caller, job_view),
         options=ExportOptions(),
         has_curves=len(series.steps) > 1 or len(series.epochs) > 1,

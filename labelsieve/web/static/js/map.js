@@ -1,11 +1,8 @@
 // Selects a region of the map: a drag gives its corners, and a tap or a click its centre.
 
-const map = document.querySelector("[data-rows-in]");
-const [frame, selection] = [".frame", ".selection"].map((name) => map.querySelector(name));
-const [width, height] = [frame.width, frame.height].map((length) => length.baseVal.value);
 const LEAST_DRAG = 8; // Pixels. A finger that taps also moves a little.
 const AROUND_A_TAP = 0.07;
-let pressed, selected;
+let map, frame, selection, width, height, pressed, selected;
 
 function place({ clientX, clientY }) {
   const box = frame.getBoundingClientRect();
@@ -34,19 +31,37 @@ function select(region) {
   history.replaceState({ region }, ""); // Back from the review then finds it as it was left.
 }
 
-map.addEventListener("pointerdown", (event) => {
-  if (event.button !== 0 || !event.isPrimary) return;
-  pressed = event;
-  map.setPointerCapture(event.pointerId);
+function listen() {
+  [frame, selection] = [".frame", ".selection"].map((name) => map.querySelector(name));
+  [width, height] = [frame.width, frame.height].map((length) => length.baseVal.value);
+  map.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0 || !event.isPrimary) return;
+    pressed = event;
+    map.setPointerCapture(event.pointerId);
+  });
+  map.addEventListener("pointermove", (event) => pressed && isDrag(event) && draw(regionUpTo(event)));
+  map.addEventListener("pointerup", (event) => {
+    if (pressed) select(regionUpTo(event));
+    pressed = undefined;
+  });
+  // The finger was scrolling the page.
+  map.addEventListener("pointercancel", () => {
+    pressed = undefined;
+    draw(selected);
+  });
+  if (history.state?.region) select(history.state.region);
+}
+
+// The map arrives after the page.
+function onceDrawn() {
+  if (map) return;
+  map = document.querySelector("[data-rows-in]");
+  if (map) listen();
+}
+
+document.addEventListener("htmx:afterSwap", onceDrawn);
+onceDrawn();
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  const awaited = target.querySelector(":scope > .awaited");
+  if (awaited && !detail.successful) awaited.textContent = "The map could not be fetched. Load the page again.";
 });
-map.addEventListener("pointermove", (event) => pressed && isDrag(event) && draw(regionUpTo(event)));
-map.addEventListener("pointerup", (event) => {
-  if (pressed) select(regionUpTo(event));
-  pressed = undefined;
-});
-// The finger was scrolling the page.
-map.addEventListener("pointercancel", () => {
-  pressed = undefined;
-  draw(selected);
-});
-addEventListener("pageshow", () => history.state?.region && select(history.state.region));
