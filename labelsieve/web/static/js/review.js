@@ -250,9 +250,17 @@ document.addEventListener("submit", (event) => {
   const typed = form.querySelector("[data-toggle]");
   if (typed?.value.trim()) return toggle(typed, boxes);
   // A row that has no label cannot keep it: ticking nothing then gives it no class.
-  const asGiven = row.querySelector("[data-action=keep]") && boxes.every((box) => box.checked === box.defaultChecked);
+  const asGiven = row.querySelector("[data-action=keep]") && boxes.every((box) => box.checked === box.hasAttribute("data-given"));
   if (asGiven) decide(row, "keep");
   else decide(row, "relabel", boxes.filter((box) => box.checked).map((box) => box.value));
+});
+
+// Only Save keeps the ticks, so once one has changed no other button may look like the way on.
+document.addEventListener("change", ({ target }) => {
+  const form = target.closest("[data-set]");
+  if (!form || target.type !== "checkbox") return;
+  form.closest("[data-row]").querySelector(".primary")?.classList.remove("primary");
+  form.querySelector("button").classList.add("primary");
 });
 
 function onNewRows() {
