@@ -60,6 +60,14 @@ def test_a_crowd_shows_its_raters_and_each_items_votes(page, new_team):
     page.goto(f"{url}/review?row=10")
     expect(page.locator(".votes li")).to_have_count(3)
     expect(page.locator(".votes li", has_text="ann").locator(".suggested")).to_have_text("football")
+    rows = new_team.api("POST", f"{url}/audit", json={"size": 20})["rows"]
+    for number, row in enumerate(reversed(rows)):
+        kept = f"/datasets/{job['spec']['dataset_id']}/decisions/{row['row']}"
+        new_team.api("PUT", kept, json={"action": "keep", "column": job["spec"]["mapping"]["label"]})
+        if not number:  # As if in the review. Only someone who then skips a row is warned.
+            shown = [new_team.http.get(f"{url}/audit{q}") for q in ("", f"?after={rows[0]['row']}")]
+            assert ["not count yet" in each.text for each in shown] == [False, True]
+    assert "of the majority labels are wrong" in new_team.http.get(f"{url}/audit").text
     check_looks(page, url, f"{url}/raters", f"{url}/review?row=10", f"{url}/table?show=unsure")
 
 
@@ -87,6 +95,13 @@ def test_multi_label_rows_are_decided_by_keyboard(page, new_team):
     assert decided("/review?row=31", "a", 31) == ("relabel", {"football", "weather"})
     cooking, weather = (str(names.index(name) + 1) for name in ("cooking", "weather"))
     assert decided("/review?row=0", f"{weather}\n", 0) == ("relabel", {"cooking", "weather"})
+    # Coming back, the boxes are as the row was decided, so one more class is added to those.
+    football, all_three = str(names.index("football") + 1), {"cooking", "football", "weather"}
+    assert decided("/review?row=0", f"{football}\n", 0) == ("relabel", all_three)
+    page.goto(f"{url}/review?row=0")
+    page.keyboard.type(football)
+    expect(page.locator("article .primary")).to_contain_text("Save these classes")
+    assert decided("/review?row=0", f"{football}{weather}\n", 0) == ("keep", None)
     assert decided("/review?row=6", f"{cooking}\n", 6) == ("relabel", [])
     assert decided("/review?row=12", "\n", 12) == ("keep", None)
     assert decided("/review?row=18", "lnone\nfoo\n\n", 18) == ("relabel", {"cooking", "football"})

@@ -45,6 +45,7 @@ def show_audit(
         job_view=job_view,
         audit=audit,
         current=current,
+        in_order=current is not None and all(r.decision for r in rows[: positions[current.row]]),
         standing=found[0].decision if found else None,
         previous=rows[start - 1] if start and row is None else None,
     )
