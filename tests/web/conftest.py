@@ -171,7 +171,8 @@ def _watched_page(context, url):
 
     def on_console(message):
         # Refusals are logged too, and some tests are about those.
-        refusal = "status of 4" in message.text or "ERR_INTERNET_DISCONNECTED" in message.text
+        signs = ("status of 4", "Status Error Code 4", "ERR_INTERNET_DISCONNECTED")
+        refusal = any(sign in message.text for sign in signs)
         missing_asset = "/static/" in message.location["url"] and "status of" in message.text
         offline = message.text.startswith(("htmx:afterRequest", "htmx:sendError"))
         if message.type == "error" and (missing_asset or not (refusal or offline)):

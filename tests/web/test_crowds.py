@@ -63,7 +63,9 @@ def test_a_crowd_shows_its_raters_and_each_items_votes(page, new_team):
     rows = new_team.api("POST", f"{url}/audit", json={"size": 20})["rows"]
     for number, row in enumerate(reversed(rows)):
         kept = f"/datasets/{job['spec']['dataset_id']}/decisions/{row['row']}"
-        new_team.api("PUT", kept, json={"action": "keep", "column": job["spec"]["mapping"]["label"]})
+        new_team.api(
+            "PUT", kept, json={"action": "keep", "column": job["spec"]["mapping"]["label"]}
+        )
         if not number:  # As if in the review. Only someone who then skips a row is warned.
             shown = [new_team.http.get(f"{url}/audit{q}") for q in ("", f"?after={rows[0]['row']}")]
             assert ["not count yet" in each.text for each in shown] == [False, True]

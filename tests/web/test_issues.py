@@ -60,6 +60,21 @@ def test_copies_stand_side_by_side_and_are_decided_by_key(page, team, job):
     expect(page.locator("li[data-row]")).to_have_count(1 + len(COPIES))
 
 
+def test_a_copy_whose_label_is_flagged_shows_it_and_can_be_repaired(page, team):
+    rows = faulty_rows()
+    right = rows[COPIED]["label"]
+    rows[COPIES[0]]["label"] = "weather" if right == "football" else "football"
+    job = team.clean(as_jsonl(rows), "copied.jsonl", mapping=FAULTY)
+    page.goto(f"/jobs/{job['id']}/issues?kind=duplicate")
+    page.get_by_role("link", name="See all 6").click()
+    copy = page.locator(f"#row-{COPIES[0]}")
+    suggested = copy.locator(".suggested").inner_text()
+    expect(page.get_by_role("button", name="Accept")).to_have_count(1)
+    copy.get_by_role("button", name="Accept").click()
+    expect(copy).to_contain_text("Relabelled")
+    assert team.decisions(job) == {COPIES[0]: ("relabel", suggested)}
+
+
 def test_leaks_and_flagged_test_rows_are_marked(page, job):
     page.goto(f"/jobs/{job['id']}/issues?kind=leak")
     expect(page.locator(".opening")).to_contain_text("flatter the test score")

@@ -36,6 +36,9 @@ def show_issues(request: Request, caller: Caller, job_id: str) -> Response:
     query = asked(
         request, IssueQuery, kind=kind, grouped=in_sets, limit=_SETS if in_sets else _LISTED
     )
+    listed = issues.page(caller, job_id, query)
+    shown = (row for issue in listed.data for row in (issue, *issue.related))
+    own = [row.row for row in shown if row.dataset_id == job_view.job.spec.dataset_id]
     return page(
         request,
         "issues.html",
@@ -44,7 +47,8 @@ def show_issues(request: Request, caller: Caller, job_id: str) -> Response:
         kind=kind,
         group=query.group,
         side_by_side=in_sets,
-        listed=issues.page(caller, job_id, query),
+        listed=listed,
+        flags={f.row: f for f in browsing.findings_of(caller, job_id, own) if f.flagged},
     )
 
 
@@ -56,7 +60,7 @@ def show_twin_classes(request: Request, caller: Caller, job_id: str) -> Response
     overlaps = [each for each in job_view.summary.overlaps if gone.isdisjoint(each.classes)]
     # Flagged rows may only be mislabelled, and would make any two classes look alike.
     samples = {
-        name: findings.page(caller, job_id, FindingQuery(given=name, flagged=False, limit=_SAMPLES))
+        name: findings.page(caller, job_id, FindingQuery(given=name, flagged=False, limit=_SETS))
         for overlap in overlaps[:_MOST_TWINS]
         for name in overlap.classes
     }
@@ -67,7 +71,11 @@ def show_twin_classes(request: Request, caller: Caller, job_id: str) -> Response
         here=request.url.path,
         merges=merges,
         overlaps=overlaps[:_MOST_TWINS],
-        samples={name: listed.data for name, listed in samples.items()},
+        samples={
+            # Junk and outliers rank as the most suspect, and say least about their class.
+            name: sorted(listed.data, key=lambda finding: bool(finding.issues))[:_SAMPLES]
+            for name, listed in samples.items()
+        },
     )
 
 
