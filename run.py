@@ -130,6 +130,9 @@ def install(extras: str) -> None:
             "The install failed, and pip says why above. Check the network and the free disk "
             f"space, then run the same command again. To start afresh, delete {VENV} first."
         )
+    if sys.dont_write_bytecode:
+        # pip leaves an editable package alone, and every job's process would compile it anew.
+        succeeds(program("python"), "-m", "compileall", "-q", "labelsieve")
 
 
 def fingerprint() -> str:
