@@ -52,6 +52,16 @@ def test_earlier_decisions_belong_to_the_column_that_was_cleaned(tmp_path):
     assert files.rows_decided_earlier(table, "tone") == set()
 
 
+def test_earlier_decisions_are_found_among_columns_of_0s_and_1s(tmp_path):
+    path = tmp_path / "cleaned.csv"
+    one, two = '1,0,0,"[""joy""]",given', '0,1,1,"[""fear"", ""anger""]",given'
+    rows = [f"some text {n},{two if n % 2 else one}\n" for n in range(40)]
+    rows.append('last text,0,0,0,"[""joy""]",person\n')
+    path.write_text("".join(["text,joy,fear,anger,sieve_given,sieve_source\n", *rows]))
+    table = files.open_table(path, path.name, Reading(), Limits())
+    assert files.rows_decided_earlier(table, "label") == {40}
+
+
 def test_dropping_the_held_out_copy_ends_a_leak(client):
     frame, mapping = with_predictions(samples.topics(60))
     frame = pd.concat([frame.assign(split="train"), frame[:1].assign(split="test")])

@@ -105,10 +105,18 @@ class Editor:
             outcomes = self._by_rating(outcomes)
         decided = rows_decided_earlier(self.table, self.mapping.label)
         for record, outcome in zip(self.table.reader.records(), outcomes, strict=True):
-            if outcome.row in decided and outcome.source != "person" and not outcome.flagged:
-                outcome = outcome._replace(label=None, source="person")
+            if outcome.row in decided and outcome.source != "person":
+                outcome = self._as_decided_earlier(record, outcome)
             if outcome.copies:
                 yield from [self._edit(record, outcome)] * outcome.copies
+
+    def _as_decided_earlier(self, record: Record, outcome: RowOutcome) -> RowOutcome:
+        """Only a verified label still flags such a row, and it wins if it is another one."""
+        if outcome.flagged and self.column is not None:
+            cell = self.table.cells_of(record)[self.column]
+            if label_key(content_of(cell)) != label_key(str(outcome.suggested)):
+                return outcome
+        return outcome._replace(label=None, suggested=None, flagged=False, source="person")
 
     def _by_row(self) -> Iterator[RowOutcome]:
         outcomes = iter(self._outcomes)

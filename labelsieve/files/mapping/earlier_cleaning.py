@@ -1,6 +1,6 @@
 """What a cleaned file says of people's decisions, when it is uploaded again."""
 
-from labelsieve.files.cells import content_of
+from labelsieve.files.cells import Cell, content_of
 from labelsieve.files.table import Table
 from labelsieve.labels.classes import label_key
 
@@ -21,10 +21,15 @@ def rows_decided_earlier(table: Table, label: str | None) -> set[int]:
     decided, left_alone, edited = set(), 0, 0
     for row, record in enumerate(table.reader.records()):
         cells = table.cells_of(record)
-        source, given, now = (content_of(cells[index]) for index in indexes)
-        if source == "person" and now:
+        source, given, now = (cells[index] for index in indexes)
+        if source == "person":
             decided.add(row)
         elif source == "given":
             left_alone += 1
-            edited += label_key(given) != label_key(now)
+            edited += _key(given) != _key(now)
     return decided if edited <= _MOST_EDITED_SHARE * left_alone else set()
+
+
+def _key(label: Cell) -> str:
+    """In a grid, `sieve_given` has a list of classes as JSON text."""
+    return label_key(content_of(label).strip('[]"'))
