@@ -63,6 +63,8 @@ function draw() {
     const lines = linesOf(chart);
     if (!lines.length) continue;
     const data = uPlot.join(lines.map((line) => line.data));
+    // Jobs that do not train have one "epoch" each, which is no curve.
+    if (data[0].length < 2 && !jobs.some((job) => job.metrics?.steps.length)) continue;
     const old = drawn.get(chart);
     if (old?.plot.series.length === data.length) {
       old.plot.setData(data);
