@@ -112,6 +112,7 @@ def test_twin_classes_are_merged_in_one_step_that_can_be_undone(page, team, job)
         expect(page.locator("#merges")).to_contain_text(f"{TWINS[1]} is merged into cooking")
         assert labels() == {"cooking", "football", "weather"}
         assert "is merged into" in team.http.get(record).text
+        assert "is merged into" in team.http.get(f"/jobs/{job['id']}/review").text
         undo.click()
         expect(page.locator(".twins")).to_be_visible()
         assert labels() == {*TWINS, "football", "weather"}

@@ -290,6 +290,20 @@ def test_the_table_grows_as_it_is_scrolled(page, job):
     assert len(set(page.locator("li[data-row]").evaluate_all("all => all.map(e => e.id)"))) == 120
 
 
+def test_an_audit_that_refutes_the_flags_says_so_beside_them(new_team):
+    rows = awkward_rows()
+    for row, other in zip(rows[::3], rows[1::3], strict=True):
+        row["label"] = other["label"]
+    job = new_team.clean(as_jsonl(rows), "refuted.jsonl", mapping=PREDICTED)
+    url, dataset = f"/jobs/{job['id']}", f"/datasets/{job['spec']['dataset_id']}"
+    drawn = new_team.api("POST", f"{url}/audit", json={"size": 40})["rows"]
+    assert 'id="refuted"' not in new_team.http.get(url).text
+    for row in drawn:
+        new_team.api("PUT", f"{dataset}/decisions/{row['row']}", json={"action": "keep"})
+    for view in ("", "/audit", "/report"):
+        assert 'id="refuted"' in new_team.http.get(url + view).text
+
+
 def test_the_audit_hides_the_suggestion_until_it_has_an_answer(page, team, job):
     audit = team.api("POST", f"/jobs/{job['id']}/audit", json={"size": 120})
     url = f"/jobs/{job['id']}/audit"

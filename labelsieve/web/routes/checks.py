@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from labelsieve.api.dependencies import Caller
 from labelsieve.services.review import audits, browsing
-from labelsieve.web.job_view import view_with_findings
+from labelsieve.web.job_view import merges_of, view_with_findings
 from labelsieve.web.open_rows import Reviewer
 from labelsieve.web.rendering import page
 from labelsieve.web.review_status import if_any
@@ -44,6 +44,7 @@ def show_audit(
         "audit.html",
         job_view=job_view,
         audit=audit,
+        merges=merges_of(caller, job_view),
         current=current,
         in_order=current is not None and all(r.decision for r in rows[: positions[current.row]]),
         standing=found[0].decision if found else None,

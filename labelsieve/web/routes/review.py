@@ -13,7 +13,7 @@ from labelsieve.sentences.results import is_reliable
 from labelsieve.services.jobs import findings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import advice, browsing
-from labelsieve.web.job_view import JobView, view_of, view_with_findings
+from labelsieve.web.job_view import JobView, merges_of, view_of, view_with_findings
 from labelsieve.web.open_rows import Reviewer
 from labelsieve.web.rendering import asked, link, page
 
@@ -139,6 +139,7 @@ def _context(caller: Scope, job_view: JobView, place: _Place, view: str) -> dict
         "view": view,
         "advice": advice.get(caller, job.id) if in_turn else None,
         "changed": browsing.changed_warning(caller, job.id),
+        "merges": merges_of(caller, job_view),
         "place": place,
         "which": place.model_dump(include=set(FindingFilter.model_fields)),
         "shows": {
