@@ -44,6 +44,8 @@ def test_a_crowd_is_reviewed_by_the_item(client, tmp_path):
     job = client.wait(client.submit(dataset.id).id, progress=False)
     # The client of 0.1.0 would refuse the strategy's name.
     assert (job.spec.strategy, job.spec.export_strategy) == (None, "consensus")
+    judged = client.cancel(client.request_verdict(job.id).id).spec
+    assert (judged.strategy, judged.export_strategy) == (None, "consensus")
     worst, *others = client.raters(job.id)
     assert (worst.rater, worst.standing, len(others)) == ("cy", "random", 2)
 
@@ -108,8 +110,9 @@ def test_multi_label_rows_are_reviewed_by_their_classes(client, tmp_path):
     refined = client.wait(client.refine(job.id).id, progress=False)
     cleaned = exported(client, refined, tmp_path, strategy="mark")
     assert [sorted(each) for each in cleaned["label"]] == [[], *gold[1:]]
-    client.merge(dataset.id, "football", "cooking")
+    merge = client.merge(dataset.id, "football", "cooking")
     assert list(exported(client, job, tmp_path)["label"][3]) == ["cooking"]
+    client.undo(dataset.id, merge.change_id)
 
     again = client.upload(frame)
     assert client.carry_over(again.id, dataset.id).rows == 2
