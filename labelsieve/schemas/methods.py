@@ -30,7 +30,7 @@ class MethodTraits(Schema):
 
 
 class AutoOptions(MethodTraits):
-    """The default detector, for classes and scores."""
+    """The default detector, for every kind of label and for crowds."""
 
     name: Literal["auto"] = "auto"
     effort: Literal["fast", "thorough"] | None = None

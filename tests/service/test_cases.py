@@ -41,8 +41,11 @@ def over_http(deployment, case):
     mapping = {}
     for flag, value in zip(case["args"][::2], case["args"][1::2], strict=True):
         mapping[flag[2:]] = [*mapping.get("text", []), value] if flag == "--text" else value
-    job = deployment.submit(response.json(), mapping=mapping)
-    job = deployment.wait(job, "failed" if "refused" in case["expect"] else "succeeded")
+    spec = {"dataset_id": response.json()["id"], "mapping": mapping}
+    response = deployment.http.post("/v1/jobs", json=spec)
+    if response.is_client_error:
+        return Answer(refusal=response.json()["detail"])
+    job = deployment.wait(response.json(), "failed" if "refused" in case["expect"] else "succeeded")
     if job["error"]:
         return Answer(refusal=job["error"]["message"])
     format = "jsonl" if case["file"].endswith(".jsonl") else "csv"
@@ -80,12 +83,13 @@ def check(answer, expect):
 
 
 @pytest.mark.parametrize("name", CASES or ["missing"])
-def test_case(name, deployment, tmp_path):
+def test_case(name, production, embedded, tmp_path):
+    """A server on Postgres and Celery gives the same file as the command does on SQLite."""
     shared("cases")
     case = CASES[name]
-    answers = [over_http(deployment, case), by_command(deployment.env, case, tmp_path)]
+    answers = [over_http(production, case), by_command(embedded.env, case, tmp_path)]
     for answer in answers:
         check(answer, case["expect"])
         assert answer.content == answers[0].content
     if twin := case["expect"].get("same_flags_as"):
-        assert flags_of(over_http(deployment, CASES[twin])) == flags_of(answers[0])
+        assert flags_of(over_http(production, CASES[twin])) == flags_of(answers[0])
