@@ -61,7 +61,7 @@ def about_leaks(summary: Summary) -> str:
         return "Every test row copies a training row, so a score on them says little."
     if held.score is None or held.score_without_leaks is None or held.measure is None:
         return ""
-    gain = held.score - held.score_without_leaks
+    gain = round(held.score, 3) - round(held.score_without_leaks, 3)  # As they are shown.
     if held.measure == "accuracy":
         shown, by = "{:.1%}", f"{100 * gain:.1f} points"
     else:
