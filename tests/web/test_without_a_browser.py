@@ -90,7 +90,7 @@ def test_a_set_of_many_classes_can_be_chosen_without_digits(job):
     summary = Summary(**job["summary"] | {"task": "multilabel", "class_names": names})
     view, row = (
         SimpleNamespace(summary=summary),
-        SimpleNamespace(given=("class 3",), suggested=None),
+        SimpleNamespace(decision=None, given=("class 3",), suggested=None),
     )
     html = templates.get_template("parts/deciding.html").module.choices(view, row, False, True)
     assert (html.count('name="class"'), html.count("checked"), html.count("spare")) == (30, 1, 29)
