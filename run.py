@@ -30,7 +30,8 @@ STAMP = VENV / "labelsieve-installed"
 # Left behind only by an install that was cut short.
 UNFINISHED = VENV / "labelsieve-installing"
 # A file's tests share their servers, so they stay in one process. `-n0` runs all in one.
-PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+# One more than the cores, because many tests wait for a server.
+PARALLEL = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=loadfile"]
 
 
 def program(name: str) -> Path:

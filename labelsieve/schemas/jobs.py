@@ -9,6 +9,7 @@ from labelsieve.errors import InputError, LabelsieveError
 from labelsieve.schemas.common import Estimate, Notice, Paging, Schema
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Skill, Summary
+from labelsieve.schemas.tables import MAX_TEXT_COLUMNS
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Kind = Literal["clean", "refine", "verdict", "predictions"]
@@ -118,7 +119,7 @@ class Metrics(Schema):
 class PredictionRequest(Schema):
     dataset_id: str = Field(examples=["ds_0k3x9c7t2m5q8w1z"])
     """The dataset to label."""
-    text: list[str] | None = Field(None, min_length=1, max_length=2)
+    text: list[str] | None = Field(None, min_length=1, max_length=MAX_TEXT_COLUMNS)
     """Its text columns. By default, those of the same names as the model was trained on."""
 
 

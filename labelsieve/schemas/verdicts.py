@@ -8,6 +8,7 @@ from pydantic import Field
 from labelsieve.labels.kind import Measure
 from labelsieve.schemas.common import Notice, Schema
 from labelsieve.schemas.jobs import Failure, Progress, State
+from labelsieve.schemas.tables import MAX_TEXT_COLUMNS
 
 Answer = Literal["helped", "hurt", "no clear difference"]
 ArmName = Literal["raw", "discarded", "repaired", "smoothed", "thinned"]
@@ -16,7 +17,7 @@ ArmName = Literal["raw", "discarded", "repaired", "smoothed", "thinned"]
 class VerdictRequest(Schema):
     test_dataset_id: str | None = None
     """Rows to compare the models on. Without them, rows of the job's own dataset are held out."""
-    test_text: list[str] | None = Field(None, min_length=1, max_length=2)
+    test_text: list[str] | None = Field(None, min_length=1, max_length=MAX_TEXT_COLUMNS)
     """The test set's text columns. By default those named as the job's are, or else a guess."""
     test_label: str | None = None
     """The test set's label column. By default the one named as the job's is, or else a guess."""

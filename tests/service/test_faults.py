@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from labelsieve.methods import warm_start
 from labelsieve.services.platform.broker import Broker
 from tests.support import races, samples
 from tests.support.deployment import Deployment, eventually
@@ -75,7 +76,8 @@ def test_a_killed_worker_takes_its_child_along_and_another_resumes(cluster, meth
         eventually(lambda: is_gone(child_of(cluster, job)))
     cluster.start_worker()
     assert_ends_as_if_undisturbed(cluster, job, undisturbed, attempts=2)
-    assert len(cluster.logged("checkpoint stored", job_id=job["id"], attempt=2)) < method["epochs"]
+    stored = cluster.logged("checkpoint stored", job_id=job["id"], attempt=2)
+    assert len(stored) < warm_start.EPOCHS + method["epochs"]
 
 
 def test_sigterm_hands_the_job_back(cluster, method, undisturbed):

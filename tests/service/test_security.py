@@ -15,6 +15,7 @@ BODIES = {
     "predict_labels": lambda ids: {"dataset_id": ids["dataset_id"]},
     "carry_decisions_over": lambda ids: {"source_dataset_id": ids["dataset_id"]},
     "make_dataset": lambda _: {"recipe": {"name": "corrupt"}},
+    "merge_classes": lambda _: {"merged": "cooking", "into": "travel"},
     "decide_row": lambda _: {"action": "keep"},
     "decide_in_bulk": lambda _: {"action": "keep"},
 }
