@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,9 @@ def test_nothing_tests_the_name_of_a_method():
 )
 def test_such_a_test_would_be_found(find, source):
     assert list(find(source, "task", KINDS)) == [1]
+
+
+def test_no_two_classes_have_one_name():
+    sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    names = Counter(name for each in sources for name in re.findall(r"^class (\w+)", each, re.M))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -11,10 +11,10 @@ from labelsieve.files.cells import listed, rows_have
 from labelsieve.files.mapping.columns import NameColumn, NumberColumn, text_in
 from labelsieve.files.mapping.crowds import sample_of_labels
 from labelsieve.files.mapping.labels import column_type
-from labelsieve.files.mapping.labels.base import LabelColumn
+from labelsieve.files.mapping.labels.base import LabelCollector
 from labelsieve.files.mapping.opinions import OpinionColumn
 from labelsieve.files.mapping.splits import held_out_rows, usable_split
-from labelsieve.files.mapping.votes import Items, Votes, majority
+from labelsieve.files.mapping.votes import Items, VoteCollector, majority
 from labelsieve.files.table import Table
 from labelsieve.labels import LabelSets, kind_of
 from labelsieve.schemas.common import Notice
@@ -22,7 +22,7 @@ from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples, Texts
 from labelsieve.schemas.tables import Mapping
 from labelsieve.settings import Limits
 
-Collector = LabelColumn | NumberColumn | NameColumn | OpinionColumn
+Collector = LabelCollector | NumberColumn | NameColumn | OpinionColumn
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ class _Columns:
         self._labels = {
             role: self._type(table, name, limits) for role, name in named.items() if name
         }
-        self.votes = Votes(table, mapping, self._labels["label"]) if mapping.is_crowd else None
+        self.votes = (
+            VoteCollector(table, mapping, self._labels["label"]) if mapping.is_crowd else None
+        )
         self._opinions = [
             OpinionColumn(table, self._type(table, name, limits)) for name in mapping.opinions or []
         ]
@@ -146,7 +148,7 @@ class _Columns:
         return LabelledRows(examples, rows, values.get("gold"), warnings)
 
 
-def _by_item(read: LabelledRows, votes: Votes, first_rows: Ints) -> LabelledRows:
+def _by_item(read: LabelledRows, votes: VoteCollector, first_rows: Ints) -> LabelledRows:
     """Where an item's rows differ, their labels go by majority, their confidence is the median,
     and one held-out row holds the item out. All else is its first row's."""
     each = read.examples
@@ -210,7 +212,7 @@ def _read(
     table: Table,
     columns: list[str],
     collectors: list[Collector],
-    votes: Votes | None = None,
+    votes: VoteCollector | None = None,
     keep: Bools | None = None,
 ) -> tuple[Ints, Texts]:
     """Reads the rows that have text, and those of `keep` even if they have none."""

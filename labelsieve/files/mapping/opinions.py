@@ -4,7 +4,7 @@ import numpy as np
 
 from labelsieve.arrays import Floats, Ints
 from labelsieve.files.cells import Cell, content_of, quoted, rows_have
-from labelsieve.files.mapping.labels.base import LabelColumn
+from labelsieve.files.mapping.labels.base import LabelCollector
 from labelsieve.files.numbers import number_in
 from labelsieve.files.table import Table
 from labelsieve.labels import LabelKind
@@ -15,7 +15,7 @@ from labelsieve.schemas.common import Notice
 class OpinionColumn:
     """Holds its cells back until the dataset's classes are known."""
 
-    def __init__(self, table: Table, labels: LabelColumn) -> None:
+    def __init__(self, table: Table, labels: LabelCollector) -> None:
         self.index = labels.index
         self._labels = labels
         self._decimal = table.profile.columns[self.index].decimal

@@ -10,7 +10,7 @@ from labelsieve.errors import InputError
 from labelsieve.files.answers import Answer
 from labelsieve.files.cells import Cell, content_of, printable, quoted, rows_have
 from labelsieve.files.mapping.columns import text_in
-from labelsieve.files.mapping.labels.base import LabelColumn
+from labelsieve.files.mapping.labels.base import LabelCollector
 from labelsieve.files.readers.base import Record
 from labelsieve.files.table import Table
 from labelsieve.schemas.common import Notice
@@ -61,10 +61,10 @@ class Items:
         return [Notice(code="item_texts_differ", message=f"{fact} The first text is used.")]
 
 
-class Votes:
+class VoteCollector:
     """Passes every vote to one column of labels, and notes whose it is and in which row."""
 
-    def __init__(self, table: Table, mapping: Mapping, labels: LabelColumn) -> None:
+    def __init__(self, table: Table, mapping: Mapping, labels: LabelCollector) -> None:
         self._table, self._labels = table, labels
         self._columns = [table.index(name) for name in mapping.votes or [mapping.label or ""]]
         self._wide = bool(mapping.votes)

@@ -25,14 +25,14 @@ _HUB_STORAGE = (".hf.co", ".huggingface.co")
 
 
 @dataclass(frozen=True)
-class Source:
+class RemoteFile:
     name: str
     size: int | None
     """As far as the other side says."""
     chunks: Iterator[bytes]
 
 
-def opened(settings: Settings, url: str) -> AbstractContextManager[Source]:
+def opened(settings: Settings, url: str) -> AbstractContextManager[RemoteFile]:
     address, allowed = Address.parse(url), settings.allowed_sources
     if address.scheme == "hf":
         return _from_hub(address, allowed)
@@ -45,7 +45,7 @@ def opened(settings: Settings, url: str) -> AbstractContextManager[Source]:
     return _from_web(address, url, lambda target: target.is_under(allowed), lambda _: {})
 
 
-def _from_hub(address: Address, allowed: tuple[str, ...]) -> AbstractContextManager[Source]:
+def _from_hub(address: Address, allowed: tuple[str, ...]) -> AbstractContextManager[RemoteFile]:
     from huggingface_hub import constants
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
@@ -88,7 +88,7 @@ def _from_web(
     url: str,
     may_follow: Callable[[Address], bool],
     headers_for: Callable[[Address], dict[str, str]],
-) -> Iterator[Source]:
+) -> Iterator[RemoteFile]:
     import httpx
 
     # A body that comes compressed all the same is kept so, and unpacked under the readers' limit.
@@ -101,7 +101,9 @@ def _from_web(
                     if response.next_request is None:
                         _check_status(asked, response.status_code)
                         size = response.headers.get("Content-Length")
-                        yield Source(_name(asked), int(size) if size else None, response.iter_raw())
+                        yield RemoteFile(
+                            _name(asked), int(size) if size else None, response.iter_raw()
+                        )
                         return
                 url = str(response.next_request.url)
                 if not may_follow(target := Address.parse(url)):
@@ -121,7 +123,7 @@ def _check_status(asked: Address, status: int) -> None:
 
 
 @contextmanager
-def _from_s3(address: Address, storage_url: str) -> Iterator[Source]:
+def _from_s3(address: Address, storage_url: str) -> Iterator[RemoteFile]:
     # The server's credentials open every workspace's files.
     plain = replace(address, segments=tuple(filter(None, address.segments)))
     if storage_url.startswith("s3://") and plain.is_under([f"{storage_url.rstrip('/')}/datasets"]):
@@ -143,7 +145,7 @@ def _from_s3(address: Address, storage_url: str) -> Iterator[Source]:
             return bytes(file.read(_S3_CHUNK_BYTES))
 
     with file:
-        yield Source(_name(address), file.size, iter(read, b""))
+        yield RemoteFile(_name(address), file.size, iter(read, b""))
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class CellStyle(ABC):
         return self.cell(label, exact)
 
 
-class LabelColumn(ABC):
+class LabelCollector(ABC):
     """Collects one column of labels as the rows stream by."""
 
     kind: ClassVar[type[LabelKind]]

@@ -26,7 +26,7 @@ from labelsieve.files.limits import past_limit
 from labelsieve.files.mapping.columns import NumberColumn
 from labelsieve.files.mapping.labels.base import (
     CellStyle,
-    LabelColumn,
+    LabelCollector,
     bad_predictions,
     filled_cells,
     prediction_values,
@@ -43,7 +43,7 @@ from labelsieve.schemas.tables import Mapping
 from labelsieve.settings import Limits
 
 
-class ClassColumn(LabelColumn):
+class ClassColumn(LabelCollector):
     kind = Classes
 
     def __init__(self, table: Table, name: str, limits: Limits) -> None:

@@ -16,7 +16,7 @@ from labelsieve.files.conventions.joined import JoinedText, find_joiners
 from labelsieve.files.conventions.several_labels import MultiHot
 from labelsieve.files.limits import past_limit
 from labelsieve.files.mapping.columns import NumberColumn
-from labelsieve.files.mapping.labels.base import CellStyle, LabelColumn, filled_cells
+from labelsieve.files.mapping.labels.base import CellStyle, LabelCollector, filled_cells
 from labelsieve.files.mapping.labels.classes import (
     class_names,
     class_probabilities,
@@ -34,7 +34,7 @@ from labelsieve.schemas.tables import NO_LABEL_OFF, Mapping
 from labelsieve.settings import Limits
 
 
-class MultiLabelColumn(LabelColumn):
+class MultiLabelColumn(LabelCollector):
     """An empty list is a row with no class. An empty cell is a row with no label."""
 
     kind = MultiLabel

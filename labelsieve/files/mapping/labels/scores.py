@@ -19,7 +19,7 @@ from labelsieve.files.cells import (
 from labelsieve.files.mapping.columns import NumberColumn
 from labelsieve.files.mapping.labels.base import (
     CellStyle,
-    LabelColumn,
+    LabelCollector,
     bad_predictions,
     filled_cells,
     prediction_values,
@@ -42,7 +42,7 @@ _ANY_PLACES = 300
 """Stands for the places of a score with an exponent, such as 1e-05."""
 
 
-class ScoreColumn(LabelColumn):
+class ScoreColumn(LabelCollector):
     kind = Scores
 
     def __init__(self, table: Table, name: str, limits: Limits) -> None:

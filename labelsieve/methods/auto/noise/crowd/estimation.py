@@ -19,7 +19,7 @@ from labelsieve.methods.auto.optimiser import Objective, Optimiser, Values, soft
 from labelsieve.methods.auto.parameters import PARAMETERS
 
 
-class Estimate:
+class CrowdFit:
     def __init__(self, raters: RaterModel, context: Context) -> None:
         self.raters, self._context, sample = raters, context, context.sample.rows
         self._values: Values = {"weights": np.zeros(0), "bias": np.zeros(len(raters.candidates))}

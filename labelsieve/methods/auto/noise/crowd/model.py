@@ -19,7 +19,7 @@ from labelsieve.methods.auto.features.linear import correlation
 from labelsieve.methods.auto.findings import Findings, Thresholds
 from labelsieve.methods.auto.noise.crowd import report
 from labelsieve.methods.auto.noise.crowd.agreement import alpha
-from labelsieve.methods.auto.noise.crowd.estimation import Estimate, with_verified
+from labelsieve.methods.auto.noise.crowd.estimation import CrowdFit, with_verified
 from labelsieve.methods.auto.noise.crowd.parameters import TUNED
 from labelsieve.methods.auto.noise.crowd.raters import RaterModel
 from labelsieve.methods.auto.noise.model import Belief, NoiseModel, sum_by_reason
@@ -48,7 +48,7 @@ class CrowdModel(NoiseModel):
             or (~np.isnan(sample.verified)).sum() >= PARAMETERS.verified.trusted_rows
         )
         models = self._rater_models(ratings, teaching)
-        self._parts = [(share, Estimate(raters, context)) for share, raters in models]
+        self._parts = [(share, CrowdFit(raters, context)) for share, raters in models]
         self._raters = models[0][1]
         self._candidates = self._raters.candidates
 
