@@ -174,6 +174,9 @@ def main() -> None:
     if sys.argv[1:2] == ["test"]:
         set_up("[test]")
         os.chdir(ROOT)
+        # The tests' processes fill the cores already, and a library's idle threads would spin.
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            os.environ.setdefault(name, "1")
         hand_over(program("python"), "-m", "pytest", *PARALLEL, *sys.argv[2:])
     else:
         set_up("")

@@ -34,7 +34,8 @@ def job(sender, site):
 def attempt_now(scope, job):
     with scope.db.write() as connection:
         connection.execute(update(webhook_deliveries).values(due_at=0))
-    webhooks.deliver_due(scope.backend)
+    with ThreadPoolExecutor(1) as own_thread:  # Playwright may have left an event loop in this one.
+        own_thread.submit(webhooks.deliver_due, scope.backend).result()
     return jobs.get(scope, job.id).webhook
 
 

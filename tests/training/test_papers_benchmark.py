@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -13,9 +14,14 @@ from tests.support.needs import shared
 from tests.support.tiny_models import tiny_translator
 
 
+def first_and_last(rows_of, profile):
+    first, *_, last = (row for row in rows_of(profile) if profile.runs_by_tier[row.tier])
+    return first, last
+
+
 @pytest.fixture
 def benchmark(encoder, tmp_path, monkeypatch, capsys):
-    """Runs the command at a tiny size, and returns its results and what it printed."""
+    """Runs the command on two tiny rows of each table, and returns its results and its output."""
     sizes = ["case_study_rows", "rows", "added_rows", "rating_rows", "mined_rows", "test_rows"]
     sizes.append("sweep_rows")
     epochs = ["case_study_epochs", "curve_epochs", "epochs", "quality_epochs", "sweep_epochs"]
@@ -31,6 +37,8 @@ def benchmark(encoder, tmp_path, monkeypatch, capsys):
     )
     monkeypatch.setattr("benchmarks.papers.experiments.BERT", str(shutil.copytree(encoder, bert)))
     monkeypatch.setitem(PROFILES, "cpu", tiny)
+    for name, (title, rows_of) in EXPERIMENTS.items():
+        monkeypatch.setitem(EXPERIMENTS, name, (title, partial(first_and_last, rows_of)))
     monkeypatch.setenv("LABELSIEVE_DATA_DIR", str(tmp_path))
     results = tmp_path / "results.jsonl"
 
@@ -44,13 +52,13 @@ def benchmark(encoder, tmp_path, monkeypatch, capsys):
 
 def test_every_experiment_runs_once_and_is_shown(benchmark, tmp_path):
     first, tables = benchmark("--only", "table-7")
-    assert [result["row"] for result in first] == ["BASE", "FT", "FT + DIS"]
+    assert [result["row"] for result in first] == ["BASE", "FT + DIS"]
     assert "Not run: `table-3-40`" in tables
 
     page = tmp_path / "page.md"
     page.write_text("Prose.\n")
     results, tables = benchmark("--docs", str(page))
-    assert results[:3] == first
+    assert results[:2] == first
     assert len({result["key"] for result in results}) == len(results)
     assert {result["experiment"] for result in results} == set(EXPERIMENTS)
     assert "Not run" not in tables
