@@ -14,14 +14,13 @@ from scipy.special import softmax
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.pool import Pool
 from labelsieve.methods.fine_tuning.results import details, predict, with_skill, with_verified
 from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.heads import NoiseLayer
-from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples, hide_held_out
 from labelsieve.schemas.methods import LayerOptions
 
 __all__ = ["detect", "predict"]

@@ -11,7 +11,6 @@ from labelsieve.labels.grid import grid_step, on_grid
 from labelsieve.labels.scale import Scale
 from labelsieve.labels.scores import WRONG_SHARE_OF_RANGE
 from labelsieve.methods import warm_start
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.metrics import pearson
 from labelsieve.methods.fine_tuning.results import (
     SUSPICIOUS_SHARE,
@@ -24,6 +23,7 @@ from labelsieve.methods.fine_tuning.run import Run
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.common import Strategy
+from labelsieve.schemas.examples import hide_held_out
 from labelsieve.schemas.methods import TwoStepOptions
 
 __all__ = ["detect", "predict"]

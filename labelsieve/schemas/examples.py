@@ -99,3 +99,15 @@ class Examples:
             held_out=None if self.held_out is None else self.held_out[rows],
             ratings=None if self.ratings is None else self.ratings.take(rows),
         )
+
+
+def hide_held_out(examples: Examples) -> Examples:
+    """The same rows, of which the held-out ones have no label."""
+    held_out, verified = examples.held_out, examples.verified
+    if held_out is None:
+        return examples
+    return replace(
+        examples,
+        labels=np.where(held_out, np.nan, examples.labels),
+        verified=None if verified is None else np.where(held_out, np.nan, verified),
+    )

@@ -12,13 +12,12 @@ from labelsieve.arrays import Floats, Ints, Matrix
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.features.kernel import CHUNK_ROWS, FeatureMap
 from labelsieve.methods.auto.features.linear import Ridge
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.auto.optimiser import Optimiser
 from labelsieve.methods.auto.sampling import plan_sampling
 from labelsieve.methods.auto.votes import Votes
 from labelsieve.models.algebra import algebra_for
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.examples import Examples, hide_held_out
 from labelsieve.schemas.methods import AutoOptions
 
 _PASSES = 2

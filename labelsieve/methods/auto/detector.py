@@ -15,7 +15,7 @@ from labelsieve.methods.auto.evidence.centres import describe_classes
 from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.findings import Findings
-from labelsieve.methods.auto.held_out import flag_held_out, hide_held_out
+from labelsieve.methods.auto.held_out import flag_held_out
 from labelsieve.methods.auto.job_warnings import warn
 from labelsieve.methods.auto.noise import noise_model_for
 from labelsieve.methods.auto.noise.mined import mined_class
@@ -32,6 +32,7 @@ from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.examples import hide_held_out
 from labelsieve.schemas.methods import AutoOptions
 
 if TYPE_CHECKING:

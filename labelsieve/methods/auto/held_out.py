@@ -1,6 +1,5 @@
 """Held-out rows teach nothing. They are judged afterwards, by what the training rows taught."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,18 +9,6 @@ from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 
 if TYPE_CHECKING:
     from labelsieve.methods.auto.findings import Findings
-
-
-def hide_held_out(examples: Examples) -> Examples:
-    """The same rows, of which the held-out ones have no label."""
-    held_out, verified = examples.held_out, examples.verified
-    if held_out is None:
-        return examples
-    return replace(
-        examples,
-        labels=np.where(held_out, np.nan, examples.labels),
-        verified=None if verified is None else np.where(held_out, np.nan, verified),
-    )
 
 
 def flag_held_out(findings: "Findings", given: Examples, p_wrong: Floats) -> None:

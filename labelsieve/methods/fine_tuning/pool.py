@@ -6,12 +6,11 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.augment import reworded_copies, shuffled_negatives
 from labelsieve.methods.fine_tuning.holdout import families, hold_out
 from labelsieve.methods.interface import MethodInput
 from labelsieve.models.runtime import Reporter, Runtime
-from labelsieve.schemas.examples import Examples, Texts
+from labelsieve.schemas.examples import Examples, Texts, hide_held_out
 from labelsieve.schemas.methods import ClassTrainingOptions, TrainingOptions
 
 _HARMLESS_OVERLAP = 0.05

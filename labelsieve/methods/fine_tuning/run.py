@@ -4,7 +4,6 @@ import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.errors import InputError
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.fine_tuning.metrics import measure, merit
 from labelsieve.methods.fine_tuning.pool import gather
 from labelsieve.methods.fine_tuning.state import History, RunState, WorkMeter
@@ -17,7 +16,7 @@ from labelsieve.models.training.checkpoint import copy_weights, restore_weights
 from labelsieve.models.training.heads import NoiseLayer
 from labelsieve.models.training.model import TextModel
 from labelsieve.models.training.trainer import Trainer, TrainingSet
-from labelsieve.schemas.examples import Examples, Texts
+from labelsieve.schemas.examples import Examples, Texts, hide_held_out
 from labelsieve.schemas.methods import TrainingOptions
 
 _TRAINING_COST = 4

@@ -10,14 +10,13 @@ from labelsieve import files
 from labelsieve.arrays import Ints
 from labelsieve.errors import InputError
 from labelsieve.methods import load_method, saved
-from labelsieve.methods.auto.held_out import hide_held_out
 from labelsieve.methods.interface import Detection, MethodInput
 from labelsieve.methods.scoring import wrong_labels
 from labelsieve.methods.summary import summarise
 from labelsieve.models.hardware import resolve_device
 from labelsieve.schemas.decisions import RefinePlan
 from labelsieve.schemas.events import Outcome
-from labelsieve.schemas.examples import Examples
+from labelsieve.schemas.examples import Examples, hide_held_out
 from labelsieve.services.jobs.finding_records import TEST_ROW_FIELDS, from_detection, write_findings
 from labelsieve.services.jobs.issue_records import in_listed_order, write_beside
 from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
