@@ -60,3 +60,8 @@ class JobInput(Schema):
     """What the judge has said of this file before: a `JudgeAnswer` on each line."""
     scratch: Path
     settings: Settings
+
+    @property
+    def dataset_ids(self) -> list[str]:
+        """Every dataset that the job reads, its own first."""
+        return [source.dataset_id for source in (self.source, *self.others.values())]

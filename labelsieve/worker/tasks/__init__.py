@@ -12,10 +12,9 @@ FINDINGS_FILE = "findings.jsonl"
 
 def runtime_for(job_input: JobInput, texts: Texts, report: Reporter) -> Runtime:
     settings = job_input.settings
-    dataset_ids = [source.dataset_id for source in (job_input.source, *job_input.others.values())]
     scratch = job_input.scratch / "work"
     scratch.mkdir()
-    cache = caches.folder_for(settings.cache_dir, job_input.workspace, texts, dataset_ids)
+    cache = caches.folder_for(settings.cache_dir, job_input.workspace, texts, job_input.dataset_ids)
     runtime = Runtime.of(settings, cache, scratch)
     return replace(
         runtime, seed=job_input.spec.seed, resume_from=job_input.resume_from, report=report
