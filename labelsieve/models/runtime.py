@@ -57,6 +57,8 @@ class Runtime:
     report: Reporter = field(default_factory=Reporter)
     plain_pooling: bool = False
     """Embeds with no prompt or further module, for a saved model that learnt from such vectors."""
+    earlier_caches: tuple[Path, ...] = ()
+    """Other jobs' `cache_dir`s, which are read for embeddings and never written."""
 
     @classmethod
     def of(cls, settings: "Settings", cache_dir: Path, scratch_dir: Path) -> Self:

@@ -46,7 +46,8 @@ def embed_layers(texts: Sequence[str], model: str, runtime: Runtime) -> Embeddin
     """Encodes each distinct text once, unless the cache has it."""
     keys, first, index = np.unique(text_keys(texts), return_index=True, return_inverse=True)
     pipeline = read_pipeline(model, runtime)
-    cache = EmbeddingCache(runtime.cache_dir, model, f"{model_stamp(model, runtime)} {pipeline}")
+    version = f"{model_stamp(model, runtime)} {pipeline}"
+    cache = EmbeddingCache(runtime.cache_dir, model, version, runtime.earlier_caches)
     vectors, found = cache.read(keys)
     missing = np.flatnonzero(~found)
     if len(missing) == 0:

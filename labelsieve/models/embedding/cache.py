@@ -3,7 +3,7 @@
 import io
 import uuid
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -30,12 +30,15 @@ class EmbeddingCache:
     A shard's name holds the model's version and the checksum of its bytes.
     """
 
-    def __init__(self, root: Path, model: str, version: str = "") -> None:
-        """`version` tells apart the models that have gone by one name."""
+    def __init__(
+        self, root: Path, model: str, version: str = "", earlier: Sequence[Path] = ()
+    ) -> None:
+        """`version` tells apart the models that have gone by one name. `earlier` are only read."""
         # A folder's weights can be replaced under the same name.
         weights = sorted(Path(model).expanduser().glob("*.safetensors"))
         stamps = [file.stat().st_mtime_ns for file in weights]
         self._folder = root / f"embeddings-{_digest(repr((_FORMAT, model, stamps)))}"
+        self._earlier = [other / self._folder.name for other in earlier]
         self._version = _digest(version)
         if model in (ENGLISH_MODEL, MULTILINGUAL_MODEL):
             self._adopt_unchecked_shards()
@@ -44,7 +47,7 @@ class EmbeddingCache:
         """The vectors for sorted `keys`, and which of them were found."""
         vectors = np.empty((len(keys), 2, 0), np.int8)
         found = np.zeros(len(keys), bool)
-        for file in sorted(self._folder.glob(f"{self._version}-*.npy")):
+        for file in self._files():
             if found.all():
                 break
             if (shard := _read_shard(file)) is None:
@@ -70,6 +73,10 @@ class EmbeddingCache:
         except OSError:  # A full disk or an eviction costs the next job time, not this its result.
             with suppress(OSError):
                 draft.unlink()
+
+    def _files(self) -> Iterator[Path]:
+        for folder in (self._folder, *self._earlier):
+            yield from sorted(folder.glob(f"{self._version}-*.npy"))
 
     def _publish(self, file: Path, content: bytes) -> None:
         file.replace(self._folder / f"{self._version}-{file.stem}-{_checksum(content)}.npy")

@@ -1,10 +1,12 @@
 """The folders of cached embeddings on this machine.
 
 A folder is named after a workspace and a set of texts, so a new upload of the same texts finds it.
-It is marked with every dataset whose texts went into it, and erased with any of them.
+It is marked with every dataset whose texts went into it, and erased with any of them. A job
+writes to one folder, and reads every folder that is marked with a dataset of its own.
 """
 
 import hashlib
+import os
 import shutil
 import time
 from collections.abc import Iterable
@@ -27,6 +29,16 @@ def folder_for(root: Path, workspace: str, texts: Texts, dataset_ids: Iterable[s
     for dataset_id in dataset_ids:
         (folder / f"{dataset_id}{_MARK}").touch()
     return folder
+
+
+def folders_of(root: Path, dataset_ids: Iterable[str]) -> list[Path]:
+    """Those that may hold texts of these datasets. From now on they count as just used."""
+    marks = {f"{dataset_id}{_MARK}" for dataset_id in dataset_ids}
+    folders = sorted({mark.parent for mark in root.glob(f"*/*{_MARK}") if mark.name in marks})
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            os.utime(folder)
+    return folders
 
 
 def dataset_ids(settings: Settings) -> set[str]:

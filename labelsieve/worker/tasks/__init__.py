@@ -11,11 +11,16 @@ FINDINGS_FILE = "findings.jsonl"
 
 
 def runtime_for(job_input: JobInput, texts: Texts, report: Reporter) -> Runtime:
+    """`texts` name the job's own cache folder: give those of its own rows, not of a history."""
     settings = job_input.settings
     scratch = job_input.scratch / "work"
     scratch.mkdir()
     cache = caches.folder_for(settings.cache_dir, job_input.workspace, texts, job_input.dataset_ids)
-    runtime = Runtime.of(settings, cache, scratch)
+    earlier = caches.folders_of(settings.cache_dir, job_input.dataset_ids)
     return replace(
-        runtime, seed=job_input.spec.seed, resume_from=job_input.resume_from, report=report
+        Runtime.of(settings, cache, scratch),
+        seed=job_input.spec.seed,
+        resume_from=job_input.resume_from,
+        report=report,
+        earlier_caches=tuple(folder for folder in earlier if folder != cache),
     )
