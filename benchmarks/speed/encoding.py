@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
@@ -14,6 +13,7 @@ from benchmarks.data import load
 from benchmarks.speed.bench import Bench, Figure
 from labelsieve.models.embedding.encoder import Encoder
 from labelsieve.models.embedding.onnx_backend import start_session
+from labelsieve.models.embedding.onnx_format import Graph
 
 _TEXTS = 2000
 _SHAPES = ((512, 384, 1536), (1024, 1024, 1024), (2048, 2048, 2048))
@@ -62,13 +62,8 @@ def _float_product(shape: Shape) -> Callable[[], object]:
 
 
 def _int8_product(shape: Shape) -> Callable[[], object]:
-    graph = helper.make_graph(
-        [helper.make_node("MatMulInteger", ["left", "right"], ["product"])],
-        "product",
-        [helper.make_tensor_value_info("left", TensorProto.UINT8, shape[:2])],
-        [helper.make_tensor_value_info("product", TensorProto.INT32, shape[::2])],
-        [numpy_helper.from_array(np.ones(shape[1:], np.int8), "right")],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    session, left = start_session(model.SerializeToString()), np.ones(shape[:2], np.uint8)
+    graph = Graph()
+    product = graph.node("MatMulInteger", ["left", graph.constant(np.ones(shape[1:], np.int8))])
+    session = start_session(graph.model({"left": np.uint8}, {product: np.int32}))
+    left = np.ones(shape[:2], np.uint8)
     return lambda: session.run(None, {"left": left})

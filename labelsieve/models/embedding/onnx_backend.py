@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from labelsieve.arrays import Ints
 from labelsieve.models.embedding.onnx_graph import build_graph, weight_names
 from labelsieve.models.embedding.pipeline import token_weights
+from labelsieve.models.integrity import stamp
 
 _WEIGHTS = "model.safetensors"
 _WORDS = "embeddings.word_embeddings.weight"
@@ -24,6 +25,8 @@ _TRIAL = (
     "Prices rose by 4% in March, the bank said on Friday, and shares fell.",
     "a man is slicing bread",
 )
+_last_session: dict[str, Any] = {}
+"""A job opens its encoder again for the names of its classes, and for each further file."""
 
 
 def supports(folder: Path, config: dict[str, Any]) -> bool:
@@ -69,13 +72,12 @@ class OnnxBackend:
         self._positions = self._weights("embeddings.position_embeddings.weight")[skipped:]
         self._positions += self._weights("embeddings.token_type_embeddings.weight")[0]
 
-        # Some models have activations too uneven for a byte, so int8 has to pass a trial.
-        trial = [np.array(tokenizer.encode(text).ids[: len(self._positions)]) for text in _TRIAL]
-        self._session = exact = start_session(build_graph(self._weights, config, int8=False))
-        expected = self.pool(trial)
-        self._session = start_session(build_graph(self._weights, config, int8=True))
-        if _cosines(self.pool(trial), expected).mean(axis=0).min() < _LEAST_COSINE:
-            self._session = exact
+        made_from = repr((folder, stamp(folder / _WEIGHTS), config, pooling, _LEAST_COSINE))
+        self._session: Any = _last_session.get(made_from)
+        if self._session is None:
+            _last_session.clear()
+            self._choose_session(config, tokenizer)
+            _last_session[made_from] = self._session
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
         pooled = []
@@ -85,6 +87,15 @@ class OnnxBackend:
             middle, last = self._session.run(None, {"embedded": embedded})
             pooled.append(np.stack([middle.mean(axis=1), self._summarise(last)], axis=1))
         return np.concatenate(pooled)
+
+    def _choose_session(self, config: dict[str, Any], tokenizer: Tokenizer) -> None:
+        """Some models have activations too uneven for a byte, so int8 has to pass a trial."""
+        trial = [np.array(tokenizer.encode(text).ids[: len(self._positions)]) for text in _TRIAL]
+        self._session = exact = start_session(build_graph(self._weights, config, int8=False))
+        expected = self.pool(trial)
+        self._session = start_session(build_graph(self._weights, config, int8=True))
+        if _cosines(self.pool(trial), expected).mean(axis=0).min() < _LEAST_COSINE:
+            self._session = exact
 
     def _summarise(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
         if self._pooling == "mean":

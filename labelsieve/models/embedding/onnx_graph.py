@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+
+from labelsieve.models.embedding.onnx_format import FUSED, Graph
 
 Weights = Callable[[str], NDArray[np.float32]]
 
 _ATTENTION = ("query", "key", "value")
-_FUSED = "com.microsoft"
 _LARGEST_WEIGHT = 64
 """Without VNNI, two products of a byte and a weight are summed in 16 bits, which must hold them."""
 
@@ -33,68 +33,47 @@ def build_graph(weights: Weights, config: dict[str, Any], int8: bool) -> bytes:
 
     Only those of the middle and of the last layer are given out.
     """
-    graph = _Graph(weights, config, int8)
+    graph = _Layers(weights, config, int8)
     depth = config["num_hidden_layers"]
     states = [graph.normalise("embedded", "embeddings.LayerNorm")]
     for layer in range(depth):
         states.append(graph.layer(states[-1], f"encoder.layer.{layer}"))
 
-    shape = ["texts", "tokens", config["hidden_size"]]
-    model = helper.make_model(
-        helper.make_graph([], "encoder", [], []),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
-        ir_version=8,
-    )
-    model.graph.input.append(helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape))
-    for name in (states[depth // 2], states[depth]):
-        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
-    model.graph.node.extend(graph.nodes)
-    model.graph.initializer.extend(graph.constants)
-    return bytes(model.SerializeToString())
+    outputs = dict.fromkeys((states[depth // 2], states[depth]), np.float32)
+    return graph.model({"embedded": np.float32}, outputs)
 
 
-class _Graph:
+class _Layers(Graph):
     """Each method adds operators and returns the name of their result."""
 
     def __init__(self, weights: Weights, config: dict[str, Any], int8: bool) -> None:
+        super().__init__()
         self._weights, self._config, self._int8 = weights, config, int8
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
 
     def layer(self, states: str, name: str) -> str:
         parts = [self._linear(states, f"{name}.attention.self.{part}") for part in _ATTENTION]
         heads = self._config["num_attention_heads"]
-        mixed = self._node("MultiHeadAttention", parts, domain=_FUSED, num_heads=heads)
+        mixed = self.node("MultiHeadAttention", parts, domain=FUSED, num_heads=heads)
         states = self._add_back(mixed, states, f"{name}.attention.output")
         wide = self._linear(states, f"{name}.intermediate.dense")
-        return self._add_back(self._node("Gelu", [wide], domain=_FUSED), states, f"{name}.output")
+        return self._add_back(self.node("Gelu", [wide], domain=FUSED), states, f"{name}.output")
 
     def normalise(self, states: str, name: str) -> str:
-        scale = [self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias")]
-        epsilon = self._config.get("layer_norm_eps", 1e-12)
-        return self._node("LayerNormalization", [states, *scale], epsilon=epsilon)
+        scale = [self.constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias")]
+        epsilon = float(self._config.get("layer_norm_eps", 1e-12))
+        return self.node("LayerNormalization", [states, *scale], epsilon=epsilon)
 
     def _add_back(self, update: str, states: str, name: str) -> str:
-        total = self._node("Add", [self._linear(update, f"{name}.dense"), states])
+        total = self.node("Add", [self._linear(update, f"{name}.dense"), states])
         return self.normalise(total, f"{name}.LayerNorm")
 
     def _linear(self, states: str, name: str) -> str:
         matrix = self._weights(f"{name}.weight")
-        bias = self._constant(self._weights(f"{name}.bias"))
+        bias = self.constant(self._weights(f"{name}.bias"))
         if not self._int8:
-            product = self._node("MatMul", [states, self._constant(matrix.T)])
-            return self._node("Add", [product, bias])
+            product = self.node("MatMul", [states, self.constant(matrix.T)])
+            return self.node("Add", [product, bias])
         scale = np.abs(matrix).max(axis=1).clip(1e-12) / _LARGEST_WEIGHT
         whole = np.rint(matrix / scale[:, None]).astype(np.int8).T
-        inputs = [states, self._constant(whole), self._constant(scale), "", bias]
-        return self._node("DynamicQuantizeMatMul", inputs, domain=_FUSED)
-
-    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
-        name = f"{operator}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
-        return name
-
-    def _constant(self, value: NDArray[Any]) -> str:
-        name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(value, name))
-        return name
+        inputs = [states, self.constant(whole), self.constant(scale), "", bias]
+        return self.node("DynamicQuantizeMatMul", inputs, domain=FUSED)
