@@ -11,6 +11,7 @@ from labelsieve.errors import InputError, LabelsieveError, UnavailableError
 from labelsieve.schemas.events import TrainingTasks
 from labelsieve.schemas.jobs import Progress
 from labelsieve.services.access.records import Record
+from labelsieve.services.jobs import parts
 from labelsieve.services.jobs.lifecycle import TakenAwayError
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.review import arms
@@ -29,7 +30,7 @@ def train_arms(
 
     def states() -> list[Record]:
         with backend.db.read() as connection:
-            return arms.states(connection, ids)
+            return parts.states(connection, ids)
 
     def take_one() -> None:
         # From the far end, because the queue hands them out from the near one.
@@ -46,11 +47,11 @@ def train_arms(
                 done = sum(map(_fraction, found)) / len(found)
                 if all(arm.state == "succeeded" for arm in found):
                     with backend.db.read() as connection:
-                        answers = arms.results(connection, ids)
+                        answers = parts.results(connection, ids)
                     break
             yield done
     draft = tasks.answers.with_suffix(".draft")
-    draft.write_text(json.dumps(answers))
+    draft.write_text(json.dumps([answers[arm_id] for arm_id in ids]))
     draft.replace(tasks.answers)
 
 

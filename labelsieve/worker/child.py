@@ -13,7 +13,7 @@ from labelsieve.methods import load_method
 from labelsieve.schemas.events import Event
 from labelsieve.services.platform.children import exit_with_parent, pipe_to_parent
 from labelsieve.worker.failures import explain
-from labelsieve.worker.job_input import ArmInput, JobInput
+from labelsieve.worker.job_input import JobInput, PartInput
 from labelsieve.worker.reporter import JobReporter
 
 
@@ -34,7 +34,7 @@ def main(methods: list[str]) -> None:
 
     try:
         fields = json.loads(input_file.read_text())
-        job_input = ArmInput(**fields) if fields["kind"] == "arm" else JobInput(**fields)
+        job_input = PartInput(**fields) if "task" in fields else JobInput(**fields)
         name = "clean" if job_input.kind == "refine" else job_input.kind
         task = import_module(f"labelsieve.worker.tasks.{name}")
         send(Event(outcome=task.run(job_input, JobReporter(send, job_input.scratch))))

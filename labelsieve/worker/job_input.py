@@ -27,11 +27,11 @@ class Source(Schema):
         return files.reopen_table(self.path, self.profile)
 
 
-class ArmInput(Schema):
-    """One fine-tuning of a verdict."""
+class PartInput(Schema):
+    """One fine-tuning of a verdict, or one shard of an embedding."""
 
-    kind: Literal["arm"] = "arm"
-    training_task: Path
+    kind: Literal["arm", "shard"]
+    task: Path
     scratch: Path
     settings: Settings
 
@@ -51,8 +51,8 @@ class JobInput(Schema):
     """For a verdict: its job's findings in row order, as `write_findings` writes them."""
     parent_label_sets: list[tuple[int, ...]] = Field(default_factory=list)
     """For a verdict on multi-label rows: what the numbers in those findings stand for."""
-    shares_arms: bool
-    """For a verdict: whether there may be other workers to share its fine-tunings with."""
+    shares_work: bool
+    """Whether there may be other workers, to share embeddings and fine-tunings with."""
     model: Path | None
     """The archive of an earlier job's model, to start from or to predict with."""
     resume_from: Path | None

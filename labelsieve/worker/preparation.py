@@ -5,25 +5,25 @@ from pathlib import Path
 from labelsieve.models.hardware import job_threads
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
-from labelsieve.services.access.records import ARM, Record, find_dataset, find_succeeded_job
+from labelsieve.services.access.records import PARTS, Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
-from labelsieve.services.jobs import findings, judge_answers, lifecycle, specs
+from labelsieve.services.jobs import findings, judge_answers, lifecycle, parts, specs
 from labelsieve.services.jobs.finding_records import write_findings
 from labelsieve.services.jobs.lifecycle import Attempt
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
-from labelsieve.services.review import arms, job_decisions
-from labelsieve.worker.job_input import ArmInput, JobInput, Source
+from labelsieve.services.review import job_decisions
+from labelsieve.worker.job_input import JobInput, PartInput, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
 
 
-def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput:
+def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | PartInput:
     threads = job_threads(backend.settings)
     settings = backend.settings.model_copy(update={"threads": threads, **dict.fromkeys(_URLS)})
-    if job.kind == ARM:
-        task = backend.storage.fetch(job.request[arms.TASK_KEY], scratch)
-        return ArmInput(training_task=task, scratch=scratch, settings=settings)
+    if job.kind in PARTS:
+        task = backend.storage.fetch(job.request[parts.TASK_KEY], scratch)
+        return PartInput(kind=job.kind, task=task, scratch=scratch, settings=settings)
 
     scope, spec = Scope(backend, job.workspace), JobSpec.model_validate(job.spec)
     other_ids = spec.other_datasets
@@ -74,7 +74,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | ArmInput
         decisions=decisions,
         parent_findings=findings_file,
         parent_label_sets=label_sets,
-        shares_arms=backend.broker is not None,
+        shares_work=backend.broker is not None,
         model=backend.storage.fetch(model, scratch) if model else None,
         resume_from=backend.storage.fetch(job.checkpoint, scratch) if resumes else None,
         judge_answers=answers,

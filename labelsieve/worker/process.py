@@ -5,23 +5,27 @@ import os
 import queue
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Self
 
 from labelsieve.schemas.events import Event
-from labelsieve.worker.job_input import ArmInput, JobInput
+from labelsieve.worker.job_input import JobInput, PartInput
 from labelsieve.worker.launch import launch
+
+
+def write_input(job_input: JobInput | PartInput) -> Path:
+    path = job_input.scratch / "input.json"
+    path.write_text(json.dumps(job_input.model_dump(), default=str))
+    return path
 
 
 class Child:
     """A fresh process per job gives back all memory, the GPU's too, and can always be stopped."""
 
-    def __init__(self, job_input: JobInput | ArmInput) -> None:
-        path = job_input.scratch / "input.json"
-        path.write_text(json.dumps(job_input.model_dump(), default=str))
+    def __init__(self, job_input: JobInput | PartInput) -> None:
+        path = write_input(job_input)
         self._process = launch(job_input.settings)
-        assert self._process.stdin is not None
-        with suppress(BrokenPipeError):  # Then `next_event` says how it died.
-            os.write(self._process.stdin.fileno(), json.dumps(str(path)).encode() + b"\n")
+        self.tell(path)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
 
@@ -37,6 +41,13 @@ class Child:
     @property
     def pid(self) -> int:
         return self._process.pid
+
+    def tell(self, message: object) -> None:
+        """Sends the path of an input, or the answer to what the child has asked."""
+        assert self._process.stdin is not None
+        line = json.dumps(message, default=str).encode() + b"\n"
+        with suppress(BrokenPipeError):  # Then `next_event` says how it died.
+            os.write(self._process.stdin.fileno(), line)
 
     def next_event(self, timeout: float) -> Event | None:
         """None when there is no news in time. Raises `ChildProcessError` if the child is gone."""

@@ -16,11 +16,10 @@ from labelsieve.schemas.events import Event, Outcome, TrainingTasks
 from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.opinions import JudgeAnswer
 from labelsieve.services.access.records import Record
-from labelsieve.services.jobs import findings, judge_answers, lifecycle
+from labelsieve.services.jobs import findings, judge_answers, lifecycle, parts
 from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend
-from labelsieve.services.review import arms
 from labelsieve.worker.arm_sharing import train_arms
 from labelsieve.worker.failures import crashed, explain, stalled
 from labelsieve.worker.heartbeat import Heartbeat
@@ -49,7 +48,7 @@ def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
         run.remove_files()
     if job.kind == "verdict":
         with suppress(UnavailableError):  # Then tidying does it.
-            arms.erase_orphans(backend)
+            parts.erase_orphans(backend)
 
 
 class _Run:

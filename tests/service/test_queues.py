@@ -11,7 +11,7 @@ from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Reading
 from labelsieve.schemas.verdicts import VerdictPlan
 from labelsieve.services.datasets import datasets
-from labelsieve.services.jobs import dispatch, jobs, lifecycle, workers
+from labelsieve.services.jobs import dispatch, jobs, lifecycle, parts, workers
 from labelsieve.services.platform.backend import Backend, Scope
 from labelsieve.services.review import arms
 from labelsieve.settings import Settings
@@ -65,7 +65,7 @@ def test_a_verdict_and_its_arms_go_by_what_they_train(scope, spec, tmp_path):
 
     second = arms.enqueue(scope.backend, claimed, [raw, recleaned])
     with scope.db.read() as connection:
-        assert [arm.id for arm in arms.states(connection, first + second)] == second
+        assert [arm.id for arm in parts.states(connection, first + second)] == second
     assert second[0] == first[0]
     assert len(list(tmp_path.rglob("lessons/*"))) == 2
 

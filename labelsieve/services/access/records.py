@@ -15,8 +15,8 @@ from labelsieve.services.platform.backend import Scope
 Record = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
-ARM = "arm"
-"""The kind of job that is only a part of a verdict. No caller sees one."""
+ARM, SHARD = PARTS = ("arm", "shard")
+"""The kinds of job that are only a part of another. No caller sees one."""
 ERASURE = "erasure"
 """The kind of row that stands in for deleted jobs until their files are gone. Nor is it seen."""
 _POSTGRES_LOCK = 0x10B5
@@ -37,7 +37,7 @@ def visible_datasets(scope: Scope) -> Query:
 
 def visible_jobs(scope: Scope) -> Query:
     return select(jobs).where(
-        jobs.c.workspace == scope.workspace, jobs.c.kind.not_in((ARM, ERASURE))
+        jobs.c.workspace == scope.workspace, jobs.c.kind.not_in((*PARTS, ERASURE))
     )
 
 

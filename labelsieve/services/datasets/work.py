@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Connection, Text, and_, cast, exists, func
 from labelsieve.db.tables import audits, class_merges, decisions, jobs
 from labelsieve.db.types import Now
 from labelsieve.schemas.datasets import Work
-from labelsieve.services.access.records import ARM, ERASURE, Record, find_dataset
+from labelsieve.services.access.records import ERASURE, PARTS, Record, find_dataset
 from labelsieve.services.datasets import erasure
 from labelsieve.services.platform.backend import Scope
 
@@ -18,13 +18,13 @@ def on(connection: Connection, dataset: Record) -> Work:
     counts = {
         # A merge is a person's decision too, about a class.
         "decisions": select(func.count() + merges.scalar_subquery()).where(standing),
-        "jobs": select(func.count()).where(own, jobs.c.kind.not_in(("verdict", ARM, ERASURE))),
+        "jobs": select(func.count()).where(own, jobs.c.kind.not_in(("verdict", *PARTS, ERASURE))),
         "audits": select(func.count()).select_from(audits.join(jobs)).where(own),
         "verdicts": select(func.count()).where(own, jobs.c.kind == "verdict"),
     }
     query = select(*(count.scalar_subquery().label(name) for name, count in counts.items()))
     unfinished = select(jobs.c.id).where(jobs.c.state.in_(("queued", "running")), ~own)
-    needed_by = connection.scalars(unfinished.where(_names(dataset), jobs.c.kind != ARM))
+    needed_by = connection.scalars(unfinished.where(_names(dataset), jobs.c.kind.not_in(PARTS)))
     return Work(needed_by=sorted(needed_by), **connection.execute(query).one()._asdict())
 
 

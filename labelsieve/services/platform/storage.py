@@ -44,8 +44,8 @@ def attempt_folder(dataset_id: str, job_id: str, attempt: int) -> str:
     return f"{job_folder(dataset_id, job_id)}/{attempt}"
 
 
-def training_task_file(dataset_id: str, verdict_id: str, arm_id: str) -> str:
-    return f"{job_folder(dataset_id, verdict_id)}/lessons/{arm_id}"
+def training_task_folder(dataset_id: str, verdict_id: str) -> str:
+    return f"{job_folder(dataset_id, verdict_id)}/lessons"
 
 
 def model_file(dataset_id: str, job_id: str, attempt: int) -> str:

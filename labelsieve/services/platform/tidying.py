@@ -8,9 +8,9 @@ from sqlalchemy import select
 from labelsieve.db.tables import datasets as datasets_table
 from labelsieve.db.tables import jobs
 from labelsieve.services.datasets import erasure, retention
+from labelsieve.services.jobs import parts
 from labelsieve.services.platform import caches, scratch, storage
 from labelsieve.services.platform.backend import Backend
-from labelsieve.services.review import arms
 
 
 def tidy(backend: Backend) -> None:
@@ -18,7 +18,7 @@ def tidy(backend: Backend) -> None:
     _tidy_this_machine(backend)
     retention.delete_expired(backend)
     erasure.erase_abandoned(backend)
-    arms.erase_orphans(backend)
+    parts.erase_orphans(backend)
 
 
 def _tidy_this_machine(backend: Backend) -> None:

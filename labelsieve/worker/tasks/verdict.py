@@ -72,7 +72,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         test=test,
         gold=read.gold,
     )
-    share = partial(_share_training, job_input.scratch, report) if job_input.shares_arms else None
+    share = partial(_share_training, job_input.scratch, report) if job_input.shares_work else None
     found = compare(inputs, plan, runtime_for(job_input, examples.texts, report), share)
     caveats += found.caveats + bulk
     found = found.model_copy(update={"caveats": caveats, "decisions": len(decisions)})

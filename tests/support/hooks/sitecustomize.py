@@ -26,15 +26,15 @@ def wait_after_checkpoints(barrier):
 
 
 def wait_before_arms(barrier):
-    from labelsieve.worker.job_input import ArmInput
+    from labelsieve.worker.job_input import PartInput
 
-    build = ArmInput.__init__
+    build = PartInput.__init__
 
     def init(self, **fields):
         wait_at(barrier)
         build(self, **fields)
 
-    ArmInput.__init__ = init
+    PartInput.__init__ = init
 
 
 if CHILDREN & set(sys.orig_argv):
