@@ -1,6 +1,7 @@
 """The list of checks, and the one call that runs them."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from labelsieve.arrays import Bools
 from labelsieve.checks.duplicates import find_duplicates
@@ -11,26 +12,49 @@ from labelsieve.checks.outliers import find_outliers
 from labelsieve.checks.overlaps import find_overlaps
 from labelsieve.checks.results import CheckResult, FoundIssue
 from labelsieve.checks.rows import Rows
+from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.issues import Overlap
 
 Check = Callable[[Rows], Iterable[FoundIssue | Overlap]]
 """One that lacks what it needs, such as an encoder, finds nothing."""
 
-CHECKS: tuple[Check, ...] = (
-    find_outliers,
-    find_duplicates,
-    find_leaks,
-    find_junk,
-    find_overlaps,
-)
+EARLY_CHECKS: tuple[Check, ...] = (find_outliers, find_duplicates, find_leaks, find_junk)
+"""These read no predictions."""
+CHECKS: tuple[Check, ...] = (*EARLY_CHECKS, find_overlaps)
 
 
-def run_checks(rows: Rows, flagged: Bools) -> CheckResult:
+class HeadStart(Reporter):
+    """Runs the early checks in a thread, while the caller fits the model that predicts.
+
+    Each of the two has steps that use one core, and the other fills those gaps. The checks'
+    progress is passed on only once they are waited for, so that a job shows one stage at a time.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        self._report, self._waited_for = rows.report, False
+        rows.report = self
+        thread = ThreadPoolExecutor(1)
+        self._found = {each: thread.submit(self._run, each, rows) for each in EARLY_CHECKS}
+        thread.shutdown(wait=False)
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        if self._waited_for:
+            self._report.progress(stage, done, total)
+
+    def result(self, check: Check, rows: Rows) -> Iterable[FoundIssue | Overlap]:
+        self._waited_for = True
+        return self._found[check].result() if check in self._found else check(rows)
+
+    def _run(self, check: Check, rows: Rows) -> list[FoundIssue | Overlap]:
+        return list(check(rows))
+
+
+def run_checks(rows: Rows, flagged: Bools, begun: HeadStart | None = None) -> CheckResult:
     """`flagged` has the rows whose label is doubted."""
     found: list[FoundIssue | Overlap] = []
     steps = len(CHECKS) + 1
     for done, check in enumerate(CHECKS, 1):
-        found += check(rows)
+        found += begun.result(check, rows) if begun else check(rows)
         rows.report.progress("checking the dataset", done, steps)
     positions = lay_out(rows)
     rows.report.progress("checking the dataset", steps, steps)

@@ -14,7 +14,7 @@ from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Examples
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
     """A dataset, and what is known of it. What several checks need is worked out once.
 
@@ -27,7 +27,7 @@ class Rows:
     forms: Vectors | None
     """From its middle layer, which keeps more of how a text is written."""
     predictions: Matrix | None
-    """Of `kind.targets`, by a model that did not see the row's label."""
+    """Of `kind.targets`, by a model that did not see the row's label. They may be set late."""
     algebra: Algebra
     report: Reporter
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelsieve.checks.registry import CHECKS, run_checks
+from labelsieve.checks.registry import CHECKS, EARLY_CHECKS, HeadStart, run_checks
 from labelsieve.checks.results import FoundIssue
 from labelsieve.labels import kind_of
 from labelsieve.schemas.examples import Examples
@@ -75,6 +75,18 @@ def test_the_checks_give_sound_results(shape, aids):
     if aids:
         assert result.positions.shape == (len(examples), 2)
         assert ((result.positions >= 0) & (result.positions <= 1)).all()
+
+
+def test_a_head_start_without_the_predictions_changes_nothing():
+    rows, flagged = rows_for(faulty(), True), np.zeros(len(faulty()), bool)
+    early = replace(rows, predictions=None)
+    begun = HeadStart(early)
+    for check in EARLY_CHECKS:
+        begun.result(check, early)
+    early.predictions = rows.predictions
+    found, expected = run_checks(early, flagged, begun), run_checks(rows, flagged)
+    assert np.array_equal(found.positions, expected.positions)
+    assert replace(found, positions=None) == replace(expected, positions=None)
 
 
 @pytest.mark.parametrize("check", CHECKS)
