@@ -27,7 +27,7 @@ def plain(text: str) -> str:
 
 
 def split_words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return text.split() if text.isascii() else _WORD.findall(text)
 
 
 def grams(texts: Sequence[str], size: int) -> tuple[Hashes, Ints]:

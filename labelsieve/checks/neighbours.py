@@ -110,18 +110,25 @@ class _Cells:
         likeness = np.full((len(cells), count), -1, np.float32)
 
         def search_cell(work: tuple[Ints, Ints]) -> None:
-            members, lines = work
+            members, asking = work
             if not (width := min(count, len(members))):
                 return
             marks = unit(self._bytes[members].astype(np.float32))
-            for part in in_parts(len(lines), 8 * ROWS_AT_ONCE):
-                alike = queries[lines[part] // searched] @ marks.T
+            for part in in_parts(len(asking), 8 * ROWS_AT_ONCE):
+                rows = asking[part] // searched
+                alike = queries[rows] @ marks.T
+                # Choosing is slow, and most cells have nothing to beat what the nearest one gave.
+                hopeful = alike.max(axis=1) >= to_beat[rows]
+                lines, alike = asking[part][hopeful], alike[hopeful]
                 best = np.argpartition(alike, -width)[:, -width:]
-                near[lines[part], :width] = self._among[members[best]]
-                likeness[lines[part], :width] = np.take_along_axis(alike, best, axis=1)
+                near[lines, :width] = self._among[members[best]]
+                likeness[lines, :width] = np.take_along_axis(alike, best, axis=1)
 
-        asking = _places_by_value(cells, len(self._members))
-        self._algebra.each(search_cell, zip(self._members, asking, strict=True))
+        nearest = np.arange(len(cells)) % searched == 0
+        for lines in (np.flatnonzero(nearest), np.flatnonzero(~nearest)):
+            to_beat = likeness[nearest].min(axis=1)
+            asking = [lines[each] for each in _places_by_value(cells[lines], len(self._members))]
+            self._algebra.each(search_cell, zip(self._members, asking, strict=True))
         found, alike = near.reshape(len(queries), -1), likeness.reshape(len(queries), -1)
         best = np.argsort(-alike)[:, :count]
         rows = np.take_along_axis(found, best, axis=1).astype(np.int64)

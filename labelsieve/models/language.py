@@ -11,10 +11,12 @@ from labelsieve.schemas.examples import Texts
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_SAMPLE_ROWS = 500
+_FIRST_ROWS, _SAMPLE_ROWS = 100, 500
 _SAMPLE_CHARACTERS = 300
 _FOREIGN_SHARE = 0.2
 """The multilingual encoder is slower and weaker on English, so a few stray rows don't earn it."""
+_PLAINLY_ENGLISH = 0.05
+"""With a true share of a fifth, the first rows show less than this under once in 100,000 times."""
 _WEAK_LEAD, _CLEAR_LEAD = 0.75, 3.0
 """A language's log odds against English, over the square root of the text's length."""
 
@@ -25,7 +27,14 @@ _NOT_WORDS = re.compile(r"(?<!\S)(?=\S*[\d@#_/])[!-~]+(?!\S)")
 def default_model(texts: Texts) -> str:
     """The English encoder, unless over a fifth of the texts are in other languages."""
     rows = random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE_ROWS))
-    wordings = [_words(text[:_SAMPLE_CHARACTERS]) for row in rows for text in texts[row]]
+    sample = [texts[row] for row in rows]
+    if len(sample) > _FIRST_ROWS and _foreign_share(sample[:_FIRST_ROWS]) < _PLAINLY_ENGLISH:
+        return ENGLISH_MODEL
+    return MULTILINGUAL_MODEL if _foreign_share(sample) > _FOREIGN_SHARE else ENGLISH_MODEL
+
+
+def _foreign_share(texts: Texts) -> float:
+    wordings = [_words(text[:_SAMPLE_CHARACTERS]) for row in texts for text in row]
     leads = [_leads(words) for words in wordings if words]
     # A text of a few words is too short to tell alone. Wrong guesses at names and keywords scatter
     # over many languages, and right ones agree, so such texts count only for their joint guess.
@@ -36,7 +45,7 @@ def default_model(texts: Texts) -> str:
                 joint[language] += lead[language]
     common = max(joint, key=joint.__getitem__, default="en")
     foreign = sum(lead[common] > _WEAK_LEAD or max(lead.values()) > _CLEAR_LEAD for lead in leads)
-    return MULTILINGUAL_MODEL if foreign > _FOREIGN_SHARE * len(wordings) else ENGLISH_MODEL
+    return foreign / max(len(wordings), 1)
 
 
 def _words(text: str) -> str:

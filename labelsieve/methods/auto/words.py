@@ -58,7 +58,7 @@ class WordEvidence:
             return ""
         columns = [self._index.columns[word] for word in words]
         counts = self._counts[columns]
-        lifts, variance = self._lifts(*move, self._sums[columns], counts)
+        lifts, variance = self._lifts(*move, self._sums[columns].toarray(), counts)
         clear = lifts > _TUNED.word_standard_errors * np.sqrt(variance * counts)
         effects = lifts / (counts + _TUNED.word_prior_rows)
         clear &= (counts >= _TUNED.min_word_rows) & (effects > _TUNED.min_word_effect)
@@ -82,15 +82,15 @@ class WordEvidence:
         return (None, examples.classes.index(missing[0])) if missing else None
 
     def _lifts(
-        self, given: float | None, suggested: float, sums: csr_array, counts: Floats
+        self, given: float | None, suggested: float, sums: Floats, counts: Floats
     ) -> tuple[Floats, float]:
         """How far each word's rows lie towards the suggestion in all, and one row's variance."""
         if self._amounts and given is not None:
-            return np.sign(suggested - given) * sums.toarray()[:, 0], 1
-        towards, share = sums[:, [int(suggested)]].toarray()[:, 0], self._means[int(suggested)]
+            return np.sign(suggested - given) * sums[:, 0], 1
+        towards, share = sums[:, int(suggested)], self._means[int(suggested)]
         lifts = towards - share * counts
         if given is not None:  # A word that is commoner still in the given class points nowhere.
-            away = sums[:, [int(given)]].toarray()[:, 0]
+            away = sums[:, int(given)]
             lifts *= towards * self._means[int(given)] > away * share
         return lifts, share * (1 - share)
 

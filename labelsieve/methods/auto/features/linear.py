@@ -43,8 +43,15 @@ class Ridge:
             fold: algebra.factor(whole - grams.pop(fold), penalty) for fold in list(grams)
         }
         self._overall = algebra.factor(whole, penalty)
+        self._last: tuple[Matrix, FoldWeights] | None = None
 
     def fit(self, targets: Matrix) -> FoldWeights:
+        """The checks and the evidence mostly ask for the same fit, so the last one is kept."""
+        if not (self._last and np.array_equal(self._last[0], targets)):
+            self._last = targets.copy(), self._solve(targets)
+        return self._last[1]
+
+    def _solve(self, targets: Matrix) -> FoldWeights:
         algebra, mean = self._algebra, targets.mean(axis=0)
         centred = algebra.put(targets - mean)
         sums = self._by_fold(lambda rows: self._features[rows].T @ centred[rows])
