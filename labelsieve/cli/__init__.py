@@ -95,6 +95,8 @@ def main() -> None:
             raise
         print(f"Error: {_explain(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Or leaving takes a third of a second, to free what the system frees at once.
 
 
 def _explain(error: Exception) -> str:

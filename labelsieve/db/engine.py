@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 
@@ -35,6 +36,8 @@ class Database:
         self._engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
         self._sqlite_writer = threading.Lock()
         self._owes_forgetting = False
+        if self.is_sqlite:  # Closing the last connection moves the log into the database's file.
+            weakref.finalize(self, self._engine.dispose)
 
     def read(self) -> AbstractContextManager[Connection]:
         """Sees one moment throughout, so nothing that it has found is deleted under it."""

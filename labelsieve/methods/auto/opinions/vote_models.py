@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy  # It loads `ndimage` on use, which most jobs never do.
 from scipy.special import expit, logit
 
 from labelsieve.arrays import Floats, Matrix
@@ -179,7 +179,7 @@ class ScoreVotes(VoteModel):
 
     def widened(self, belief: Belief, probabilities: Matrix) -> Matrix:
         step = np.diff(self._candidates(belief)[0, :2]).item()
-        return np.asarray(gaussian_filter1d(probabilities, self._least_error / step))
+        return np.asarray(scipy.ndimage.gaussian_filter1d(probabilities, self._least_error / step))
 
     def expected(self, belief: Belief, probabilities: Matrix) -> Matrix:
         mean = (probabilities * self._candidates(belief)).sum(axis=1, keepdims=True)

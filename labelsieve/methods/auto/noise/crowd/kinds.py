@@ -3,7 +3,7 @@
 from collections import Counter
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy  # It loads `ndimage` on use, which most jobs never do.
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -106,7 +106,7 @@ class ScoreCrowdModel(CrowdModel):
 
     def _calibrated(self, probabilities: Matrix) -> Matrix:
         """The votes cannot tell a level from the next, so the prior's spikes are chance."""
-        return np.asarray(gaussian_filter1d(probabilities, sigma=1, axis=1))
+        return np.asarray(scipy.ndimage.gaussian_filter1d(probabilities, sigma=1, axis=1))
 
     def _targets(self, probabilities: Matrix) -> Matrix:
         return probabilities @ np.linspace(0, 1, TUNED.levels, dtype=np.float32)[:, None]
