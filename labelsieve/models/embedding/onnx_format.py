@@ -16,7 +16,7 @@ FUSED = "com.microsoft"
 
 _IR_VERSION = 8
 _OPERATOR_SETS = {"": 17, FUSED: 1}
-_ELEMENTS = {np.float32: 1, np.uint8: 2, np.int8: 3, np.int32: 6}
+_ELEMENTS: dict[type, int] = {np.float32: 1, np.uint8: 2, np.int8: 3, np.int32: 6}
 
 _Message = list[bytes]
 """In pieces, so that nesting a message does not copy the weights in it."""

@@ -52,17 +52,17 @@ class ClassCentres(EvidenceSource):
         layers = embed_layers(names, self._corpus.model, context.runtime).take(slice(None))
         layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
         self._names = unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
-        centre, name = self._centres.predict(vectors, sample.folds), vectors @ self._names
-        self._name_means = name.mean(axis=0)
+        centre, named = self._centres.predict(vectors, sample.folds), vectors @ self._names
+        self._name_means = named.mean(axis=0)
 
         # Names that mean nothing, such as 0 and 1, do not agree with the centres.
-        by_name = name - self._name_means
+        by_name = named - self._name_means
         by_name = np.asarray(by_name - by_name.mean(axis=1, keepdims=True), np.float32)
         agreement = (centre * by_name).sum()
         self._name_weight = (
             PARAMETERS.centres.name_weight * max(agreement, 0) / max((by_name**2).sum(), 1e-9)
         )
-        self._sample, self._of_sample = sample, self._evidence(centre, name)
+        self._sample, self._of_sample = sample, self._evidence(centre, named)
 
     def score(self, batch: Batch) -> list[Evidence]:
         if batch is self._sample:
@@ -70,8 +70,8 @@ class ClassCentres(EvidenceSource):
         vectors = self._vectors(batch)
         return self._evidence(self._centres.predict(vectors, batch.folds), vectors @ self._names)
 
-    def _evidence(self, centre: Matrix, name: Matrix) -> list[Evidence]:
-        name = name - self._name_means
+    def _evidence(self, centre: Matrix, named: Matrix) -> list[Evidence]:
+        name = named - self._name_means
         return [
             Evidence(centre),
             Evidence(name, prior_weight=0),
