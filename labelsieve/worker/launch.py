@@ -12,10 +12,16 @@ _started_early: list[subprocess.Popen[bytes]] = []
 
 
 def start_early(settings: Settings, method: str) -> None:
-    """The next job's process loads `method` on another core, while this one loads and stores."""
-    process = _start(settings, method)
-    atexit.register(process.kill)
-    _started_early.append(process)
+    """The next job's process loads `method` before the job comes. One that is ready is kept."""
+    _started_early[:] = [process for process in _started_early if process.poll() is None]
+    if not _started_early:
+        _started_early.append(_start(settings, method))
+
+
+@atexit.register
+def _kill_unused() -> None:
+    for process in _started_early:
+        process.kill()
 
 
 def launch(settings: Settings) -> subprocess.Popen[bytes]:
