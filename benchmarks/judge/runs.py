@@ -12,9 +12,9 @@ from benchmarks.detection import sets
 from benchmarks.judge.replay import ReplayServer
 from labelsieve.arrays import Floats
 from labelsieve.methods.auto.context import Context
-from labelsieve.methods.auto.detector import FittedDetector
 from labelsieve.methods.auto.features.corpus import Corpus
 from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.fitted import FittedDetector
 from labelsieve.methods.auto.noise import noise_model_for
 from labelsieve.models.judge.judge import Judge
 from labelsieve.models.judge.prompt import Prompt

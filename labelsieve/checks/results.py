@@ -1,7 +1,7 @@
 """What the checks find."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from labelsieve.arrays import Floats
 from labelsieve.schemas.issues import HeldOut, IssueKind, Overlap
@@ -15,7 +15,8 @@ class FoundIssue:
     reason: str
     """It names no row, because examples are not numbered as rows are."""
     group: int | None = None
-    """Shared by a set of copies, and by a leak and the training rows that it copies."""
+    """Shared by a set of copies, by a leak and the training rows that it copies, and by the
+    outliers of a new topic."""
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,5 @@ class CheckResult:
     held_out: HeldOut | None = None
     positions: Floats | None = None
     """Each example's place on the map: two numbers from 0 to 1."""
+    earlier_copies: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """For new rows: by a group of copies, its members among the history's examples."""

@@ -59,6 +59,10 @@ def clean(
     ] = None,
     split: Annotated[str | None, column("Which rows are training rows, or `off`.")] = None,
     test: Annotated[str | None, _file("A test set, to check for leaks and wrong labels.")] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="JOB", help="Check by what this job's rows and decisions teach."),
+    ] = None,
     judge: Annotated[
         int | None, typer.Option(metavar="N", help="Ask the language model about at most N rows.")
     ] = None,
@@ -138,6 +142,7 @@ def clean(
     fields |= given(
         strategy=strategy,
         seed=seed,
+        reference_job_id=against,
         judge=judge,
         guidelines=guidelines and read_text(guidelines),
         webhook_url=webhook_url,

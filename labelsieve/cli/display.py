@@ -21,6 +21,7 @@ from labelsieve.schemas.findings import DroppedRow, Finding
 from labelsieve.schemas.issue_rows import DoubtedTestRow, Issue, RelatedRow
 from labelsieve.schemas.jobs import Job
 from labelsieve.schemas.opinions import Opinion
+from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.summary import Summary
 from labelsieve.sentences import crowds, health, opinions, results
 from labelsieve.sentences.figures import count
@@ -94,11 +95,14 @@ def print_test_rows(rows: Sequence[DoubtedTestRow]) -> None:
         print_table(("test row", "p_wrong", "given", "suggested", "text"), cells)
 
 
-def print_issues(issues: Sequence[Issue], dataset_id: str) -> None:
+def print_issues(issues: Sequence[Issue], spec: JobSpec) -> None:
     def name(row: RelatedRow) -> str:
-        return str(row.row) if row.dataset_id == dataset_id else f"test {row.row}"
+        other = "earlier" if spec.reference_job_id else "test"
+        return str(row.row) if row.dataset_id == spec.dataset_id else f"{other} {row.row}"
 
     def copies(issue: Issue) -> str:
+        if issue.kind == "outlier" and issue.group is not None:
+            return f"--group {issue.group}"
         more = (issue.group_rows or 0) - len(issue.related) - 1
         rest = f" and {more:,} more (--group {issue.group})" if more > 0 else ""
         return ", ".join(map(name, issue.related)) + rest

@@ -23,7 +23,8 @@ def issues(
     job_id: JobId,
     kind: Annotated[IssueKind | None, typer.Option(help="Only this kind.")] = None,
     group: Annotated[
-        int | None, typer.Option(metavar="N", help="Only the rows of this set of copies.")
+        int | None,
+        typer.Option(metavar="N", help="Only this set of copies, or new topic."),
     ] = None,
     grouped: Annotated[
         bool, typer.Option("--grouped", help="One line for each set of copies.")
@@ -41,7 +42,7 @@ def issues(
         page = session.issue_page(job_id, **which, limit=limit, after=after)
         if json:
             return display.print_json(page)
-        display.print_issues(page.data, session.job(job_id).spec.dataset_id)
+        display.print_issues(page.data, session.job(job_id).spec)
     return display.print_more(page)
 
 

@@ -194,6 +194,8 @@ issues = Table(
     Column("group", Integer),
     Column("group_rows", Integer),
     Column("leads", Boolean, nullable=False),
+    # Set if the row is not this job's, but an earlier job's that a new row copies.
+    Column("earlier_job_id", Text),
     Index(None, "job_id", "kind", "number"),
     Index(None, "job_id", "group", "kind", "number"),
 )

@@ -50,6 +50,7 @@ def clean(
     reading: Mapping[str, Any] | None = None,
     progress: bool = True,
     test: Any = None,
+    against: "Result | str | None" = None,
     predictions: Any = None,
     judge: int | Mapping[str, int] | None = None,
     guidelines: str | os.PathLike[str] | None = None,
@@ -61,9 +62,10 @@ def clean(
 
     What is left out is guessed. `method` is a name, or its options with their `name`. `columns`
     are the rest of the mapping: `verified`, `confidence`, `group`, `rater`, `item`, `votes`,
-    `opinions`, `split` and `gold`. `test` is a test set, given as `data` is. `predictions` names
-    columns, or is an array or a frame of them. `judge` is the most rows to ask a language model
-    about, and `guidelines` is text for it, or a `Path` to that text.
+    `opinions`, `split` and `gold`. `test` is a test set, given as `data` is. `against` is an
+    earlier result, or its job's id, whose rows and decisions these rows are checked by.
+    `predictions` names columns, or is an array or a frame of them. `judge` is the most rows to ask
+    a language model about, and `guidelines` is text for it, or a `Path` to that text.
 
     The data and the findings stay in the data directory until `Result.delete` is called.
     """
@@ -80,6 +82,7 @@ def clean(
         "method": method,
         "strategy": strategy,
         "seed": seed,
+        "reference_job_id": against.job.id if isinstance(against, Result) else against,
         "judge": judge,
         "guidelines": guidelines,
         "class_descriptions": class_descriptions,

@@ -13,10 +13,24 @@ from labelsieve.schemas.common import Strategy
 from labelsieve.schemas.crowds import Crowd, Rater
 from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.opinions import JudgeUsage, Opinion, OpinionSource
+from labelsieve.schemas.reference import Reference
 from labelsieve.schemas.summary import Skill
 
 if TYPE_CHECKING:
     from labelsieve.models.judge.judge import Judge
+
+
+@dataclass(frozen=True)
+class History:
+    """Earlier rows, by which new ones are checked. Their labels are numbered as the new ones."""
+
+    examples: Examples
+    """With people's decisions and merges applied."""
+    decided: Floats
+    """The label that a person gave each, alone or in bulk. NaN if they gave none."""
+    decisions: int
+    merge: Callable[[Floats], Floats]
+    """Gives labels the classes that theirs were merged into."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,7 @@ class MethodInput:
     class_descriptions: Mapping[str, str] = field(default_factory=dict)
     """By the classes' names, in any spelling that counts as the same."""
     judge: "Judge | None" = None
+    history: History | None = None
 
 
 @dataclass(frozen=True)
@@ -93,3 +108,4 @@ class Detection:
     crowd: CrowdResult | None = None
     opinions: OpinionResult | None = None
     checks: CheckResult | None = None
+    reference: Reference | None = None

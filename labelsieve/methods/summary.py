@@ -63,6 +63,7 @@ def summarise(
         issues=_issue_counts(checks) if checks else {},
         overlaps=list(checks.overlaps) if checks else [],
         held_out=checks.held_out if checks else None,
+        reference=detection.reference,
         model=detection.model,
         device=device,
         rows_per_second=round(len(examples) / seconds, 1),

@@ -48,7 +48,8 @@ class CrossEncoder:
     @cached_property
     def _cache(self) -> EmbeddingCache:
         stamp = model_stamp(ENTAILMENT_MODEL, self._runtime)
-        return EmbeddingCache(self._runtime.cache_dir, ENTAILMENT_MODEL, stamp)
+        runtime = self._runtime
+        return EmbeddingCache(runtime.cache_dir, ENTAILMENT_MODEL, stamp, runtime.earlier_caches)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

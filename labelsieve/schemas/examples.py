@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.labels import LabelKind, LabelSets, kind_of
@@ -63,6 +65,8 @@ class Examples:
     """Test rows. They teach the model nothing, and it never changes them."""
     ratings: Ratings | None = None
     """For a crowd. An example is then an item, and its label is the majority's, or the median."""
+    new: Bools | None = None
+    """Rows that are checked against the others. They teach nothing, unless they are verified."""
     label_sets: LabelSets = field(default_factory=LabelSets)
     """For multi-label rows. Examples whose numbers are compared must share one."""
 
@@ -97,6 +101,7 @@ class Examples:
             predictions=None if self.predictions is None else self.predictions[rows],
             opinions=None if self.opinions is None else self.opinions[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
+            new=None if self.new is None else self.new[rows],
             ratings=None if self.ratings is None else self.ratings.take(rows),
         )
 
@@ -110,4 +115,47 @@ def hide_held_out(examples: Examples) -> Examples:
         examples,
         labels=np.where(held_out, np.nan, examples.labels),
         verified=None if verified is None else np.where(held_out, np.nan, verified),
+    )
+
+
+def joined(first: Examples, *others: Examples) -> Examples:
+    """All number their labels alike, and only the first may have opinions or a crowd's ratings.
+
+    A rater is known by name in all of them. A group is not.
+    """
+    parts = (first, *others)
+
+    def stacked(arrays: Sequence[NDArray[Any] | None], empty: float) -> NDArray[Any] | None:
+        if (model := next((each for each in arrays if each is not None), None)) is None:
+            return None
+        return np.concatenate(
+            [
+                np.full((len(part), *model.shape[1:]), empty, model.dtype) if each is None else each
+                for part, each in zip(parts, arrays, strict=True)
+            ]
+        )
+
+    names = tuple(dict.fromkeys(chain.from_iterable(part.rater_names for part in parts)))
+    numbers = {name: number for number, name in enumerate(names)}
+    raters = [
+        None if p.raters is None else np.array([*map(numbers.get, p.rater_names), -1])[p.raters]
+        for p in parts
+    ]
+    groups = None
+    if any(part.groups is not None for part in parts):
+        own = [np.arange(len(part)) if part.groups is None else part.groups for part in parts]
+        starts = np.cumsum([0, *(each.max() + 1 for each in own[:-1])])
+        groups = np.concatenate([each + start for each, start in zip(own, starts, strict=True)])
+    return replace(
+        first,
+        texts=list(chain.from_iterable(part.texts for part in parts)),
+        labels=np.concatenate([part.labels for part in parts]),
+        verified=stacked([part.verified for part in parts], np.nan),
+        confidence=stacked([part.confidence for part in parts], np.nan),
+        opinions=stacked([part.opinions for part in parts], np.nan),
+        held_out=stacked([part.held_out for part in parts], False),
+        new=stacked([part.new for part in parts], False),
+        groups=groups,
+        raters=stacked(raters, -1),
+        rater_names=names,
     )

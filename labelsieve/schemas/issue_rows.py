@@ -9,7 +9,7 @@ from labelsieve.schemas.issues import IssueKind
 
 class RelatedRow(Schema):
     dataset_id: str
-    """The job's dataset, or its separate test set."""
+    """The job's dataset, its separate test set, or one that it was checked against."""
     row: int
     texts: list[str]
     """Empty for a row of a test set that has been deleted since."""
@@ -26,7 +26,8 @@ class Issue(RelatedRow):
     """From 0 to 1: the higher, the plainer the case."""
     reason: str
     group: int | None
-    """Shared by a set of copies, and by a leak and the training rows that it copies."""
+    """Shared by a set of copies, by a leak and the training rows that it copies, and by the
+    outliers of a new topic."""
     group_rows: int | None
     related: list[RelatedRow]
     """A few of the group's other rows."""

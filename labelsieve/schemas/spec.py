@@ -50,6 +50,8 @@ class JobSpec(Schema):
     """A test set in another file. Its rows are checked for leaks, and teach the model nothing."""
     predictions_dataset_id: str | None = None
     """In place of `mapping.predictions`: a dataset of those columns alone, row for row."""
+    reference_job_id: str | None = None
+    """An earlier job. These rows are checked by what its rows, and the decisions on them, teach."""
     judge: JudgeOptions | None = None
     """Without it, no row is sent to a language model."""
     guidelines: str | None = Field(None, max_length=20_000)

@@ -9,6 +9,7 @@ from labelsieve.schemas.common import Estimate, Label, Schema, Task
 from labelsieve.schemas.crowds import Crowd
 from labelsieve.schemas.issues import HeldOut, Overlap
 from labelsieve.schemas.opinions import JudgeUsage, OpinionSource
+from labelsieve.schemas.reference import Reference
 
 Skill = Literal["good", "weak", "none"]
 
@@ -109,6 +110,8 @@ class Summary(Schema):
     overlaps: list[Overlap] = []
     """Classes that may be one, likeliest first."""
     held_out: HeldOut | None = None
+    reference: Reference | None = None
+    """For a job with a `reference_job_id`: how its rows compare with the earlier ones."""
     model: str | None
     device: str = Field(examples=["cpu"])
     rows_per_second: float

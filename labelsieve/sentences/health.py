@@ -5,6 +5,7 @@ from typing import NamedTuple
 from labelsieve.schemas.issues import IssueKind, Overlap
 from labelsieve.schemas.summary import Summary
 from labelsieve.sentences.figures import count
+from labelsieve.sentences.reference import about_history
 
 
 class IssueWords(NamedTuple):
@@ -35,6 +36,7 @@ def lines(summary: Summary) -> list[str]:
     found += map(about_overlap, summary.overlaps[:_MOST_OVERLAPS])
     if summary.issues and not found:
         found = ["No copies, outliers or junk were found."]
+    found += [about_history(summary.reference)] if summary.reference else []
     return [line for line in (*found, about_held_out(summary), about_leaks(summary)) if line]
 
 

@@ -25,8 +25,12 @@ def headline(summary: Summary) -> str:
         if summary.skill == "none":
             return "The labels could not be checked."
         if summary.skill == "weak":
-            return f"The {usable} labels could only be ranked."
+            return f"The {count(summary.usable, 'label')} could only be ranked."
+        if summary.usable == 1:
+            return "The label does not stand out as wrong."
         return f"None of the {usable} labels stands out as wrong."
+    if summary.usable == 1:
+        return f"The label is {'likely wrong' if likely else 'worth a look'}."
     if likely is None:
         return f"{flagged:,} of {usable} labels {'looks' if flagged == 1 else 'look'} wrong."
     if not likely:

@@ -22,6 +22,7 @@ TITLES = {
     "opinions": "Opinions",
     "split": "Split",
     "test_dataset_id": "Test set",
+    "reference_job_id": "Earlier job",
     "judge.budget": "Rows to ask about",
     "judge": "Rows to ask about",
     "guidelines": "Guidelines",

@@ -19,14 +19,20 @@ class Grounds:
     """The job that it refines, or whose model it uses, unless that has been deleted."""
     decisions: int | None
     """How many a refined job learnt from, once it has a result."""
+    reference: Job | None
+    """The job that its rows were checked against, unless that has been deleted."""
 
 
 def grounds_of(scope: Scope, job: Job) -> Grounds:
-    earlier = None
-    if earlier_id := job.parent_id or job.spec.pretrain_job_id:
-        with suppress(NotFoundError):
-            earlier = jobs.get(scope, earlier_id)
+    earlier = _unless_deleted(scope, job.parent_id or job.spec.pretrain_job_id)
+    reference = _unless_deleted(scope, job.spec.reference_job_id)
     ids = [job.spec.dataset_id, *job.spec.other_datasets.values()]
-    ids += [earlier.spec.dataset_id] if earlier else []
+    ids += [each.spec.dataset_id for each in (earlier, reference) if each]
     learnt = browsing.count_learnt(scope, job.id) if job.kind == "refine" and job.summary else None
-    return Grounds(history.dataset_entries(scope, ids), earlier, learnt)
+    return Grounds(history.dataset_entries(scope, ids), earlier, learnt, reference)
+
+
+def _unless_deleted(scope: Scope, job_id: str | None) -> Job | None:
+    with suppress(NotFoundError):
+        return jobs.get(scope, job_id) if job_id else None
+    return None

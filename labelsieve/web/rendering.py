@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelsieve import __version__
 from labelsieve.labels import kind_of
 from labelsieve.schemas.problem import Model, validated
-from labelsieve.sentences import crowds, health, opinions, results
+from labelsieve.sentences import crowds, health, opinions, reference, results
 from labelsieve.web import differences, field_titles, wording
 
 STATIC = Path(__file__).parent / "static"
@@ -49,6 +49,7 @@ templates.globals |= {
     "say": results,
     "crowds": crowds,
     "health": health,
+    "reference": reference,
     "opinions": opinions,
 }
 

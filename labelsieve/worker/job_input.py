@@ -27,6 +27,15 @@ class Source(Schema):
         return files.reopen_table(self.path, self.profile)
 
 
+class EarlierRows(Schema):
+    """The dataset of a job that new rows are checked against."""
+
+    job_id: str
+    source: Source
+    decisions: list[RowDecision]
+    merged: dict[str, str]
+
+
 class PartInput(Schema):
     """One fine-tuning of a verdict, or one shard of an embedding."""
 
@@ -47,6 +56,11 @@ class JobInput(Schema):
     """By their part in the job: `validation`, `joint`, `pretraining` or a verdict's `test`."""
     decisions: list[RowDecision]
     """Only a refinement and a verdict are given them."""
+    earlier: list[EarlierRows] = Field(default_factory=list)
+    """For a spec with a `reference_job_id`: that job's rows, and then those behind it."""
+    earlier_classes: list[str] = Field(default_factory=list)
+    history_is_whole: bool = True
+    """False if a job behind the reference has been deleted."""
     parent_findings: Path | None
     """For a verdict: its job's findings in row order, as `write_findings` writes them."""
     parent_label_sets: list[tuple[int, ...]] = Field(default_factory=list)
@@ -64,4 +78,5 @@ class JobInput(Schema):
     @property
     def dataset_ids(self) -> list[str]:
         """Every dataset that the job reads, its own first."""
-        return [source.dataset_id for source in (self.source, *self.others.values())]
+        sources = self.source, *self.others.values(), *(each.source for each in self.earlier)
+        return [source.dataset_id for source in sources]

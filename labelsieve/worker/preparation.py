@@ -2,18 +2,22 @@
 
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from labelsieve.models.hardware import job_threads
+from labelsieve.schemas.decisions import RowDecision
 from labelsieve.schemas.spec import JobSpec
 from labelsieve.schemas.tables import Mapping
 from labelsieve.services.access.records import PARTS, Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
-from labelsieve.services.jobs import findings, judge_answers, lifecycle, parts, specs
+from labelsieve.services.jobs import findings, judge_answers, lifecycle, parts, references, specs
 from labelsieve.services.jobs.finding_records import write_findings
 from labelsieve.services.jobs.lifecycle import Attempt
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend, Scope
-from labelsieve.services.review import job_decisions
-from labelsieve.worker.job_input import JobInput, PartInput, Source
+from labelsieve.services.review import job_decisions, merges
+from labelsieve.services.review.decision_log import decisions_by_row
+from labelsieve.worker.job_input import EarlierRows, JobInput, PartInput, Source
 
 _URLS = ("database_url", "broker_url", "storage_url")
 
@@ -36,6 +40,8 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | PartInpu
         others = {part: find_dataset(connection, scope, id_) for part, id_ in other_ids.items()}
         earlier = None if earlier_id is None else find_succeeded_job(connection, scope, earlier_id)
         decisions = job_decisions.given_to(connection, job)
+        chain, whole = references.chain(connection, scope, spec)
+        history = [_reviewed(connection, scope, each) for each in chain]
     answers = None
     if spec.judge and job.kind != "predictions":
         with backend.db.write() as connection:
@@ -72,6 +78,17 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | PartInpu
         source=source(dataset, spec.mapping),
         others={part: other_source(part, other) for part, other in others.items()},
         decisions=decisions,
+        earlier=[
+            EarlierRows(
+                job_id=each.id,
+                source=source(rows, Mapping.model_validate(each.spec["mapping"])),
+                decisions=decided,
+                merged=merged,
+            )
+            for each, (rows, decided, merged) in zip(chain, history, strict=True)
+        ],
+        earlier_classes=chain[0].summary["class_names"] if chain else [],
+        history_is_whole=whole,
         parent_findings=findings_file,
         parent_label_sets=label_sets,
         shares_work=backend.broker is not None,
@@ -81,6 +98,16 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | PartInpu
         scratch=scratch,
         settings=settings,
     )
+
+
+def _reviewed(
+    connection: Connection, scope: Scope, job: Record
+) -> tuple[Record, list[RowDecision], dict[str, str]]:
+    """A job's dataset, with the decisions and merges that stand on it now."""
+    place = job.dataset_id, job.spec["mapping"]["label"]
+    decisions = list(decisions_by_row(connection, *place).values())
+    dataset = find_dataset(connection, scope, job.dataset_id)
+    return dataset, decisions, merges.names(connection, *place)
 
 
 def _dump(scope: Scope, job_id: str, scratch: Path) -> tuple[Path, list[tuple[int, ...]]]:

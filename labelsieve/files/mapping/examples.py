@@ -17,6 +17,7 @@ from labelsieve.files.mapping.splits import held_out_rows, usable_split
 from labelsieve.files.mapping.votes import Items, VoteCollector, majority
 from labelsieve.files.table import Table
 from labelsieve.labels import LabelSets, kind_of
+from labelsieve.labels.classes import label_key
 from labelsieve.schemas.common import Notice
 from labelsieve.schemas.examples import MIN_USABLE_ROWS, Examples, Texts
 from labelsieve.schemas.tables import Mapping
@@ -42,10 +43,15 @@ def read_texts(table: Table, columns: list[str]) -> tuple[Ints, Texts]:
 
 
 def read_examples(
-    table: Table, mapping: Mapping, limits: Limits, *, like: Examples | None = None
+    table: Table,
+    mapping: Mapping,
+    limits: Limits,
+    *,
+    like: Examples | None = None,
+    new_classes: bool = False,
 ) -> LabelledRows:
     """Takes a resolved mapping. With `like`, classes are numbered as they are there, and the
-    file may be small or uniform."""
+    file may be small or uniform. Its other classes count as empty, or with `new_classes` follow."""
     if not (mapping.text and mapping.label and mapping.task):
         raise ValueError("The mapping must be resolved first.")
     if like is not None:
@@ -56,7 +62,7 @@ def read_examples(
     warnings += items.check() if items else []
     keep = items.have_text if items else None
     rows, texts = _read(table, mapping.text, found.collectors, found.votes, keep)
-    read = found.by_row(rows, texts, like, warnings)
+    read = found.by_row(rows, texts, like, new_classes, warnings)
     if found.votes is not None:
         first_rows = items.first_rows if items else np.arange(table.row_count)
         read = _by_item(read, found.votes, first_rows)
@@ -66,13 +72,13 @@ def read_examples(
         examples = replace(examples, held_out=held_out)
     if like is None:
         warnings += check_labels(examples, mapping)
-    elif not examples.labelled.any():
+    elif not (new_classes or examples.labelled.any()):
         raise InputError(
             "too_few_rows",
             "No row of this file has both a text and a label that the main dataset uses. "
             "Check that the two spell their labels alike.",
         )
-    warnings += _gap_warnings(examples, table.row_count - len(rows), suggests=like is None)
+    warnings += _gap_warnings(examples, table.row_count - len(rows), like is None or new_classes)
     return replace(read, examples=examples)
 
 
@@ -105,7 +111,12 @@ class _Columns:
         self.collectors += filter(None, others)
 
     def by_row(
-        self, rows: Ints, texts: Texts, like: Examples | None, warnings: list[Notice]
+        self,
+        rows: Ints,
+        texts: Texts,
+        like: Examples | None,
+        new_classes: bool,
+        warnings: list[Notice],
     ) -> LabelledRows:
         """A crowd's `labels` have an entry for each vote, until `_by_item` sums them up."""
         mapping, labels = self._mapping, self._labels
@@ -117,7 +128,9 @@ class _Columns:
             paired = len(mapping.text or []) == 2
             classes = labels["label"].classes(labels.get("verified"), paired, warnings)
         else:
-            classes = like.classes
+            own = labels["label"].classes(None, False, warnings) if new_classes else ()
+            known = set(map(label_key, like.classes))
+            classes = (*like.classes, *(name for name in own if label_key(name) not in known))
         sets = LabelSets() if like is None else like.label_sets
         kind = kind_of(mapping.task, classes, sets)
         values = {

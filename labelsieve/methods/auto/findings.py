@@ -56,6 +56,19 @@ class Findings:
     def decide(self, checked: Bools, correlation: float, thresholds: Thresholds) -> None:
         """Flags and repairs among the `checked` rows."""
         self.p_wrong[~checked] = 0
+        if (new := self.examples.new) is None:
+            return self._decide(checked, correlation, thresholds)
+        # The earlier rows show what the model is worth. The new ones have noise of their own.
+        self._decide(checked & ~new, correlation, thresholds)
+        flagged, skill = self.flagged, self.skill
+        self.flagged, self.repairable = np.zeros((2, len(new)), bool)
+        self._decide(checked & new, correlation, thresholds)
+        self.flagged |= flagged
+        self.repairable &= skill == "good"
+        self.skill = skill
+        return None
+
+    def _decide(self, checked: Bools, correlation: float, thresholds: Thresholds) -> None:
         if correlation == 0 or not checked.any():
             return
         p_wrong = self.p_wrong[checked]

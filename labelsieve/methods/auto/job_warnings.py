@@ -28,7 +28,7 @@ def warn(findings: Findings, context: Context) -> None:
             "and it will repair what they bear out.",
         )
     conflicting = np.flatnonzero(votes.conflicting(findings.tolerance))
-    if len(conflicting):
+    if len(conflicting) and examples.new is None:
         count = len(np.unique(votes.item_of_row[conflicting]))
         example = " / ".join(examples.texts[conflicting[0]])
         example = example if len(example) <= 60 else f"{example[:60]}…"

@@ -78,7 +78,8 @@ def _sample(examples: Examples, items: Ints, random: np.random.Generator) -> Int
     verified = np.zeros(len(examples), bool)
     if examples.verified is not None:
         verified = ~np.isnan(examples.verified)
-    rows = random.permutation(np.flatnonzero(examples.labelled | verified))
+    teaches = examples.labelled if examples.new is None else examples.labelled & ~examples.new
+    rows = random.permutation(np.flatnonzero(teaches | verified))
     rows = rows[(occurrence(items[rows]) < _TUNED.max_copies) | verified[rows]]
 
     size = min(_TUNED.max_rows, _TUNED.max_cells // examples.kind.outputs)

@@ -69,7 +69,8 @@ def for_issues(
 ) -> dict[int, Drop]:
     """Among the training rows that the export would otherwise keep.
 
-    Of a set of copies one stays. For a leak, the training rows go and the held-out row stays.
+    Of a set of copies one stays, or none if the earlier rows have one. For a leak, the training
+    rows go and the held-out row stays.
     """
     if not kinds:
         return {}
@@ -86,10 +87,13 @@ def for_issues(
             drops.setdefault(copy.row, Drop("leak", "A held-out row is a copy of it."))
         elif "duplicate" in kinds:
             groups[issue.group].append(copy)
-    for members in groups.values():
+    earlier = select(issues_table.c.group).filter_by(job_id=job.id)
+    known = set(connection.scalars(earlier.where(issues_table.c.earlier_job_id.is_not(None))))
+    for group, members in groups.items():
         if left := [each for each in members if each.row not in drops]:
-            kept = _one_to_keep(left)
-            drop = Drop("duplicate", f"It is a copy of row {kept}, which stays.")
+            kept = None if group in known else _one_to_keep(left)
+            original = "an earlier row" if kept is None else f"row {kept}, which stays"
+            drop = Drop("duplicate", f"It is a copy of {original}.")
             drops |= {each.row: drop for each in left if each.row != kept and not each.vouched_for}
     return drops
 
@@ -111,6 +115,7 @@ def _open_rows(
         issues_table.c.job_id == job.id,
         issues_table.c.kind.in_(kinds),
         issues_table.c.in_test_set == false(),
+        issues_table.c.earlier_job_id.is_(None),
     )
     for record in connection.execute(query):
         finding = FindingRecord(*record[: len(_BRIEF)])

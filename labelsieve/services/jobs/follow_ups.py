@@ -17,7 +17,7 @@ from labelsieve.services.access.records import (
     visible_datasets,
 )
 from labelsieve.services.datasets.datasets import profile_of
-from labelsieve.services.jobs import jobs, specs
+from labelsieve.services.jobs import jobs, references, specs
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.platform.storage import Download
@@ -36,6 +36,7 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         merged = merges.names(connection, spec.dataset_id, spec.mapping.label)
         test_set = visible_datasets(scope).filter_by(id=spec.test_dataset_id)
         test_dataset_id = connection.scalar(test_set.with_only_columns(datasets.c.id))
+        references.chain(connection, scope, spec)  # Refuses now if that job has been deleted.
         if not merged and connection.scalar(decided.limit(1)) is None:
             raise ConflictError(
                 "no_decisions", "There is nothing to learn from yet. Decide on some rows first."
@@ -51,6 +52,7 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         seed=spec.seed,
         test_dataset_id=test_dataset_id,
         predictions_dataset_id=spec.predictions_dataset_id,
+        reference_job_id=spec.reference_job_id,
         judge=spec.judge,
         guidelines=spec.guidelines,
         class_descriptions=spec.class_descriptions,

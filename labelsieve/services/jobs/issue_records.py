@@ -6,7 +6,7 @@ import the database.
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -19,6 +19,7 @@ from labelsieve.schemas.issues import IssueKind
 KINDS: tuple[IssueKind, ...] = get_args(IssueKind)
 BITS: dict[IssueKind, int] = {"duplicate": 1, "leak": 2, "outlier": 4, "junk": 8}
 """A finding's `issues` is the sum of these. They are stored, so they never change."""
+MOST_RELATED = 5
 
 
 class IssueRecord(NamedTuple):
@@ -33,6 +34,8 @@ class IssueRecord(NamedTuple):
     group_rows: int | None
     leads: bool
     """No issue of the same kind and group comes before it."""
+    earlier_job_id: str | None = None
+    """Set if `row` is that job's. Such a record is no issue, only an issue's related row."""
 
 
 def kinds_in(bits: int | None) -> list[IssueKind]:
@@ -51,7 +54,7 @@ def in_listed_order(issues: Sequence[FoundIssue], rows: Ints, own: int) -> Itera
 
     `rows` has each example's data row. The examples from `own` on are a separate test set's.
     """
-    sizes = Counter(issue.group for issue in issues if issue.kind == "duplicate")
+    sizes = Counter(issue.group for issue in issues if issue.kind != "leak")
     sets: dict[tuple[IssueKind, int], list[FoundIssue]] = defaultdict(list)
     for issue in issues:
         sets[issue.kind, -1 - issue.example if issue.group is None else issue.group].append(issue)
@@ -72,6 +75,20 @@ def in_listed_order(issues: Sequence[FoundIssue], rows: Ints, own: int) -> Itera
                 group_rows=None if each.group is None else sizes[each.group],
                 leads=each is members[0],
             )
+
+
+def with_earlier_copies(
+    records: Iterable[IssueRecord],
+    copies: Mapping[int, Sequence[int]],
+    place: Callable[[int], tuple[str, int]],
+) -> Iterator[IssueRecord]:
+    """Puts a few of a group's earlier rows before its new ones. `place` gives a job and a row."""
+    for record in records:
+        earlier = () if record.group is None else copies.get(record.group, ())
+        if earlier and record.kind == "duplicate" and record.leads:
+            for job_id, row in map(place, earlier[:MOST_RELATED]):
+                yield record._replace(row=row, leads=False, earlier_job_id=job_id)
+        yield record._replace(group_rows=record.group_rows and record.group_rows + len(earlier))
 
 
 def write_beside(findings: Path, table: str, records: Iterable[Sequence[Any]]) -> None:

@@ -17,13 +17,14 @@ from labelsieve.schemas.tables import Mapping
 from labelsieve.sentences.figures import count
 from labelsieve.services.access.records import Record, find_dataset, find_succeeded_job
 from labelsieve.services.datasets.datasets import profile_of
-from labelsieve.services.jobs import judging
+from labelsieve.services.jobs import judging, references
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review.decision_log import current_on_column
 
 
 def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpec, list[Notice]]:
     dataset = find_dataset(connection, scope, spec.dataset_id)
+    spec = references.inherit(connection, scope, spec, dataset)
     mapping, doubts = _resolve_mapping(dataset, spec)
     if decided := _decided_ratings(connection, dataset, mapping):
         if not spec.mapping.is_crowd:  # A guess must not change what a person's decisions mean.
@@ -36,8 +37,10 @@ def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpe
                 "later row holds for that rating alone, which a `consensus` export leaves out."
             )
             doubts.append(Notice(code="decisions_on_ratings", message=message))
-    _check_labels_differ(connection, dataset, mapping)
+    if spec.reference_job_id is None:
+        _check_labels_differ(connection, dataset, mapping)
     resolved = spec.model_copy(update={"mapping": mapping})
+    references.check_mapping(connection, scope, resolved)
     check_strategy(resolved.export_strategy, mapping)
     # The client of 0.1.0 cannot read `consensus`, so it is sent only to those who name a crowd.
     if spec.mapping.is_crowd or not mapping.is_crowd:

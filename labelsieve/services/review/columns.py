@@ -31,11 +31,17 @@ class ReviewedColumn:
     job_id: str | None = None
     """A job that has read the labels, if one has ended."""
     class_names: tuple[str, ...] = ()
+    bounds: Bounds | None = None
+    """The scale of the earlier rows, if the job checked these against them."""
 
     @classmethod
     def of_job(cls, job: Record) -> Self:
         mapping = Mapping.model_validate(job.spec["mapping"])
-        return cls(mapping, job.id, (*job.summary["class_names"],)) if job.summary else cls(mapping)
+        if not job.summary:
+            return cls(mapping)
+        scale = (job.summary.get("reference") or {}).get("scale")
+        bounds = (scale[0], scale[1]) if scale else None
+        return cls(mapping, job.id, (*job.summary["class_names"],), bounds)
 
     @property
     def name(self) -> str:
@@ -92,8 +98,8 @@ def reviewed_column(connection: Connection, dataset: Record, column: str | None)
 
 def allowed_labels(scope: Scope, dataset: Record, column: ReviewedColumn) -> AllowedLabels:
     """Before a job has ended this reads the file, so call it outside any transaction."""
-    if column.class_names:
-        return AllowedLabels(kind_of(column.mapping.task, column.class_names), None)
+    if column.class_names or column.bounds:
+        return AllowedLabels(kind_of(column.mapping.task, column.class_names), column.bounds)
     key = (dataset.id, column.job_id or column.mapping.model_dump_json())
     if (allowed := _allowed.get(key)) is None:
         # A crowd's findings have its medians, which may stop short of the ends of its scale.

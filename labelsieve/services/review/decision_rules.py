@@ -50,12 +50,15 @@ def apply_decisions(read: files.LabelledRows, decisions: Sequence[RowDecision]) 
 
 
 def examples_for_refining(
-    read: files.LabelledRows, decisions: Sequence[RowDecision], mapping: Mapping
+    read: files.LabelledRows, decisions: Sequence[RowDecision], mapping: Mapping | None
 ) -> Examples:
-    """Leaves out decisions in bulk, which would teach the detector its own guesses."""
+    """Leaves out decisions in bulk, which would teach the detector its own guesses.
+
+    With the rows' `mapping`, it refuses them if too few are left to learn from.
+    """
     single = _made_singly(decisions)
     examples = apply_decisions(read, single)
-    if single:  # Dropping rows may have left too few.
+    if single and mapping:
         files.check_labels(examples, mapping)
     return examples
 

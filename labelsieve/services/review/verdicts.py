@@ -20,7 +20,7 @@ from labelsieve.services.access.records import (
     visible_datasets,
     visible_jobs,
 )
-from labelsieve.services.jobs import jobs, specs
+from labelsieve.services.jobs import jobs, references, specs
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review import job_decisions, merges
 
@@ -35,6 +35,12 @@ def request(
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
+        if references.chain(connection, scope, spec)[0] and parent.summary["usable"] < _FEWEST_ROWS:
+            raise InputError(
+                "too_few_rows",
+                f"A verdict trains a model on the new rows alone, and under {_FEWEST_ROWS} are too "
+                "few for that.",
+            )
         if asked.test_dataset_id is None and _can_test_on(connection, scope, spec):
             asked = asked.model_copy(update={"test_dataset_id": spec.test_dataset_id})
         spec = spec.model_copy(update={"test_dataset_id": None})

@@ -82,6 +82,7 @@ def show_dataset(
         methods=options.methods(caller.settings.allowed_models, spec.method),
         others={other: name for other, name in names.items() if other != dataset_id},
         models={job.id: models[job.id] for job in trained if not job.spec.has_predictions},
+        references={job.id: models[job.id] for job in trained if job.spec.dataset_id != dataset_id},
         fine_tuned={
             job.id: models[job.id]
             for job in trained

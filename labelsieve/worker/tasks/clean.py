@@ -18,9 +18,14 @@ from labelsieve.schemas.decisions import RefinePlan
 from labelsieve.schemas.events import Outcome
 from labelsieve.schemas.examples import Examples, hide_held_out
 from labelsieve.services.jobs.finding_records import TEST_ROW_FIELDS, from_detection, write_findings
-from labelsieve.services.jobs.issue_records import in_listed_order, write_beside
+from labelsieve.services.jobs.issue_records import (
+    in_listed_order,
+    with_earlier_copies,
+    write_beside,
+)
 from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
 from labelsieve.worker.earlier_decisions import decided_earlier, left_alone
+from labelsieve.worker.history import EarlierFiles, read_new_rows
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.judging import judge_for
 from labelsieve.worker.own_predictions import read_predictions
@@ -38,24 +43,29 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         report.warn(warning.code, warning.message)
     examples, rows = read.examples, read.rows
     decided = decided_earlier(table, spec.mapping.label, read, report)
-    reviewed = examples_for_refining(read, job_input.decisions, job_input.source.mapping)
+    checked_alone = None if job_input.earlier else job_input.source.mapping
+    reviewed = examples_for_refining(read, job_input.decisions, checked_alone)
     if test := _read_test_set(job_input, examples, report):
         examples, reviewed = (with_test_rows(e, test.examples) for e in (examples, reviewed))
         rows = np.append(rows, test.rows)
     if read.gold is not None:
         gold = np.append(read.gold, np.full(len(rows) - len(read.rows), np.nan))
         report.truth = ~np.isnan(gold), wrong_labels(examples, gold)
-    if merged := RefinePlan.model_validate(job_input.request or {}).merged:
-        reviewed = with_merged_classes(reviewed, merged)
-        files.check_labels(reviewed, job_input.source.mapping)
+    merged = RefinePlan.model_validate(job_input.request or {}).merged
+    reviewed = with_merged_classes(reviewed, merged)
+    if merged and checked_alone:
+        files.check_labels(reviewed, checked_alone)
+    earlier = EarlierFiles(job_input, reviewed, merged) if job_input.earlier else None
 
     runtime = runtime_for(job_input, examples.texts, report)
     # The methods that fine-tune know of no split, and leave a row with no label alone.
     problem = problem_for(
-        job_input, hide_held_out(reviewed) if spec.method.fine_tunes else reviewed
+        job_input, hide_held_out(reviewed) if spec.method.fine_tunes else reviewed, earlier
     )
     detection = load_method(spec.method.name).detect(problem, spec.method, runtime)
     detection = left_alone(detection, reviewed, decided)
+    if earlier:
+        detection = earlier.conclude(detection, table, examples, report)
     if not report.epochs:
         report.epoch(1, {}, detection.flagged)
 
@@ -73,11 +83,13 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     if detection.save:
         manifest = saved.describe(spec, read.examples, job_input.source.sha256)
         model = saved.pack(detection.save, manifest, job_input.scratch)
-    file = _write(job_input, examples, rows, detection, own=len(read.rows))
+    file = _write(job_input, examples, rows, detection, len(read.rows), earlier)
     return Outcome(summary=summary, findings=file, model=model)
 
 
 def read_rows(job_input: JobInput, table: files.Table) -> files.LabelledRows:
+    if job_input.earlier:
+        return read_new_rows(job_input, table)
     read = files.read_examples(table, job_input.source.mapping, job_input.settings)
     if (source := job_input.others.get("predictions")) is None:
         return read
@@ -86,7 +98,9 @@ def read_rows(job_input: JobInput, table: files.Table) -> files.LabelledRows:
     return replace(read, examples=examples, warnings=read.warnings + notices)
 
 
-def problem_for(job_input: JobInput, examples: Examples) -> MethodInput:
+def problem_for(
+    job_input: JobInput, examples: Examples, earlier: EarlierFiles | None
+) -> MethodInput:
     others = {
         part: files.read_examples(source.open(), source.mapping, job_input.settings, like=examples)
         for part, source in job_input.others.items()
@@ -99,6 +113,7 @@ def problem_for(job_input: JobInput, examples: Examples) -> MethodInput:
         and saved.unpack(job_input.model, job_input.scratch / "pretrained"),
         class_descriptions=job_input.spec.class_descriptions or {},
         judge=judge_for(job_input, examples),
+        history=earlier.history if earlier else None,
         **{part: read.examples for part, read in others.items()},
     )
 
@@ -129,13 +144,21 @@ def _read_test_set(
 
 
 def _write(
-    job_input: JobInput, examples: Examples, rows: Ints, detection: Detection, own: int
+    job_input: JobInput,
+    examples: Examples,
+    rows: Ints,
+    detection: Detection,
+    own: int,
+    earlier: EarlierFiles | None,
 ) -> Path:
     """The examples from `own` on are the separate test set's."""
     findings = from_detection(examples, rows, detection, slice(own))
     file = write_findings(job_input.scratch / FINDINGS_FILE, findings)
-    if detection.checks:
-        write_beside(file, "issues", in_listed_order(detection.checks.issues, rows, own))
+    if checks := detection.checks:
+        issues = in_listed_order(checks.issues, rows, own)
+        if earlier:
+            issues = with_earlier_copies(issues, checks.earlier_copies, earlier.place)
+        write_beside(file, "issues", issues)
     if detection.crowd:
         write_beside(file, "raters", ([rater.model_dump()] for rater in detection.crowd.raters))
     if own < len(examples):

@@ -24,6 +24,7 @@ from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.verdicts import VerdictPlan
 from labelsieve.services.jobs.finding_records import read_findings, to_detection
 from labelsieve.services.review import decision_rules
+from labelsieve.worker.history import EarlierFiles
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
@@ -62,7 +63,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         clean = _as_found(job_input, examples, training, plan.merged)
     else:
         learnt = decisions if plan.refined else []
-        clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt))
+        clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt), plan.merged)
     inputs = VerdictInput(
         examples=examples,
         method=job_input.spec.method,
@@ -84,7 +85,8 @@ def _after_merges(
 ) -> tuple[JobInput, files.LabelledRows]:
     """Classes that a person has merged are one in every arm, and in the test rows."""
     examples = decision_rules.with_merged_classes(read.examples, merged)
-    files.check_labels(examples, job_input.source.mapping)
+    if not job_input.earlier:
+        files.check_labels(examples, job_input.source.mapping)
     gold = None if read.gold is None else decision_rules.merged_numbers(examples, merged, read.gold)
     decisions = [
         each._replace(label=decision_rules.renamed(each.label, merged))
@@ -150,10 +152,11 @@ def _as_found(
     return clean
 
 
-def _afresh(job_input: JobInput, examples: Examples) -> Detector:
+def _afresh(job_input: JobInput, examples: Examples, merged: dict[str, str]) -> Detector:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
     options = job_input.spec.method
-    problem = problem_for(job_input, examples)
+    earlier = EarlierFiles(job_input, examples, merged) if job_input.earlier else None
+    problem = problem_for(job_input, examples, earlier)
 
     def clean(rows: Ints, runtime: Runtime) -> Detection:
         part = replace(problem, examples=problem.examples.take(rows))

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Belief:
             [feature[rows] for feature in self.features],
             {reason: odds[rows] for reason, odds in self.support.items()},
         )
+
+    def shifted(self, usual: Floats, cautious: Floats) -> Self:
+        """Adds to each row's log odds of a wrong label."""
+        both = np.stack([self.probabilities, self.cautious])
+        both = both * np.where(self.right, 1, np.exp([usual, cautious])[:, :, None])
+        first, second = (both / both.sum(axis=2, keepdims=True)).astype(np.float32)
+        return replace(self, probabilities=first, cautious=second)
 
     @property
     def p_wrong(self) -> Floats:

@@ -6,8 +6,6 @@ The offsets and the slope maximise the marginal likelihood of the labels under G
 is the adjustment to new priors of Saerens, Latinne and Decaestecker (2002), with a prior per row.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -89,10 +87,7 @@ def weigh_provenance(model: NoiseModel) -> Posterior:
     values = model.context.optimiser.minimise(fit.objective())
 
     def weighed(batch: Batch) -> Belief:
-        belief, odds = model.belief(batch), np.exp(fit.shift(values, batch.examples))
-        both = np.stack([belief.probabilities, belief.cautious])
-        both = both * np.where(belief.right, 1, odds[:, None])
-        probabilities, cautious = (both / both.sum(axis=2, keepdims=True)).astype(np.float32)
-        return replace(belief, probabilities=probabilities, cautious=cautious)
+        shift = fit.shift(values, batch.examples)
+        return model.belief(batch).shifted(shift, shift)
 
     return weighed

@@ -1,0 +1,98 @@
+"""Checks new rows by what earlier rows, and people's decisions on them, teach.
+
+The detector is fitted on the earlier rows, as it would be for a job of their own, and then scores
+the new ones. `new_rows` has the rules that come on top of that.
+"""
+
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from labelsieve.arrays import Ints, Matrix
+from labelsieve.checks.history import Comparison
+from labelsieve.checks.rows import Rows
+from labelsieve.methods.auto.context import Context
+from labelsieve.methods.auto.evidence.centres import describe_classes
+from labelsieve.methods.auto.explain import give_reasons
+from labelsieve.methods.auto.features.corpus import Corpus
+from labelsieve.methods.auto.fitted import FittedDetector
+from labelsieve.methods.auto.job_warnings import warn
+from labelsieve.methods.auto.new_rows import NewRows
+from labelsieve.methods.auto.noise import noise_model_for
+from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.methods.auto.patterns import find_patterns
+from labelsieve.methods.auto.sampling import plan_sampling
+from labelsieve.methods.auto.words import WordIndex
+from labelsieve.methods.interface import Detection, History, MethodInput
+from labelsieve.models.embedding import unit
+from labelsieve.models.language import default_model
+from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.examples import hide_held_out, joined
+from labelsieve.schemas.methods import AutoOptions
+from labelsieve.schemas.reference import Reference
+
+
+def detect_against(
+    given: MethodInput, history: History, options: AutoOptions, runtime: Runtime
+) -> Detection:
+    sample = np.sort(plan_sampling(history.examples, runtime.seed).sample)
+    earlier = history.examples.take(sample)
+    rows = NewRows(given.examples, history, earlier)
+    examples, count = joined(rows.checkable, earlier), len(given.examples)
+    corpus = Corpus(examples.texts, options.model or default_model(earlier.texts), runtime)
+    model_type = noise_model_for(hide_held_out(examples))
+
+    with threadpool_limits(1, "blas"):
+        context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
+        context.class_descriptions = describe_classes(given.class_descriptions, context)
+        own = Rows(rows.merged, corpus.topics, None, None, context.algebra, runtime.report)
+        comparison = Comparison(own, history.examples, sample, partial(_both_layers, corpus))
+        detector, batches = FittedDetector(model_type(context)), context.batches()
+        first = list(islice(batches, 2))
+        if first[1:] and model_type.calibrated:
+            telling = np.zeros(len(examples), bool)
+            telling[:count] = comparison.drift.familiar & ~comparison.copying
+            detector.weigh_new(first[1], (telling & examples.labelled)[first[1].rows])
+        both = detector.check(chain(first, batches))
+        both.flagged[count:] = False
+        near = comparison.drift.neighbours[:, : PARAMETERS.reasons.neighbours]
+        reasons = give_reasons(both, detector.model, near, WordIndex(both, context.plan.sample))
+        rows.take(both, reasons)
+        rows.spare_the_unknown(comparison, context)
+        rows.follow_decisions(comparison.of_same_text(history.decided))
+        checks = comparison.result(rows.findings.flagged)
+
+    warn(both, context)
+    findings, taught = rows.findings, both.checkable[count:]
+    some = np.random.default_rng(runtime.seed).permutation(count)[: PARAMETERS.sampling.max_rows]
+    return Detection(
+        p_wrong=findings.p_wrong,
+        suggested=findings.suggested,
+        flagged=findings.flagged,
+        repairable=findings.repairable,
+        model=corpus.model,
+        smoothed=findings.smoothed if detector.model.smooths else None,
+        reasons=np.where(findings.flagged, findings.reasons, np.array(None)).tolist(),
+        skill=both.skill,
+        details={"effort": "fast", "learnable": detector.model.correlation > 0},
+        patterns=find_patterns(findings, WordIndex(findings, some)),
+        checks=checks,
+        reference=Reference(
+            rows=len(history.examples),
+            decisions=history.decisions,
+            noise=both.p_wrong[count:][taught].sum() / max(taught.sum(), 1),
+            scale=rows.bounds,
+            copies=int(comparison.copying.sum()),
+            new_classes=rows.new_classes(both.suggested[:count]),
+            new_topics=comparison.topics,
+            shifts=comparison.shifts(),
+        ),
+        save=partial(detector.save, corpus.model, both),
+    )
+
+
+def _both_layers(corpus: Corpus, rows: Ints) -> Matrix:
+    """Drift shows in how texts are written, as well as in what they are about."""
+    return unit(corpus.all_layers(rows).reshape(len(rows), -1))

@@ -1,0 +1,140 @@
+"""The findings on new rows. What the earlier rows cannot judge is reported and left as it is, and
+what a person decided on an earlier row holds for its copies."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from labelsieve.arrays import Bools, Floats
+from labelsieve.checks.history import Comparison
+from labelsieve.methods.auto.context import Context
+from labelsieve.methods.auto.findings import Findings
+from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.methods.interface import History
+from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
+from labelsieve.schemas.reference import NewClass
+
+_UNCHECKED_DOUBT = 0.1
+"""Scales the `p_wrong` of a new topic's rows, which keep their order below the real doubts."""
+_MIN_ROWS_TO_DISAGREE = 10
+_MAX_DISAGREEING = 0.5
+_MAX_OFF_SCALE = 0.2
+
+
+class NewRows:
+    def __init__(self, given: Examples, history: History, earlier: Examples) -> None:
+        """`earlier` has the rows of the history that teach."""
+        self.findings, kind = Findings(given), given.kind
+        self._verified = history.merge(self.findings.verified)
+        self._open = given.labelled & np.isnan(self._verified)
+        self.merged = replace(given, labels=history.merge(given.labels))
+        taught = earlier.labels
+        if earlier.verified is not None:
+            taught = np.where(np.isnan(earlier.verified), taught, earlier.verified)
+        self.findings.tolerance, self.bounds = kind.tolerance(taught), kind.bounds(taught)
+        self._class_rows = kind.targets(taught).sum(axis=0) if given.classes else np.empty(0)
+        self._unknown = self._with_class(self._class_rows < MIN_CLASS_ROWS)
+        low, high = self.bounds or (-np.inf, np.inf)
+        labels, near = self.merged.labels, self.findings.tolerance
+        self._off_scale = (labels < low - near) | (labels > high + near)
+        self.checkable = replace(
+            given,
+            labels=np.where(self._unknown | self._off_scale, np.nan, labels),
+            verified=None if given.verified is None else self._verified,
+            new=np.ones(len(given), bool),
+        )
+        """The rows as the detector is to see them."""
+
+    def take(self, both: Findings, reasons: Sequence[str | None]) -> None:
+        """`both` begins with the new rows."""
+        own = slice(len(self.merged))
+        for name in ("p_wrong", "suggested", "smoothed", "flagged", "repairable"):
+            getattr(self.findings, name)[:] = getattr(both, name)[own]
+        self.findings.reasons[:] = reasons[own]
+
+    def spare_the_unknown(self, comparison: Comparison, context: Context) -> None:
+        findings, drift, labels = self.findings, comparison.drift, self.merged.labels
+        on_new_topic = self._open & (drift.topics >= 0)
+        findings.p_wrong[on_new_topic] *= _UNCHECKED_DOUBT
+        unchecked = on_new_topic | (self._open & self._unknown)
+        findings.flagged &= ~unchecked
+        findings.suggested[unchecked] = labels[unchecked]
+
+        off_scale = self._open & self._off_scale
+        findings.flagged |= off_scale
+        findings.p_wrong[off_scale] = 1
+        if self.bounds:
+            low, high = self.bounds
+            findings.reasons[off_scale] = f"The earlier scores run from {low:g} to {high:g}."
+
+        thin = self._with_class(self._class_rows < PARAMETERS.classes.min_accepted_rows)
+        # A class that is given to a new topic has a wider meaning now, also beside that topic.
+        numbers, rows = np.unique(labels[on_new_topic], return_counts=True)
+        widened = np.isin(labels, numbers[rows >= MIN_CLASS_ROWS])
+        left = unchecked | off_scale | (self._open & (thin | widened | ~drift.familiar))
+        if self._disagrees(self._open & ~unchecked):
+            left = self._open
+            context.warnings["labels_disagree"] = (
+                "So many of these labels disagree with the earlier rows that they may mean "
+                "something else, as when classes are renumbered or a scale is changed. None is "
+                "repaired."
+            )
+        findings.repairable &= ~left
+        findings.smoothed[left] = labels[left]
+
+    def follow_decisions(self, decided: Floats) -> None:
+        """`decided` has the label that a person gave each row's text among the earlier rows."""
+        findings, given, merged = self.findings, self.findings.examples, self.merged.labels
+        show = given.kind.show
+        settled = self._open & ~np.isnan(decided)
+        agrees = settled & (np.abs(merged - decided) <= findings.tolerance)
+        findings.p_wrong[agrees] = 0
+        findings.flagged[agrees] = findings.repairable[agrees] = False
+        findings.suggested[agrees] = findings.smoothed[agrees] = merged[agrees]
+        for row in np.flatnonzero(settled & ~agrees).tolist():
+            reason = f"A person gave {show(decided[row])} to an earlier row with the same text."
+            self._change(row, decided[row], reason)
+        renamed = given.labelled & (merged != given.labels) & ~findings.repairable
+        for row in np.flatnonzero(renamed).tolist():
+            reason = f"In the earlier rows, a person merged it into {show(merged[row])}."
+            if self._open[row]:
+                self._change(row, merged[row], reason)
+        findings.follow_verified()
+        for row in np.flatnonzero(findings.flagged & ~np.isnan(findings.verified)).tolist():
+            findings.reasons[row] = f"It was verified as {show(findings.verified[row])}."
+        if given.held_out is not None:
+            findings.repairable &= ~given.held_out
+
+    def new_classes(self, suggested: Floats) -> list[NewClass]:
+        """The largest first. `suggested` is what the detector makes of their rows."""
+        kind, found = self.merged.kind, []
+        for at in np.flatnonzero(self._class_rows < MIN_CLASS_ROWS).tolist():
+            rows = self._with_class(np.arange(kind.outputs) == at)
+            if count := int(rows.sum()):
+                ((likeliest, votes),) = Counter(suggested[rows].tolist()).most_common(1)
+                like = kind.label(likeliest) if 2 * votes > count and not kind.has_parts else None
+                name = kind.class_names[at]
+                like = None if like == name else like
+                found.append(NewClass(name=name, rows=count, resembles=like))
+        return sorted(found, key=lambda each: -each.rows)
+
+    def _change(self, row: int, label: float, reason: str) -> None:
+        findings = self.findings
+        findings.p_wrong[row], findings.reasons[row] = 1, reason
+        findings.flagged[row] = findings.repairable[row] = True
+        findings.suggested[row] = findings.smoothed[row] = label
+
+    def _disagrees(self, checked: Bools) -> bool:
+        if checked.sum() < _MIN_ROWS_TO_DISAGREE:
+            return False
+        wrong, off_scale = self.findings.p_wrong[checked].mean(), self._off_scale[checked].mean()
+        return bool(wrong > _MAX_DISAGREEING or off_scale > _MAX_OFF_SCALE)
+
+    def _with_class(self, classes: Bools) -> Bools:
+        """The rows that are given any of `classes`."""
+        if not classes.any():
+            return np.zeros(len(self.merged), bool)
+        labels, places = np.unique(self.merged.labels, return_inverse=True)
+        return np.asarray(self.merged.kind.targets(labels)[:, classes].any(axis=1))[places]

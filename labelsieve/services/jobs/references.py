@@ -1,0 +1,114 @@
+"""The earlier jobs that new rows are checked against: the one named, and those behind it."""
+
+from sqlalchemy import Connection
+
+from labelsieve.db.tables import jobs
+from labelsieve.errors import InputError
+from labelsieve.labels import kind_of
+from labelsieve.schemas.methods import AutoOptions
+from labelsieve.schemas.spec import JobSpec
+from labelsieve.schemas.tables import Mapping
+from labelsieve.services.access.records import (
+    Record,
+    find_cleaning_job,
+    find_dataset,
+    visible_jobs,
+)
+from labelsieve.services.platform.backend import Scope
+
+_INHERITED_COLUMNS = ("label", "verified", "confidence", "group", "rater")
+
+
+def chain(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[list[Record], bool]:
+    """The newest first, one for each dataset, and whether none behind them has been deleted."""
+    if spec.reference_job_id is None:
+        return [], True
+    job: Record | None = find_cleaning_job(connection, scope, spec.reference_job_id)
+    by_dataset: dict[str, Record] = {}
+    while job is not None:
+        if job.dataset_id != spec.dataset_id:
+            by_dataset.setdefault(job.dataset_id, job)
+        if (earlier_id := job.spec.get("reference_job_id")) is None:
+            break
+        job = connection.execute(visible_jobs(scope).where(jobs.c.id == earlier_id)).first()
+    return list(by_dataset.values()), job is not None
+
+
+def inherit(connection: Connection, scope: Scope, spec: JobSpec, dataset: Record) -> JobSpec:
+    """What the spec leaves out is as in the earlier job: a few rows are little to guess by."""
+    if spec.reference_job_id is None:
+        return spec
+    job = find_cleaning_job(connection, scope, spec.reference_job_id)
+    if find_dataset(connection, scope, job.dataset_id).sha256 == dataset.sha256:
+        raise InputError(
+            "reference_is_same_file",
+            f"Job {job.id} checked this very file. Give a file of new rows, or refine that job.",
+        )
+    _check_options(spec)
+    earlier, method = JobSpec.model_validate(job.spec), spec.method
+    assert isinstance(method, AutoOptions)
+    if isinstance(earlier.method, AutoOptions):
+        inherited = {"model": job.summary["model"], "cross_encoder": earlier.method.cross_encoder}
+        method = AutoOptions.model_validate(inherited | method.model_dump(exclude_none=True))
+    update = {
+        "mapping": _mapping(spec.mapping, earlier.mapping, dataset),
+        "method": method,
+        "class_descriptions": spec.class_descriptions or earlier.class_descriptions,
+    }
+    return spec.model_copy(update=update)
+
+
+def check_mapping(connection: Connection, scope: Scope, spec: JobSpec) -> None:
+    """Takes a spec whose mapping is resolved."""
+    if spec.reference_job_id is None:
+        return
+    job = find_cleaning_job(connection, scope, spec.reference_job_id)
+    own, earlier = spec.mapping, Mapping.model_validate(job.spec["mapping"])
+    if own.is_crowd:
+        raise InputError(
+            "unused_option",
+            "A crowd's ratings cannot be checked against an earlier job. Name one column as the "
+            "`label`, with no `item` or `votes`, or check this file by itself.",
+        )
+    if own.task != earlier.task:
+        raise InputError(
+            "mismatched_dataset",
+            f"The labels of job {job.id} are {kind_of(earlier.task).plural}, and these are read "
+            f"as {kind_of(own.task).plural}. Set `task` to {earlier.task}, or name another job.",
+        )
+    if len(own.text or ()) != len(earlier.text or ()):
+        raise InputError(
+            "mismatched_dataset",
+            f"Job {job.id} read its texts from {' and '.join(map(repr, earlier.text or ()))}. "
+            "Set `text` to as many columns of this file.",
+        )
+
+
+def _check_options(spec: JobSpec) -> None:
+    used = {
+        f"the method `{spec.method.name}`": not isinstance(spec.method, AutoOptions),
+        "`effort: thorough`": spec.method.fine_tunes_on("cpu"),
+        "`judge`": spec.judge,
+        "`opinions`": spec.mapping.opinions,
+        "`predictions`": spec.has_predictions,
+        "`test_dataset_id`": spec.test_dataset_id,
+    }
+    if unused := next((name for name, value in used.items() if value), None):
+        raise InputError(
+            "unused_option",
+            f"New rows are checked by what the earlier job's rows teach, so {unused} cannot be "
+            "used with `reference_job_id`. Leave one of them out.",
+        )
+
+
+def _mapping(asked: Mapping, earlier: Mapping, dataset: Record) -> Mapping:
+    own = asked.model_dump(exclude_none=True)
+    named = {name for each in own.values() for name in (each if isinstance(each, list) else [each])}
+    free = set(dataset.columns) - named
+    columns = {role: getattr(earlier, role) for role in _INHERITED_COLUMNS}
+    inherited = {role: name for role, name in columns.items() if name in free}
+    if free.issuperset(earlier.text or ()):
+        inherited["text"] = earlier.text
+    if earlier.item in free and asked.label is None:  # Or its ratings would be repaired singly.
+        inherited["item"] = earlier.item
+    return Mapping.model_validate(inherited | {"task": earlier.task} | own)
