@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from labelsieve.arrays import Bools, Floats
+from labelsieve.arrays import Bools, Floats, Ints
 from labelsieve.methods.scoring import wrong_labels
 from labelsieve.schemas.examples import Examples
 
@@ -27,6 +27,9 @@ class Dataset:
     @property
     def wrong(self) -> Bools:
         return wrong_labels(self.examples, self.gold)
+
+    def take(self, rows: Ints) -> "Dataset":
+        return Dataset(self.name, self.examples.take(rows), self.gold[rows])
 
     def wrong_among(self, labels: Floats) -> Bools:
         """As `wrong`, for other labels of the same rows. The range stays that of the given ones."""

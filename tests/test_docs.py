@@ -8,7 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from labelsieve.cli import app
 from labelsieve.settings import Settings
@@ -73,6 +75,17 @@ def test_the_python_page_runs(checkout, embedded, model_dir):
     assert "accuracy on" in printed
     assert (checkout / "cleaned.parquet").exists()
     assert (checkout / "report.html").exists()
+
+
+def test_the_notebook_runs(checkout, model_dir):
+    notebook = nbformat.read(checkout / "examples/walkthrough.ipynb", as_version=4)
+    place = {"metadata": {"path": checkout / "examples"}}
+    NotebookClient(notebook, resources=place).execute(env=environment(checkout, model_dir))
+    shown = json.dumps([cell.get("outputs") for cell in notebook.cells])
+    before, after = map(int, re.search(r"(\d+) before, (\d+) after", shown).groups())
+    assert after < before / 4
+    assert "checked against 340 earlier rows" in shown
+    assert not list(checkout.glob("data/files/datasets/*"))
 
 
 def test_every_setting_is_documented():

@@ -71,6 +71,9 @@ def clean(
         list[str] | None, column("Your own out-of-sample predictions; for classes, one each.")
     ] = None,
     predictions_file: Annotated[str | None, _file("Those columns alone, row for row.")] = None,
+    embeddings_file: Annotated[
+        str | None, _file("Your own vectors, row for row: a column of lists for each text.")
+    ] = None,
     gold: Annotated[str | None, column("True labels, only to score the flags.")] = None,
     method: Annotated[Method | None, typer.Option(help="[default: auto]")] = None,
     effort: Annotated[Literal["fast", "thorough"] | None, typer.Option(help="For auto.")] = None,
@@ -153,6 +156,7 @@ def clean(
         pretrain_dataset_id=pretrain,
         test_dataset_id=test,
         predictions_dataset_id=predictions_file,
+        embeddings_dataset_id=embeddings_file,
     )
 
     # What can be refused is refused before any work is done.

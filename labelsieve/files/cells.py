@@ -93,7 +93,7 @@ def json_value(cell: Cell) -> JsonValue:
     if isinstance(cell, dict):
         return {key: json_value(value) for key, value in cell.items()}
     if isinstance(cell, list | tuple):
-        return [json_value(item) for item in cell]
+        return [item if type(item) is int else json_value(item) for item in cell]
     return text_of(cell)
 
 

@@ -52,6 +52,7 @@ def clean(
     test: Any = None,
     against: "Result | str | None" = None,
     predictions: Any = None,
+    embeddings: Any = None,
     judge: int | Mapping[str, int] | None = None,
     guidelines: str | os.PathLike[str] | None = None,
     class_descriptions: Mapping[str, str] | None = None,
@@ -64,8 +65,9 @@ def clean(
     are the rest of the mapping: `verified`, `confidence`, `group`, `rater`, `item`, `votes`,
     `opinions`, `split` and `gold`. `test` is a test set, given as `data` is. `against` is an
     earlier result, or its job's id, whose rows and decisions these rows are checked by.
-    `predictions` names columns, or is an array or a frame of them. `judge` is the most rows to ask
-    a language model about, and `guidelines` is text for it, or a `Path` to that text.
+    `predictions` names columns, or is an array or a frame of them. `embeddings` is an array with a
+    vector for each text, to use in place of the encoder. `judge` is the most rows to ask a language
+    model about, and `guidelines` is text for it, or a `Path` to that text.
 
     The data and the findings stay in the data directory until `Result.delete` is called.
     """
@@ -100,6 +102,11 @@ def clean(
 
             file = scratch / "predictions.parquet"
             others["predictions_dataset_id"] = write_array(predictions, file, "predictions")
+        if embeddings is not None:
+            from labelsieve.session.frames import write_embeddings
+
+            file = scratch / "embeddings.parquet"
+            others["embeddings_dataset_id"] = write_embeddings(embeddings, file)
         job = workflows.clean(session, path, how, spec, others, show).checked()
     result = Result(session.scope, job, path, rebuild, progress=progress)
     result._others |= {getattr(job.spec, key): other for key, other in others.items()}

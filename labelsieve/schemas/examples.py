@@ -58,6 +58,8 @@ class Examples:
     rater_names: tuple[str, ...] = ()
     predictions: Floats | None = None
     """The user's out-of-sample predictions: a column per class, or one column of scores."""
+    embeddings: NDArray[np.float16] | None = None
+    """The user's unit vectors, in place of an encoder's: rows × texts × width."""
     opinions: Floats | None = None
     """Other fallible labels: a column for each of `opinion_names`."""
     opinion_names: tuple[str, ...] = ()
@@ -99,6 +101,7 @@ class Examples:
             groups=None if self.groups is None else self.groups[rows],
             raters=None if self.raters is None else self.raters[rows],
             predictions=None if self.predictions is None else self.predictions[rows],
+            embeddings=None if self.embeddings is None else self.embeddings[rows],
             opinions=None if self.opinions is None else self.opinions[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
             new=None if self.new is None else self.new[rows],

@@ -50,6 +50,8 @@ class JobSpec(Schema):
     """A test set in another file. Its rows are checked for leaks, and teach the model nothing."""
     predictions_dataset_id: str | None = None
     """In place of `mapping.predictions`: a dataset of those columns alone, row for row."""
+    embeddings_dataset_id: str | None = None
+    """In place of the encoder: your own vectors, row for row. Each text has a column of lists."""
     reference_job_id: str | None = None
     """An earlier job. These rows are checked by what its rows, and the decisions on them, teach."""
     judge: JudgeOptions | None = None
@@ -74,6 +76,11 @@ class JobSpec(Schema):
         return bool(self.mapping.predictions or self.predictions_dataset_id)
 
     @property
+    def saves_model(self) -> bool:
+        """Whether the job surely has an encoder, which a model needs to read other texts."""
+        return not (self.has_predictions or self.embeddings_dataset_id)
+
+    @property
     def other_datasets(self) -> dict[str, str]:
         """The ids of the datasets that the spec names besides its own, by their part in it."""
         named = {
@@ -82,6 +89,7 @@ class JobSpec(Schema):
             "pretraining": self.pretrain_dataset_id,
             "held_out": self.test_dataset_id,
             "predictions": self.predictions_dataset_id,
+            "embeddings": self.embeddings_dataset_id,
         }
         return {part: dataset_id for part, dataset_id in named.items() if dataset_id is not None}
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from labelsieve.arrays import Floats
 from labelsieve.errors import InputError
 from labelsieve.schemas.spec import UNNAMED_COLUMN
 
@@ -37,10 +38,7 @@ def write_frame(frame: Any, path: Path, purpose: str = "clean") -> Rebuild:
 
 def write_array(values: Any, path: Path, name: str) -> Path:
     """Numbers in rows, as an array, lists or a frame. Only a frame's columns have names."""
-    try:
-        numbers = np.asarray(values, float)
-    except (TypeError, ValueError):
-        numbers = np.empty(())
+    numbers = _numbers(values)
     if numbers.ndim not in (1, 2) or not numbers.size:
         raise InputError(
             "unsupported_data",
@@ -53,6 +51,38 @@ def write_array(values: Any, path: Path, name: str) -> Path:
     names = unnamed if names is None or type(names).__name__ == "RangeIndex" else names
     pq.write_table(pa.table(list(columns), list(map(str, names))), path)
     return path
+
+
+def write_embeddings(values: Any, path: Path) -> Path:
+    """Rows × width, or rows × texts × width. Only directions count, and 16 bits keep them."""
+    numbers = _numbers(values)
+    if numbers.ndim not in (2, 3) or not numbers.size:
+        raise InputError(
+            "unsupported_data",
+            "`embeddings` must be numbers: a vector for each row, or for each text of each row.",
+        )
+    columns = {}
+    for place, vectors in enumerate(
+        numbers.reshape(len(numbers), -1, numbers.shape[-1]).swapaxes(0, 1)
+    ):
+        # A row with no text may have no vector. The job refuses zeros for any other.
+        vectors = np.where(np.isfinite(vectors).all(axis=1, keepdims=True), vectors, 0)
+        scaled = vectors / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-300)
+        whole = np.rint(scaled * np.iinfo(np.int16).max).astype(np.int16)
+        columns[f"text_{place + 1}"] = pa.FixedSizeListArray.from_arrays(
+            whole.ravel(), whole.shape[1]
+        )
+    pq.write_table(pa.table(columns), path)
+    return path
+
+
+def _numbers(values: Any) -> Floats:
+    """With no dimensions if they are not numbers. A frame's column may hold a list in each row."""
+    try:
+        array = np.asarray(values)
+        return np.asarray(array.tolist() if array.dtype == object else array, float)
+    except (TypeError, ValueError):
+        return np.empty(())
 
 
 def _from_pandas(frame: Any) -> Any:

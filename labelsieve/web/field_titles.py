@@ -34,6 +34,7 @@ TITLES = {
     "gold": "Gold",
     "predictions": "Predictions",
     "predictions_dataset_id": "Predictions in another file",
+    "embeddings_dataset_id": "Embeddings",
     "model": "Model",
     "negatives": "Negatives",
 }

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import labelsieve
-from labelsieve.errors import InputError, NotFoundError
+from labelsieve.errors import InputError, LabelsieveError, NotFoundError
 from tests.support import samples
 from tests.support.samples import WRONG_ROWS
 
@@ -138,6 +138,26 @@ def test_an_array_of_predictions_is_used_and_is_no_part_of_the_result(tmp_path):
     ]:
         with pytest.raises(InputError, match=words):
             labelsieve.clean(frame, predictions=wrong)
+    assert not list(tmp_path.glob("data/files/datasets/*"))
+
+
+def test_embeddings_can_be_an_array(tmp_path):
+    frame = pd.DataFrame(COLUMNS).assign(text=[f"ticket {row}" for row in range(120)])
+    vectors = np.random.default_rng(0).normal(0, 0.1, (120, 3)) + pd.get_dummies(GOLD).to_numpy()
+    frame.loc[0, "text"], vectors[0] = "", np.nan
+    result = labelsieve.clean(frame, text="text", embeddings=pd.Series(list(vectors)))
+    assert result.summary.model is None
+    assert list(result.cleaned()["label"]) == GOLD
+    result.delete()
+    vectors[5] = 0
+    for wrong, words in [
+        (vectors[1:], "119 rows of embeddings, and 120"),
+        (np.ones((120, 2, 3)), "Each row has 1 text"),
+        (np.ones(120), "a vector for each row"),
+        (vectors, "row 5 .* is all zeros"),
+    ]:
+        with pytest.raises(LabelsieveError, match=words):
+            labelsieve.clean(frame, text="text", embeddings=wrong)
     assert not list(tmp_path.glob("data/files/datasets/*"))
 
 

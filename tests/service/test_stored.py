@@ -65,6 +65,9 @@ def store(folder):
         )
         paths = [dataset, f"{dataset}/rows", f"{dataset}/decisions", path]
         paths += [f"{path}/{part}" for part in ("findings", "metrics", "audit", "verdict")]
+        later = samples.as_csv(samples.topics(50)[42:])
+        newer = f"/v1/jobs/{server.clean(later, 'new.csv', reference_job_id=job['id'])['id']}"
+        paths += [newer, f"{newer}/issues"]
         answers = {each: server.http.get(each).raise_for_status().json() for each in paths}
         record = {"key": key, "job": job, "answers": answers, "export": server.export(job).decode()}
     (folder / "answers.json").write_text(json.dumps(record))

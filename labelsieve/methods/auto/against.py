@@ -41,7 +41,8 @@ def detect_against(
     earlier = history.examples.take(sample)
     rows = NewRows(given.examples, history, earlier)
     examples, count = joined(rows.checkable, earlier), len(given.examples)
-    corpus = Corpus(examples.texts, options.model or default_model(earlier.texts), runtime)
+    encoder = options.model or default_model(earlier.texts)
+    corpus = Corpus(examples.texts, encoder, runtime)
     model_type = noise_model_for(hide_held_out(examples))
 
     with threadpool_limits(1, "blas"):
@@ -72,7 +73,7 @@ def detect_against(
         suggested=findings.suggested,
         flagged=findings.flagged,
         repairable=findings.repairable,
-        model=corpus.model,
+        model=encoder,
         smoothed=findings.smoothed if detector.model.smooths else None,
         reasons=np.where(findings.flagged, findings.reasons, np.array(None)).tolist(),
         skill=both.skill,
@@ -89,7 +90,7 @@ def detect_against(
             new_topics=comparison.topics,
             shifts=comparison.shifts(),
         ),
-        save=partial(detector.save, corpus.model, both),
+        save=partial(detector.save, encoder, both),
     )
 
 

@@ -30,8 +30,11 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         return detect_against(given, given.history, options, runtime)
     examples, corpus = given.examples, None
     # The user's predictions stand in for the encoder, unless the job asks for one too.
-    if examples.predictions is None or options.model or options.effort == "thorough":
+    if examples.embeddings is not None:
+        corpus = Corpus(examples.texts, examples.embeddings, runtime)
+    elif examples.predictions is None or options.model or options.effort == "thorough":
         corpus = Corpus(examples.texts, options.model or default_model(examples.texts), runtime)
+    encoder = corpus.model if corpus else None
     model_type = noise_model_for(hide_held_out(examples))
 
     with threadpool_limits(1, "blas"):
@@ -39,17 +42,15 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         context.class_descriptions = describe_classes(given.class_descriptions, context)
         effort = "fast"
         tunable = model_type.uses_kernel and not examples.kind.has_parts
-        if corpus and tunable and _is_thorough(options, runtime):
+        if encoder and tunable and _is_thorough(options, runtime):
             from labelsieve.methods.auto.evidence import fine_tuning  # It loads torch.
 
             def check_sample() -> Findings:
                 return FittedDetector(model_type(context)).check([context.sample])
 
             if options.effort:
-                fine_tuning.fine_tune(context, corpus.model, check_sample)
-            if options.effort or fine_tuning.fine_tune_if_possible(
-                context, corpus.model, check_sample
-            ):
+                fine_tuning.fine_tune(context, encoder, check_sample)
+            if options.effort or fine_tuning.fine_tune_if_possible(context, encoder, check_sample):
                 effort = "thorough"
         detector = FittedDetector(model_type(context))
         opinions = None
@@ -70,7 +71,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         suggested=findings.suggested,
         flagged=findings.flagged,
         repairable=findings.repairable,
-        model=corpus.model if corpus else None,
+        model=encoder,
         smoothed=findings.smoothed if model.smooths else None,
         reasons=reasons,
         neighbours=neighbours,
@@ -80,7 +81,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         crowd=model.crowd(findings),
         opinions=opinions.result(findings) if opinions else None,
         checks=checks,
-        save=partial(detector.save, corpus.model, findings) if corpus else None,
+        save=partial(detector.save, encoder, findings) if encoder else None,
     )
 
 

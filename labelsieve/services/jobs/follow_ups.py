@@ -52,6 +52,7 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         seed=spec.seed,
         test_dataset_id=test_dataset_id,
         predictions_dataset_id=spec.predictions_dataset_id,
+        embeddings_dataset_id=spec.embeddings_dataset_id,
         reference_job_id=spec.reference_job_id,
         judge=spec.judge,
         guidelines=spec.guidelines,
@@ -96,6 +97,6 @@ def _model_file(scope: Scope, job: Record) -> str:
     key = storage.model_file(job.dataset_id, job.id, job.attempt)
     if not scope.backend.storage.exists(key):
         raise ConflictError(
-            "no_model", f"Job {job.id} trained no model: it used predictions from the file."
+            "no_model", f"Job {job.id} trained no model: it used your predictions or embeddings."
         )
     return key

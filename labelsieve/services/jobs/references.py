@@ -91,6 +91,7 @@ def _check_options(spec: JobSpec) -> None:
         "`judge`": spec.judge,
         "`opinions`": spec.mapping.opinions,
         "`predictions`": spec.has_predictions,
+        "`embeddings_dataset_id`": spec.embeddings_dataset_id,
         "`test_dataset_id`": spec.test_dataset_id,
     }
     if unused := next((name for name, value in used.items() if value), None):

@@ -48,6 +48,7 @@ def resolve(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[JobSpe
     judging.check_spec(scope.settings, resolved)
     _check_test_set(connection, scope, resolved, dataset)
     _check_predictions(connection, scope, resolved, dataset)
+    _check_embeddings(connection, scope, resolved, dataset)
     check_models(scope, named_models(spec.method))
     _check_other_sources(connection, scope, spec, mapping)
     warnings = [*map(Notice.model_validate, dataset.warnings), *doubts]
@@ -104,6 +105,8 @@ def mapping_for_part(main: Mapping, part: str, other: Record) -> Mapping:
     """How one of a spec's `other_datasets` is read."""
     if part == "predictions":
         return Mapping(predictions=other.columns)
+    if part == "embeddings":
+        return Mapping()
     try:
         return mapping_like(main, other)
     except InputError as error:
@@ -250,19 +253,44 @@ def _check_predictions(
             "Separate predictions are for `auto`, and in place of the `predictions` columns. "
             "Leave one of them out.",
         )
-    predictions = find_dataset(connection, scope, spec.predictions_dataset_id)
-    if predictions.rows != dataset.rows:
+    _check_rows(
+        "predictions", find_dataset(connection, scope, spec.predictions_dataset_id), dataset
+    )
+
+
+def _check_embeddings(connection: Connection, scope: Scope, spec: JobSpec, dataset: Record) -> None:
+    if spec.embeddings_dataset_id is None:
+        return
+    if spec.method.fine_tunes_on("cpu") or spec.method.model or spec.test_dataset_id:
         raise InputError(
-            "invalid_predictions",
-            f"There are {predictions.rows:,} rows of predictions, and {dataset.rows:,} rows to "
-            "check. Give one for each row, in the same order.",
+            "unused_option",
+            "Your own embeddings take the place of `auto`'s encoder, so they cannot go with a "
+            "`model`, fine-tuning or a separate test set. Leave one of them out.",
+        )
+    embeddings = find_dataset(connection, scope, spec.embeddings_dataset_id)
+    _check_rows("embeddings", embeddings, dataset)
+    if len(embeddings.columns) != (texts := len(spec.mapping.text or ())):
+        raise InputError(
+            "invalid_embeddings",
+            f"Each row has {count(texts, 'text')}, and its embeddings are in "
+            f"{count(len(embeddings.columns), 'column')}. Give one column of lists for each text, "
+            "or an array of rows × texts × width.",
+        )
+
+
+def _check_rows(noun: str, beside: Record, dataset: Record) -> None:
+    if beside.rows != dataset.rows:
+        raise InputError(
+            f"invalid_{noun}",
+            f"There are {beside.rows:,} rows of {noun}, and {dataset.rows:,} rows to check. Give "
+            "one for each row, in the same order.",
         )
 
 
 def _check_other_sources(
     connection: Connection, scope: Scope, spec: JobSpec, mapping: Mapping
 ) -> None:
-    trained_on = spec.other_datasets.keys() - {"held_out", "predictions"}
+    trained_on = spec.other_datasets.keys() - {"held_out", "predictions", "embeddings"}
     if not spec.method.takes_other_datasets and (trained_on or spec.pretrain_job_id):
         raise InputError(
             "unused_option",

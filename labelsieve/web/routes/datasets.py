@@ -81,7 +81,7 @@ def show_dataset(
         earlier=history.newest_jobs(caller, _LISTED_KINDS, _LISTED, dataset_id=dataset_id),
         methods=options.methods(caller.settings.allowed_models, spec.method),
         others={other: name for other, name in names.items() if other != dataset_id},
-        models={job.id: models[job.id] for job in trained if not job.spec.has_predictions},
+        models={job.id: models[job.id] for job in trained if job.spec.saves_model},
         references={job.id: models[job.id] for job in trained if job.spec.dataset_id != dataset_id},
         fine_tuned={
             job.id: models[job.id]

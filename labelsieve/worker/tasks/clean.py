@@ -28,6 +28,7 @@ from labelsieve.worker.earlier_decisions import decided_earlier, left_alone
 from labelsieve.worker.history import EarlierFiles, read_new_rows
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.judging import judge_for
+from labelsieve.worker.own_embeddings import read_embeddings
 from labelsieve.worker.own_predictions import read_predictions
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.separate_test_set import with_test_rows, without_test_rows
@@ -91,6 +92,9 @@ def read_rows(job_input: JobInput, table: files.Table) -> files.LabelledRows:
     if job_input.earlier:
         return read_new_rows(job_input, table)
     read = files.read_examples(table, job_input.source.mapping, job_input.settings)
+    if source := job_input.others.get("embeddings"):
+        embeddings = read_embeddings(source.open(), read.rows)
+        read = replace(read, examples=replace(read.examples, embeddings=embeddings))
     if (source := job_input.others.get("predictions")) is None:
         return read
     predictions, notices = read_predictions(source.open(), read.examples, read.rows)

@@ -49,7 +49,10 @@ class ClassCentres(EvidenceSource):
         for at, name in enumerate(sample.examples.classes):
             if description := context.class_descriptions.get(name, "").strip():
                 names[at] += f": {description}"
-        layers = embed_layers(names, self._corpus.model, context.runtime).take(slice(None))
+        # Among the user's own embeddings, a name has no place.
+        layers = np.zeros((len(names), *self._origin.shape), np.float32)
+        if encoder := self._corpus.model:
+            layers = embed_layers(names, encoder, context.runtime).take(slice(None))
         layers[:, 0] = 0  # Only in the last layer is a word comparable with a sentence.
         self._names = unit((layers - layers.mean(axis=0)).reshape(len(names), -1)).T
         centre, named = self._centres.predict(vectors, sample.folds), vectors @ self._names

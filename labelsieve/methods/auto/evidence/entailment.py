@@ -28,6 +28,8 @@ class Entailment(EvidenceSource):
     def applies(cls, context: Context) -> bool:
         examples = context.examples
         wanted = context.options.cross_encoder is not False and not examples.kind.has_parts
+        # A user who brings embeddings expects no model to be fetched, unless they ask for it.
+        wanted &= examples.embeddings is None or bool(context.options.cross_encoder)
         return wanted and context.ridge is not None and examples.paired and bool(examples.classes)
 
     def __init__(self, context: Context, targets: Matrix) -> None:

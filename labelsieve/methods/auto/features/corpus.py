@@ -1,9 +1,11 @@
 """Describes a row by its embeddings, its words and, if it has several texts, how alike they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from labelsieve.arrays import Ints, Matrix
@@ -34,10 +36,16 @@ class Description:
 class Corpus:
     """The texts of a dataset with their embeddings. Descriptions are large, so made on demand."""
 
-    def __init__(self, texts: Texts, model: str, runtime: Runtime) -> None:
-        self.texts, self.model = texts, model
-        self.sides = len(texts[0])
-        self._embeddings = embed_layers([text for row in texts for text in row], model, runtime)
+    def __init__(self, texts: Texts, source: str | NDArray[np.float16], runtime: Runtime) -> None:
+        """`source` is an encoder's name, or the user's own vectors: rows × texts × width."""
+        self.texts, self.sides = texts, len(texts[0])
+        self.model = source if isinstance(source, str) else None
+        self._layers: Callable[[Ints], Matrix]
+        if isinstance(source, str):
+            self._layers = embed_layers([*chain.from_iterable(texts)], source, runtime).take
+        else:  # One vector stands for both layers.
+            own = source.reshape(-1, 1, source.shape[-1])
+            self._layers = lambda places: own[places].astype(np.float32).repeat(2, axis=1)
 
     def topics(self, rows: Ints) -> Matrix:
         """A unit vector of what each row is about."""
@@ -58,7 +66,7 @@ class Corpus:
         )
 
     def layers(self, rows: Ints, side: int) -> Matrix:
-        return self._embeddings.take(rows * self.sides + side)
+        return self._layers(rows * self.sides + side)
 
     def all_layers(self, rows: Ints) -> Matrix:
         """The mean of `layers` over a row's texts."""
