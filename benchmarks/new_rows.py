@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.data import Dataset, inject, load
 from labelsieve.arrays import Bools
 from labelsieve.methods import auto
-from labelsieve.methods.interface import Detection, History, MethodInput
+from labelsieve.methods.interface import Detection, EarlierExamples, MethodInput
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.settings import load_settings
@@ -100,7 +100,7 @@ def _with_noise(dataset: Dataset, noise: str, seed: int) -> Dataset:
 
 def _check(earlier: Dataset, new: Dataset, runtime: Runtime) -> Detection:
     undecided = np.full(len(earlier.gold), np.nan)
-    history = History(earlier.examples, undecided, 0, lambda labels: labels)
+    history = EarlierExamples(earlier.examples, undecided, 0, lambda labels: labels)
     return auto.detect(MethodInput(new.examples, history=history), AutoOptions(), runtime)
 
 

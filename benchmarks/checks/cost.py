@@ -28,14 +28,15 @@ def in_a_first_job(examples: Examples, runtime: Runtime) -> tuple[float, float]:
     """The seconds of the checks with their search, and of all of `auto` with no cached vector."""
     spent = []
 
-    def timed(rows: Rows, flagged: Bools) -> CheckResult:
+    def timed(rows: Rows, flagged: Bools, _: None) -> CheckResult:
         start = time.process_time()
         result = run_checks(rows, flagged)
         spent.append(time.process_time() - start)
         return result
 
     with tempfile.TemporaryDirectory() as cache, patch.object(dataset_checks, "run_checks", timed):
-        cold, start = replace(runtime, cache_dir=Path(cache)), time.process_time()
+        # With more threads, the checks would run beside the detector.
+        cold, start = replace(runtime, cache_dir=Path(cache), threads=1), time.process_time()
         auto.detect(MethodInput(examples), AutoOptions(effort="fast"), cold)
         return spent[0], time.process_time() - start
 

@@ -27,7 +27,7 @@ _SHIFT_RATIO = 2
 _MOST_SHIFTS = 10
 
 
-class Comparison:
+class HistoryChecks:
     """The new examples come first wherever the two are numbered together."""
 
     def __init__(self, new: Rows, history: Examples, sample: Ints, vectors: Vectors) -> None:

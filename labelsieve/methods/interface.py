@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class History:
+class EarlierExamples:
     """Earlier rows, by which new ones are checked. Their labels are numbered as the new ones."""
 
     examples: Examples
@@ -47,7 +47,7 @@ class MethodInput:
     class_descriptions: Mapping[str, str] = field(default_factory=dict)
     """By the classes' names, in any spelling that counts as the same."""
     judge: "Judge | None" = None
-    history: History | None = None
+    history: EarlierExamples | None = None
 
 
 @dataclass(frozen=True)

@@ -34,10 +34,12 @@ class Paging(Schema):
 
 
 class Page(Schema, Generic[T]):
+    # Each `Page[X]` would search all modules for its source, which slows every command's start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     data: list[T]
     has_more: bool
-    next: str | None
-    """Pass this as `after` to get the next page."""
+    next: str | None = Field(description="Pass this as `after` to get the next page.")
 
 
 class Estimate(Schema):

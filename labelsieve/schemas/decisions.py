@@ -161,8 +161,11 @@ class DecisionQuery(LabelColumn, Paging):
 
 
 class DecisionPage(Page[DecisionRecord]):
-    columns: list[str] = []
-    """The dataset's label columns that have a record, the one last decided on first."""
+    columns: list[str] = Field(
+        [],
+        description="The dataset's label columns that have a record, the one last decided on "
+        "first.",
+    )
 
 
 class LeftOut(Schema):

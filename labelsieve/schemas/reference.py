@@ -33,8 +33,8 @@ class ClassShift(Schema):
 
 
 class Reference(Schema):
-    dataset_ids: list[str] = []
-    """Those that the earlier rows came from, the newest first."""
+    job_ids: list[str] = []
+    """The job that was named, and then those that it was checked against."""
     rows: int
     decisions: int
     """The earlier rows that a person has decided on."""

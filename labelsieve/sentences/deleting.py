@@ -60,6 +60,8 @@ def lost_with_job(
     }
     if waiting:
         lost.append(f"{count(len(waiting), 'queued job')} will fail without its model.")
+    if checking := sum(each.spec.reference_job_id == job.id for each in others):
+        lost.append(f"{count(checking, 'queued job')} will fail without its rows.")
     return lost
 
 

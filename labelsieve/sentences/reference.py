@@ -11,7 +11,7 @@ _MOST_NAMED = 5
 
 
 def about_history(found: Reference) -> str:
-    files = f" of {len(found.dataset_ids):,} files" if found.dataset_ids[1:] else ""
+    files = f" of {len(found.job_ids):,} files" if found.job_ids[1:] else ""
     decisions = f", and {count(found.decisions, 'decision')} on them" if found.decisions else ""
     said = f"The rows were checked against {count(found.rows, 'earlier row')}{files}{decisions}."
     if not found.copies:

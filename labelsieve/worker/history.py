@@ -9,7 +9,7 @@ from labelsieve import files
 from labelsieve.arrays import Floats, Ints
 from labelsieve.errors import InputError
 from labelsieve.files.mapping.resolve import twins_of
-from labelsieve.methods.interface import Detection, History
+from labelsieve.methods.interface import Detection, EarlierExamples
 from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Examples, joined
 from labelsieve.sentences import reference
@@ -56,7 +56,7 @@ class EarlierFiles:
             raise InputError(error.code, f"In the earlier rows: {error.message}") from error
         merge = partial(_merged, new, merges)
         given = merge(np.where(decided, labels, trusted))
-        self.history = History(examples, given, int(decided.sum()), merge)
+        self.history = EarlierExamples(examples, given, int(decided.sum()), merge)
 
     def place(self, example: int) -> tuple[str, int]:
         """The job that checked one of the history's examples, and its row there."""
@@ -65,10 +65,10 @@ class EarlierFiles:
     def conclude(
         self, detection: Detection, table: files.Table, new: Examples, report: Reporter
     ) -> Detection:
-        """Names the datasets, warns of drift, and takes back the repairs that would break a row."""
+        """Names the jobs, warns of drift, and takes back the repairs that would break a row."""
         assert detection.reference is not None
-        ids = [part.source.dataset_id for part in self._job_input.earlier]
-        found = detection.reference.model_copy(update={"dataset_ids": ids})
+        ids = [part.job_id for part in self._job_input.earlier]
+        found = detection.reference.model_copy(update={"job_ids": ids})
         if not self._job_input.history_is_whole:
             report.warn("history_incomplete", reference.INCOMPLETE)
         for code, message in reference.warnings(found).items():

@@ -7,7 +7,7 @@ import pytest
 
 from labelsieve.labels import kind_of
 from labelsieve.methods import auto
-from labelsieve.methods.interface import History, MethodInput
+from labelsieve.methods.interface import EarlierExamples, MethodInput
 from labelsieve.schemas.methods import AutoOptions
 from tests.auto.helpers import extend, flagged, flip, pairs, relabel, stars, topics
 
@@ -26,7 +26,9 @@ def parted(examples, every=5):
 def against(earlier, new, runtime, decided=None, merge=lambda labels: labels):
     labels = np.full(len(earlier), np.nan)
     labels[list(decided or ())] = list((decided or {}).values())
-    history = History(replace(earlier, classes=new.classes), labels, len(decided or ()), merge)
+    history = EarlierExamples(
+        replace(earlier, classes=new.classes), labels, len(decided or ()), merge
+    )
     return auto.detect(MethodInput(new, history=history), AutoOptions(), runtime)
 
 
@@ -105,6 +107,16 @@ def test_labels_that_mean_something_else_are_not_repaired(examples, change, runt
     assert not found.repairable.any()
     assert found.smoothed is None or np.array_equal(found.smoothed, new.labels)
     assert "labels_disagree" in runtime.report.warnings
+
+
+def test_two_classes_that_have_changed_places_are_not_repaired(runtime):
+    examples = topics()
+    new = (np.arange(len(examples)) % 4 == 0) | (examples.labels == 2) & (np.arange(147) % 4 > 1)
+    earlier, new = (examples.take(np.flatnonzero(part)) for part in (~new, new))
+    new = replace(new, labels=np.array([1.0, 0, 2])[new.labels.astype(int)])
+    found = against(earlier, new, runtime)
+    assert np.array_equal(found.flagged, new.labels < 2)
+    assert not found.repairable.any()
 
 
 def test_a_decision_on_the_same_text_beats_the_model(runtime):

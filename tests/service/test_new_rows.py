@@ -42,7 +42,7 @@ def test_the_summary_says_how_the_rows_compare(first, second):
     found = second["summary"]["reference"]
     (topic,), (music,) = found["new_topics"], found["new_classes"]
     assert found == {
-        "dataset_ids": [first["spec"]["dataset_id"]],
+        "job_ids": [first["id"]],
         "rows": 120,
         "decisions": 1,
         "noise": pytest.approx(3 / 120, abs=0.02),

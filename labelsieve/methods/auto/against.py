@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from labelsieve.arrays import Ints, Matrix
-from labelsieve.checks.history import Comparison
+from labelsieve.checks.history import HistoryChecks
 from labelsieve.checks.rows import Rows
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.evidence.centres import describe_classes
@@ -25,7 +25,7 @@ from labelsieve.methods.auto.parameters import PARAMETERS
 from labelsieve.methods.auto.patterns import find_patterns
 from labelsieve.methods.auto.sampling import plan_sampling
 from labelsieve.methods.auto.words import WordIndex
-from labelsieve.methods.interface import Detection, History, MethodInput
+from labelsieve.methods.interface import Detection, EarlierExamples, MethodInput
 from labelsieve.models.embedding import unit
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
@@ -35,7 +35,7 @@ from labelsieve.schemas.reference import Reference
 
 
 def detect_against(
-    given: MethodInput, history: History, options: AutoOptions, runtime: Runtime
+    given: MethodInput, history: EarlierExamples, options: AutoOptions, runtime: Runtime
 ) -> Detection:
     sample = np.sort(plan_sampling(history.examples, runtime.seed).sample)
     earlier = history.examples.take(sample)
@@ -49,21 +49,21 @@ def detect_against(
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         context.class_descriptions = describe_classes(given.class_descriptions, context)
         own = Rows(rows.merged, corpus.topics, None, None, context.algebra, runtime.report)
-        comparison = Comparison(own, history.examples, sample, partial(_both_layers, corpus))
+        compared = HistoryChecks(own, history.examples, sample, partial(_both_layers, corpus))
         detector, batches = FittedDetector(model_type(context)), context.batches()
         first = list(islice(batches, 2))
         if first[1:] and model_type.calibrated:
             telling = np.zeros(len(examples), bool)
-            telling[:count] = comparison.drift.familiar & ~comparison.copying
+            telling[:count] = compared.drift.familiar & ~compared.copying
             detector.weigh_new(first[1], (telling & examples.labelled)[first[1].rows])
         both = detector.check(chain(first, batches))
         both.flagged[count:] = False
-        near = comparison.drift.neighbours[:, : PARAMETERS.reasons.neighbours]
+        near = compared.drift.neighbours[:, : PARAMETERS.reasons.neighbours]
         reasons = give_reasons(both, detector.model, near, WordIndex(both, context.plan.sample))
         rows.take(both, reasons)
-        rows.spare_the_unknown(comparison, context)
-        rows.follow_decisions(comparison.of_same_text(history.decided))
-        checks = comparison.result(rows.findings.flagged)
+        rows.spare_the_unknown(compared, context)
+        rows.follow_decisions(compared.of_same_text(history.decided))
+        checks = compared.result(rows.findings.flagged)
 
     warn(both, context)
     findings, taught = rows.findings, both.checkable[count:]
@@ -85,10 +85,10 @@ def detect_against(
             decisions=history.decisions,
             noise=both.p_wrong[count:][taught].sum() / max(taught.sum(), 1),
             scale=rows.bounds,
-            copies=int(comparison.copying.sum()),
+            copies=int(compared.copying.sum()),
             new_classes=rows.new_classes(both.suggested[:count]),
-            new_topics=comparison.topics,
-            shifts=comparison.shifts(),
+            new_topics=compared.topics,
+            shifts=compared.shifts(),
         ),
         save=partial(detector.save, encoder, both),
     )

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from labelsieve.methods.auto.against import detect_against
 from labelsieve.methods.auto.context import Context
-from labelsieve.methods.auto.dataset_checks import check_dataset
+from labelsieve.methods.auto.dataset_checks import DatasetChecks
 from labelsieve.methods.auto.evidence.centres import describe_classes
 from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
@@ -38,6 +38,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
     model_type = noise_model_for(hide_held_out(examples))
 
     with threadpool_limits(1, "blas"):
+        checking = DatasetChecks(examples, corpus, runtime)
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         context.class_descriptions = describe_classes(given.class_descriptions, context)
         effort = "fast"
@@ -57,7 +58,7 @@ def detect(given: MethodInput, options: AutoOptions, runtime: Runtime) -> Detect
         if given.judge or examples.opinions is not None:
             opinions = OpinionReport(detector.consult(given.judge), context, given.judge)
         findings = detector.check(context.batches())
-        checks, neighbours = check_dataset(findings, context)
+        checks, neighbours = checking.finish(findings, context)
 
     model = detector.model
     warn(findings, context)

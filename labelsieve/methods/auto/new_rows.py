@@ -8,23 +8,23 @@ from dataclasses import replace
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats
-from labelsieve.checks.history import Comparison
+from labelsieve.checks.history import HistoryChecks
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.parameters import PARAMETERS
-from labelsieve.methods.interface import History
+from labelsieve.methods.interface import EarlierExamples
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 from labelsieve.schemas.reference import NewClass
 
 _UNCHECKED_DOUBT = 0.1
 """Scales the `p_wrong` of a new topic's rows, which keep their order below the real doubts."""
 _MIN_ROWS_TO_DISAGREE = 10
-_MAX_DISAGREEING = 0.5
+_MAX_WRONG, _MAX_WRONG_IN_CLASS = 0.5, 0.8
 _MAX_OFF_SCALE = 0.2
 
 
 class NewRows:
-    def __init__(self, given: Examples, history: History, earlier: Examples) -> None:
+    def __init__(self, given: Examples, history: EarlierExamples, earlier: Examples) -> None:
         """`earlier` has the rows of the history that teach."""
         self.findings, kind = Findings(given), given.kind
         self._verified = history.merge(self.findings.verified)
@@ -54,8 +54,8 @@ class NewRows:
             getattr(self.findings, name)[:] = getattr(both, name)[own]
         self.findings.reasons[:] = reasons[own]
 
-    def spare_the_unknown(self, comparison: Comparison, context: Context) -> None:
-        findings, drift, labels = self.findings, comparison.drift, self.merged.labels
+    def spare_the_unknown(self, compared: HistoryChecks, context: Context) -> None:
+        findings, drift, labels = self.findings, compared.drift, self.merged.labels
         on_new_topic = self._open & (drift.topics >= 0)
         findings.p_wrong[on_new_topic] *= _UNCHECKED_DOUBT
         unchecked = on_new_topic | (self._open & self._unknown)
@@ -74,12 +74,12 @@ class NewRows:
         numbers, rows = np.unique(labels[on_new_topic], return_counts=True)
         widened = np.isin(labels, numbers[rows >= MIN_CLASS_ROWS])
         left = unchecked | off_scale | (self._open & (thin | widened | ~drift.familiar))
-        if self._disagrees(self._open & ~unchecked):
-            left = self._open
+        if (disputed := self._disputed(self._open & ~unchecked)).any():
+            left |= disputed
             context.warnings["labels_disagree"] = (
-                "So many of these labels disagree with the earlier rows that they may mean "
-                "something else, as when classes are renumbered or a scale is changed. None is "
-                "repaired."
+                "So many labels disagree with the earlier rows, in one class or in all, that they "
+                "may mean something else, as when classes are renumbered or a scale is changed. "
+                f"Those {int(disputed.sum()):,} rows are not repaired."
             )
         findings.repairable &= ~left
         findings.smoothed[left] = labels[left]
@@ -126,11 +126,16 @@ class NewRows:
         findings.flagged[row] = findings.repairable[row] = True
         findings.suggested[row] = findings.smoothed[row] = label
 
-    def _disagrees(self, checked: Bools) -> bool:
+    def _disputed(self, checked: Bools) -> Bools:
+        """All the `checked` rows if most are doubted, or else the classes that nearly all are."""
+        p_wrong, labels = self.findings.p_wrong, self.merged.labels
         if checked.sum() < _MIN_ROWS_TO_DISAGREE:
-            return False
-        wrong, off_scale = self.findings.p_wrong[checked].mean(), self._off_scale[checked].mean()
-        return bool(wrong > _MAX_DISAGREEING or off_scale > _MAX_OFF_SCALE)
+            return np.zeros_like(checked)
+        if p_wrong[checked].mean() > _MAX_WRONG or self._off_scale[checked].mean() > _MAX_OFF_SCALE:
+            return checked
+        given, places, rows = np.unique(labels[checked], return_inverse=True, return_counts=True)
+        doubted = np.bincount(places, p_wrong[checked]) > _MAX_WRONG_IN_CLASS * rows
+        return checked & np.isin(labels, given[doubted & (rows >= _MIN_ROWS_TO_DISAGREE)])
 
     def _with_class(self, classes: Bools) -> Bools:
         """The rows that are given any of `classes`."""

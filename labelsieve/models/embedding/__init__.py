@@ -22,7 +22,8 @@ class Embeddings:
     The last layer tells what a text is about. The middle one keeps more of its form and tone.
     """
 
-    distinct: NDArray[np.int8]
+    distinct: NDArray[np.int8 | np.float16]
+    """A user's own vectors take two bytes."""
     index: Ints
 
     def take(self, texts: Ints | slice) -> NDArray[np.float32]:

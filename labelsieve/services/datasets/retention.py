@@ -45,7 +45,8 @@ def _used_by_a_job(since: ColumnElement[float]) -> ColumnElement[bool]:
     own = jobs.alias()
 
     def names(id_: ColumnElement[str]) -> ColumnElement[bool]:
-        return or_(*(cast(text, Text).contains(id_) for text in (jobs.c.spec, jobs.c.request)))
+        texts = jobs.c.spec, jobs.c.request, jobs.c.summary
+        return or_(*(cast(text, Text).contains(id_) for text in texts))
 
     builds_on = exists().where(
         own.c.dataset_id == datasets.c.id, (jobs.c.parent_id == own.c.id) | names(own.c.id)

@@ -18,7 +18,7 @@ from labelsieve.services.jobs.issue_records import MOST_RELATED
 from labelsieve.services.platform.backend import Scope
 
 
-class _Place(NamedTuple):
+class _RowPlace(NamedTuple):
     """Where a row is: in the job's own dataset, in its test set, or in an earlier job's."""
 
     in_test_set: bool
@@ -71,14 +71,14 @@ def check_looked_for(job: Record) -> None:
 def _present(
     connection: Connection, scope: Scope, job: Record, listed: Sequence[Record]
 ) -> list[Issue]:
-    copies = select(*issues.c[_Place._fields]).order_by(issues.c.number)
+    copies = select(*issues.c[_RowPlace._fields]).order_by(issues.c.number)
     copies = copies.filter_by(job_id=job.id, group=bindparam("group"), kind="duplicate")
     copies = copies.limit(MOST_RELATED + 1)
     members = {
-        group: [_Place(*each) for each in connection.execute(copies, {"group": group})]
+        group: [_RowPlace(*each) for each in connection.execute(copies, {"group": group})]
         for group in {record.group for record in listed} - {None}
     }
-    places = {_Place(record.in_test_set, None, record.row) for record in listed}
+    places = {_RowPlace(record.in_test_set, None, record.row) for record in listed}
     places = places.union(*members.values())
     rows = _test_rows(connection, job, [each.row for each in places if each.in_test_set])
     for job_id in {each.earlier_job_id for each in places}:
@@ -86,10 +86,10 @@ def _present(
         # An earlier job's rows go with it.
         if owner := connection.execute(visible_jobs(scope).filter_by(id=job_id or job.id)).first():
             found = _rows(connection, owner, wanted)
-            rows |= {_Place(False, job_id, each.row): each for each in found}
+            rows |= {_RowPlace(False, job_id, each.row): each for each in found}
 
     def present(record: Record) -> Issue:
-        own = _Place(record.in_test_set, None, record.row)
+        own = _RowPlace(record.in_test_set, None, record.row)
         others = [each for each in members.get(record.group, ()) if each != own and each in rows]
         return Issue(
             **dict(rows[own]),
@@ -112,12 +112,14 @@ def _rows(connection: Connection, job: Record, wanted: list[int]) -> list[Relate
     ]
 
 
-def _test_rows(connection: Connection, job: Record, wanted: list[int]) -> dict[_Place, RelatedRow]:
+def _test_rows(
+    connection: Connection, job: Record, wanted: list[int]
+) -> dict[_RowPlace, RelatedRow]:
     kind = Summary.model_validate(job.summary).kind
     query = select(test_rows).where(test_rows.c.job_id == job.id, findings.among(test_rows, wanted))
     kept = {record.row: record for record in connection.execute(query)}
     return {
-        _Place(True, None, row): RelatedRow(
+        _RowPlace(True, None, row): RelatedRow(
             dataset_id=job.spec["test_dataset_id"],
             row=row,
             texts=kept[row].texts if row in kept else [],

@@ -23,15 +23,12 @@ def chain(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[list[Rec
     """The newest first, one for each dataset, and whether none behind them has been deleted."""
     if spec.reference_job_id is None:
         return [], True
-    job: Record | None = find_cleaning_job(connection, scope, spec.reference_job_id)
-    by_dataset: dict[str, Record] = {}
-    while job is not None:
-        if job.dataset_id != spec.dataset_id:
-            by_dataset.setdefault(job.dataset_id, job)
-        if (earlier_id := job.spec.get("reference_job_id")) is None:
-            break
-        job = connection.execute(visible_jobs(scope).where(jobs.c.id == earlier_id)).first()
-    return list(by_dataset.values()), job is not None
+    named = find_cleaning_job(connection, scope, spec.reference_job_id)
+    behind = (named.summary.get("reference") or {}).get("job_ids", [])
+    query = visible_jobs(scope).where(jobs.c.id.in_(behind))
+    left = {job.id: job for job in connection.execute(query)}
+    found = [named, *(left[job_id] for job_id in behind if job_id in left)]
+    return [job for job in found if job.dataset_id != spec.dataset_id], len(left) == len(behind)
 
 
 def inherit(connection: Connection, scope: Scope, spec: JobSpec, dataset: Record) -> JobSpec:

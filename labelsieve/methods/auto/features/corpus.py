@@ -1,7 +1,6 @@
 """Describes a row by its embeddings, its words and, if it has several texts, how alike they are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 from labelsieve.arrays import Ints, Matrix
 from labelsieve.methods.auto.features import lexical
 from labelsieve.methods.auto.parameters import PARAMETERS
-from labelsieve.models.embedding import embed_layers, unit
+from labelsieve.models.embedding import Embeddings, embed_layers, unit
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
 
@@ -40,16 +39,19 @@ class Corpus:
         """`source` is an encoder's name, or the user's own vectors: rows × texts × width."""
         self.texts, self.sides = texts, len(texts[0])
         self.model = source if isinstance(source, str) else None
-        self._layers: Callable[[Ints], Matrix]
         if isinstance(source, str):
-            self._layers = embed_layers([*chain.from_iterable(texts)], source, runtime).take
+            self._embeddings = embed_layers([*chain.from_iterable(texts)], source, runtime)
         else:  # One vector stands for both layers.
             own = source.reshape(-1, 1, source.shape[-1])
-            self._layers = lambda places: own[places].astype(np.float32).repeat(2, axis=1)
+            self._embeddings = Embeddings(own.repeat(2, axis=1), np.arange(len(own)))
 
     def topics(self, rows: Ints) -> Matrix:
         """A unit vector of what each row is about."""
-        return unit(np.sum([self.layers(rows, side)[:, -1] for side in range(self.sides)], axis=0))
+        return self._direction(rows, -1)
+
+    def forms(self, rows: Ints) -> Matrix:
+        """A unit vector of how each row is written."""
+        return self._direction(rows, 0)
 
     def word_rarity(self, rows: Ints) -> Matrix:
         words = lexical.split_words([text for row in rows for text in self.texts[row]])
@@ -66,11 +68,23 @@ class Corpus:
         )
 
     def layers(self, rows: Ints, side: int) -> Matrix:
-        return self._layers(rows * self.sides + side)
+        return self._embeddings.take(rows * self.sides + side)
 
     def all_layers(self, rows: Ints) -> Matrix:
         """The mean of `layers` over a row's texts."""
-        return np.asarray(np.mean([self.layers(rows, side) for side in range(self.sides)], axis=0))
+        total = self._sum(self._embeddings, rows)
+        total /= self.sides
+        return total
+
+    def _direction(self, rows: Ints, layer: int) -> Matrix:
+        alone = replace(self._embeddings, distinct=self._embeddings.distinct[:, layer])
+        return unit(self._sum(alone, rows))
+
+    def _sum(self, embeddings: Embeddings, rows: Ints) -> Matrix:
+        total = embeddings.take(rows * self.sides)
+        for side in range(1, self.sides):
+            total += embeddings.take(rows * self.sides + side)
+        return total
 
     def _describe_columns(self, rows: Ints) -> Description:
         """Each column keeps its own embedding, so that a long body cannot drown a short title."""
