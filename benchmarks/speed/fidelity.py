@@ -14,7 +14,7 @@ from benchmarks.detection.runs import Run
 from benchmarks.speed.bench import Bench, Figure
 from labelsieve.methods import auto, baseline
 from labelsieve.methods.interface import MethodInput
-from labelsieve.models.embedding import onnx_backend
+from labelsieve.models.embedding import encoder, onnx_backend
 from labelsieve.models.training import batches
 from labelsieve.schemas.methods import AutoOptions, BaselineOptions
 
@@ -24,7 +24,10 @@ _SEEDS = (0, 1)
 
 def measure(bench: Bench) -> Iterator[Figure]:
     quick = _mean_ap(bench, "int8")
-    with patch.object(onnx_backend, "_LEAST_COSINE", 2):
+    with (
+        patch.object(encoder, "_PROVEN_IN_INT8", ()),
+        patch.object(onnx_backend, "_LEAST_COSINE", 2),
+    ):
         yield Figure("mean AP, int8 / float32", quick, _mean_ap(bench, "float32"), "")
     quick = _mean_r(bench, freeze=True)
     with patch.object(batches, "_BATCHES_PER_BUCKET", 1):

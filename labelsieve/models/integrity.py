@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 _HASHES = {40: "sha1", 64: "sha256"}
@@ -68,15 +70,19 @@ def blank_matrix(path: Path) -> str | None:
 
 @lru_cache(maxsize=64)
 def _blank_matrix(path: Path, stamp: tuple[int, int, int]) -> str | None:
-    content = np.memmap(path, np.uint8, "r")
-    data = 8 + int.from_bytes(content[:8].tobytes(), "little")
-    header: dict[str, Any] = json.loads(content[8:data].tobytes())
-    header.pop("__metadata__", None)
-    for name, tensor in header.items():
+    for name, tensor, content in mapped_tensors(path):
         if len(tensor["shape"]) > 1 and "F" in tensor["dtype"]:
-            start, end = tensor["data_offsets"]
-            end -= (end - start) % _BLANK_BYTES
-            blocks = content[data + start : data + end].reshape(-1, _BLANK_BYTES)
-            if not blocks.max(axis=1).all():
+            blocks = content[: len(content) - len(content) % _BLANK_BYTES]
+            if not blocks.reshape(-1, _BLANK_BYTES).max(axis=1).all():
                 return name
     return None
+
+
+def mapped_tensors(path: Path) -> Iterator[tuple[str, dict[str, Any], NDArray[np.uint8]]]:
+    """The name, description and bytes of each in a safetensors file. Bytes are read on use."""
+    content = np.asarray(np.memmap(path, np.uint8, "r"))
+    data = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    for name, tensor in json.loads(content[8:data].tobytes()).items():
+        if name != "__metadata__":
+            start, end = tensor["data_offsets"]
+            yield name, tensor, content[data + start : data + end]

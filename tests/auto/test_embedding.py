@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 
 from labelsieve.errors import InputError
 from labelsieve.models.embedding import embed, embed_layers, encoder, onnx_backend
@@ -61,6 +62,14 @@ def test_the_exact_graph_takes_over_from_int8_and_equals_torch(
     assert onnx_backend.supports(folder, json.loads((folder / "config.json").read_text()))
     monkeypatch.setattr(onnx_backend, "_LEAST_COSINE", 2)
     assert cosines_with_torch(TEXTS, str(folder), runtime, monkeypatch).min() > 0.99999
+
+
+def test_weights_in_half_precision_are_read(runtime, tmp_path, monkeypatch):
+    folder = tiny_encoder(tmp_path / "model", "bert")
+    weights = folder / "model.safetensors"
+    save_file({name: each.astype(np.float16) for name, each in load_file(weights).items()}, weights)
+    assert onnx_backend.supports(folder, json.loads((folder / "config.json").read_text()))
+    assert cosines_with_torch(TEXTS, str(folder), runtime, monkeypatch).min() > 0.98
 
 
 def test_another_family_runs_on_torch(runtime, tmp_path):

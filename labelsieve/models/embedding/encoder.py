@@ -15,8 +15,10 @@ from labelsieve.models.embedding import onnx_backend
 from labelsieve.models.embedding.pipeline import Pipeline, Projection, read_json, read_pipeline
 from labelsieve.models.hardware import is_out_of_memory, release_gpu_memory, resolve_device
 from labelsieve.models.hub import cannot_load, fetch_model
+from labelsieve.models.language import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from labelsieve.models.runtime import Runtime
 
+_PROVEN_IN_INT8 = (ENGLISH_MODEL, MULTILINGUAL_MODEL)
 _CHARACTERS_PER_CALL = 1 << 20
 """The tokenizer keeps about 100 bytes a token until its answer is dropped."""
 
@@ -82,7 +84,7 @@ class Encoder:
 
     def _windows(self, tokens: Ints) -> Iterator[Ints]:
         """Each begins with the prompt, as a text of its own would."""
-        prompt, tokens = np.split(tokens, [self._prompt_tokens])
+        prompt, tokens = tokens[: self._prompt_tokens], tokens[self._prompt_tokens :]
         count = -(-len(tokens) // max(1, self._room - len(prompt)))
         for part in np.array_split(tokens, count) if count > 1 else [tokens]:
             window = np.concatenate([self._opening, prompt, part, self._closing])
@@ -135,7 +137,10 @@ def _load_backend(
         )
     config = read_json(folder / "config.json")
     if onnx_backend.supports(folder, config):
-        return onnx_backend.OnnxBackend(folder, config, tokenizer, pooling, runtime.threads)
+        proven = model in _PROVEN_IN_INT8
+        return onnx_backend.OnnxBackend(
+            folder, config, tokenizer, pooling, runtime.threads, proven=proven
+        )
     return on_torch("cpu")
 
 

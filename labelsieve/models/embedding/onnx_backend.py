@@ -14,10 +14,11 @@ from tokenizers import Tokenizer
 from labelsieve.arrays import Ints
 from labelsieve.models.embedding.onnx_graph import build_graph, weight_names
 from labelsieve.models.embedding.pipeline import token_weights
-from labelsieve.models.integrity import stamp
+from labelsieve.models.integrity import mapped_tensors, stamp
 
 _WEIGHTS = "model.safetensors"
 _WORDS = "embeddings.word_embeddings.weight"
+_FLOATS = {"F32": np.float32, "F16": np.float16}
 _LARGEST_GRAPH = 2**31
 _LEAST_COSINE = 0.98
 _TRIAL = (
@@ -45,7 +46,7 @@ def supports(folder: Path, config: dict[str, Any]) -> bool:
         # A checkpoint that lacks weights is left to transformers, which says which.
         whole = len(types) == 1 and _own_names(names).keys() >= weight_names(config)
     fits = 48 * config["num_hidden_layers"] * config["hidden_size"] ** 2 < _LARGEST_GRAPH
-    return whole and fits and types in (["F32"], ["F16"])
+    return whole and fits and types[0] in _FLOATS
 
 
 class OnnxBackend:
@@ -59,7 +60,10 @@ class OnnxBackend:
         tokenizer: Tokenizer,
         pooling: str,
         threads: int,
+        *,
+        proven: bool,
     ) -> None:
+        """A model that is `proven` in int8 is spared the trial."""
         self.width: int = config["hidden_size"]
         # A batch is too small to share out, so each thread takes its own.
         self.batches_at_once = threads
@@ -67,16 +71,23 @@ class OnnxBackend:
         self._file = cast(Any, safe_open(folder / _WEIGHTS, "numpy"))
         self._names = _own_names(self._file.keys())
 
-        self._words = self._weights(_WORDS)
+        # The table can be most of the file, and a dataset has few of its words.
+        self._words = next(
+            content.view(_FLOATS[tensor["dtype"]]).reshape(tensor["shape"])
+            for name, tensor, content in mapped_tensors(folder / _WEIGHTS)
+            if name == self._names[_WORDS]
+        )
         skipped = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
         self._positions = self._weights("embeddings.position_embeddings.weight")[skipped:]
         self._positions += self._weights("embeddings.token_type_embeddings.weight")[0]
 
-        made_from = repr((folder, stamp(folder / _WEIGHTS), config, pooling, _LEAST_COSINE))
+        made_from = repr((folder, stamp(folder / _WEIGHTS), config, pooling, proven, _LEAST_COSINE))
         self._session: Any = _last_session.get(made_from)
         if self._session is None:
             _last_session.clear()
-            self._choose_session(config, tokenizer)
+            self._session = start_session(build_graph(self._weights, config, int8=True))
+            if not proven:
+                self._try_int8(config, tokenizer)
             _last_session[made_from] = self._session
 
     def pool(self, windows: Sequence[Ints]) -> NDArray[np.float32]:
@@ -88,14 +99,13 @@ class OnnxBackend:
             pooled.append(np.stack([middle.mean(axis=1), self._summarise(last)], axis=1))
         return np.concatenate(pooled)
 
-    def _choose_session(self, config: dict[str, Any], tokenizer: Tokenizer) -> None:
+    def _try_int8(self, config: dict[str, Any], tokenizer: Tokenizer) -> None:
         """Some models have activations too uneven for a byte, so int8 has to pass a trial."""
         trial = [np.array(tokenizer.encode(text).ids[: len(self._positions)]) for text in _TRIAL]
-        self._session = exact = start_session(build_graph(self._weights, config, int8=False))
-        expected = self.pool(trial)
-        self._session = start_session(build_graph(self._weights, config, int8=True))
-        if _cosines(self.pool(trial), expected).mean(axis=0).min() < _LEAST_COSINE:
-            self._session = exact
+        quick, found = self._session, self.pool(trial)
+        self._session = start_session(build_graph(self._weights, config, int8=False))
+        if _cosines(found, self.pool(trial)).mean(axis=0).min() >= _LEAST_COSINE:
+            self._session = quick
 
     def _summarise(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
         if self._pooling == "mean":
