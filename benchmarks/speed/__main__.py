@@ -12,6 +12,7 @@ from labelsieve.settings import load_settings
 # Imported on use, so that only `cleaning` and `training` need their peers installed.
 _PARTS = {
     "cleaning": "cleaning.measure",
+    "reference": "reference.measure",
     "encoding": "encoding.measure",
     "training": "training.measure",
     "fidelity": "fidelity.measure",
