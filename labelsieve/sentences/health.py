@@ -26,10 +26,16 @@ _MEASURES = {"accuracy": "accuracy", "pearson": "Pearson r", "f1": "F1"}
 _MOST_OVERLAPS = 3
 
 
+def meaning(kind: IssueKind, summary: Summary) -> str:
+    if kind == "outlier" and summary.reference:
+        return "unlike the earlier rows"
+    return ISSUES[kind].meaning
+
+
 def lines(summary: Summary) -> list[str]:
     """Empty for a job that did not look."""
     found = [
-        f"{words.title}: {count(rows, 'row')} {words.meaning}."
+        f"{words.title}: {count(rows, 'row')} {meaning(kind, summary)}."
         for kind, words in ISSUES.items()
         if (rows := summary.issues.get(kind))
     ]

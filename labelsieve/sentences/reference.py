@@ -16,7 +16,8 @@ def about_history(found: Reference) -> str:
     said = f"The rows were checked against {count(found.rows, 'earlier row')}{files}{decisions}."
     if not found.copies:
         return said
-    return f"{said} {count(found.copies, 'row')} {_are(found.copies)} among those already."
+    copy = "copies" if found.copies == 1 else "copy"
+    return f"{said} {count(found.copies, 'new row')} {copy} an earlier one."
 
 
 def about_class(new: NewClass) -> str:

@@ -53,7 +53,8 @@ class EarlierFiles:
         try:
             files.check_labels(examples, parts[0].source.mapping)
         except InputError as error:
-            raise InputError(error.code, f"In the earlier rows: {error.message}") from error
+            message = "The decisions on the earlier rows leave too few labels to learn from."
+            raise InputError(error.code, message) from error
         merge = partial(_merged, new, merges)
         given = merge(np.where(decided, labels, trusted))
         self.history = EarlierExamples(examples, given, int(decided.sum()), merge)

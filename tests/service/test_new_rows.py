@@ -106,6 +106,9 @@ def test_one_row_is_checked_by_every_earlier_week_that_is_left(deployment, first
     (finding,) = deployment.findings(third)
     assert (finding["suggested"], finding["repairable"]) == ("cooking", True)
     assert finding["reason"].startswith("A person gave")
+    for route in ("audit", "verdict"):
+        refusal = deployment.http.post(f"/v1/jobs/{third['id']}/{route}", json={})
+        assert refusal.json()["code"] == "too_few_rows"
 
     deployment.http.delete(f"/v1/datasets/{first['spec']['dataset_id']}")
     (issue,) = get(deployment, third, "issues", kind="duplicate")

@@ -108,7 +108,7 @@ def let_days_pass(scope, days):
 
 
 def test_retention_erases_only_what_nobody_has_worked_on(scope):
-    names = ["idle", "queued", "checked", "decided", "validating", "reference", "predicting"]
+    names = ["idle", "queued", "checked", "decided", "validating", "reference", "predicting", "old"]
     old = {name: upload(scope) for name in names}
     earlier = {name: run(scope, submit(scope, dataset)) for name, dataset in old.items()}
     decisions.decide(scope, old["idle"].id, 0, DecisionRequest(action="keep"))
@@ -125,7 +125,8 @@ def test_retention_erases_only_what_nobody_has_worked_on(scope):
         validation_dataset_id=old["validating"].id,
         pretrain_job_id=earlier["reference"].id,
     )
-    run(scope, jobs.enqueue(scope, jobs.NewJob(spec, "predictions", earlier["predicting"].id)))
+    job = jobs.enqueue(scope, jobs.NewJob(spec, "predictions", earlier["predicting"].id))
+    run(scope, job, summary={"reference": {"job_ids": [earlier["old"].id]}})
     scope = with_settings(scope, keep_days=30)
 
     def kept():

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.service.test_new_rows import EARLIER, new_rows
 from tests.support import samples
 from tests.web.looks import check_looks
 from tests.web.tables import (
@@ -187,3 +188,18 @@ def test_a_read_only_key_sees_it_all_on_a_phone_and_changes_nothing(sign_in, tea
     for view in ("", "/issues", "/issues?kind=junk", "/twins", "/dropped?drop=junk"):
         check_looks(page, f"/jobs/{job['id']}{view}")
         assert page.locator("[data-action], [data-merge], [data-api]").count() == 0
+
+
+def test_new_rows_are_checked_against_an_earlier_job(page, team):
+    first = team.clean(samples.as_csv(EARLIER), "week-1.csv")
+    page.goto(f"/datasets/{team.upload(samples.as_csv(new_rows()), 'week-2.csv')['id']}")
+    page.get_by_text("New rows for an earlier dataset").click()
+    page.locator("[name=reference_job_id]").select_option(first["id"])
+    page.get_by_role("button", name="Find wrong labels").click()
+    expect(page.locator("#history")).to_contain_text("checked against 120 earlier rows")
+    page.locator("#history").get_by_role("link", name="12 rows with words").click()
+    expect(page.locator(".headline")).to_have_text("A new topic of 12 rows")
+    page.get_by_role("link", name="Copies").click()
+    earlier = page.locator("li", has_text="Row 1 of an earlier file")
+    expect(earlier).to_contain_text(EARLIER[1]["text"])
+    expect(earlier.get_by_role("button")).to_have_count(0)

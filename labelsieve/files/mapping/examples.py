@@ -203,7 +203,7 @@ def check_labels(examples: Examples, mapping: Mapping) -> list[Notice]:
             f"Only {have.replace('row', 'item') if mapping.is_crowd else have} both a text in "
             f"{listed(mapping.text or [])} and a label in "
             f"{listed(mapping.votes or [mapping.label or ''], 5)}. That is too few: at least "
-            f"{MIN_USABLE_ROWS} are needed.",
+            f"{MIN_USABLE_ROWS} are needed, unless they are checked against an earlier job.",
         )
     return column_type(examples.task).check(examples, mapping)
 

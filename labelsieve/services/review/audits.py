@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, insert, select
 
 from labelsieve.db.bulk import insert_many
 from labelsieve.db.tables import audit_rows, audits, dataset_rows, decisions, findings, jobs
-from labelsieve.errors import NotFoundError
+from labelsieve.errors import InputError, NotFoundError
 from labelsieve.evaluation.audit import sampling
 from labelsieve.evaluation.audit.estimation import SKIPPED_SHARE, Answers, Estimates, estimate
 from labelsieve.evaluation.audit.intervals import Interval
@@ -191,13 +191,21 @@ def _draw_sample(connection: Connection, scope: Scope, job: Record, size: int) -
     numbers, given, p_wrong, flagged = (
         np.fromiter(chain.from_iterable(found), float).reshape(-1, 4).T
     )
-    kind = Summary.model_validate(job.summary).kind
+    summary = Summary.model_validate(job.summary)
+    if summary.reference and len(given) < sampling.BLOCK:
+        raise InputError(
+            "too_few_rows",
+            f"An audit is a sample, and under {sampling.BLOCK} labelled rows are too few to draw "
+            "one from. Review them all.",
+        )
+    # A few new scores may span only a part of their scale.
+    kind, scale = summary.kind, summary.reference and summary.reference.scale
     frame = sampling.Frame(p_wrong, flagged > 0, kind.strata(given))
     sample = sampling.draw(frame, size, job.spec["seed"])
     rows = numbers[sample.positions].astype(int).tolist()
     verified = _in_file(connection, scope, job, rows) | {*job_decisions.learnt_by(connection, job)}
     return _DrawnSample(
-        {"strata": sample.strata, "tolerance": kind.tolerance(given)},
+        {"strata": sample.strata, "tolerance": kind.tolerance(np.array(scale or given))},
         [(row, n, row in verified) for row, n in zip(rows, sample.stratum.tolist(), strict=True)],
     )
 
