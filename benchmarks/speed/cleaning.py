@@ -29,7 +29,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
         file = bench.write(name, header, rows)
         clean = (*LABELSIEVE, "clean", file, "--effort", "fast", "-o", file.with_stem("cleaned"))
         peer = _seconds((*script, encoder, file, file.with_stem("peer")), environment)
-        first, second = _seconds(clean, environment), _seconds(clean, environment)
+        first = _seconds(clean, environment)
+        second = _seconds((*clean, "--seed", "1"), environment)  # It shares only the embeddings.
         ratios.append(peer / first)
         yield Figure(f"{name}, cleanlab / labelsieve", peer, first, "s")
         yield Figure(f"{name}, first job / second", first, second, "s")
