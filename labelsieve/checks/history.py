@@ -21,7 +21,7 @@ from labelsieve.schemas.examples import Examples, joined
 from labelsieve.schemas.issues import HeldOut
 from labelsieve.schemas.reference import ClassShift, NewTopic
 
-_JUNK_TEACHERS = 1000
+_JUNK_TEACHERS = 600
 _SHIFT_CHANCE = 1e-3
 _SHIFT_RATIO = 2
 _MOST_SHIFTS = 10
@@ -40,6 +40,7 @@ class HistoryChecks:
         distinct = np.unique(groups[count + sample], return_index=True)[1]
         self._distinct = np.random.default_rng(0).permutation(distinct)
         self.drift = find_drift(vectors, firsts[places], count + self._distinct, new.algebra)
+        self._junk, self._positions = list(self._find_junk()), lay_out(new)
 
     def of_same_text(self, labels: Floats) -> Floats:
         """For each new row, the one of the history's `labels` that all its exact copies have."""
@@ -84,7 +85,7 @@ class HistoryChecks:
         ][:_MOST_SHIFTS]
 
     def result(self, flagged: Bools) -> CheckResult:
-        junk, count = list(self._junk()), self._count
+        junk, count = self._junk, self._count
         is_junk = {each.example for each in junk}
         leaks = [each for each in find_leaks(self._all) if each.example < count]
         issues = [*self._copies(), *leaks, *junk]
@@ -94,7 +95,7 @@ class HistoryChecks:
         if tested.any():
             rows, doubted = int(tested.sum()), int(flagged[tested].sum())
             held_out = HeldOut(rows=rows, flagged=doubted, leaks=len(leaks))
-        return CheckResult(issues, (), held_out, lay_out(self._new), self._earlier_copies)
+        return CheckResult(issues, (), held_out, self._positions, self._earlier_copies)
 
     @cached_property
     def _earlier_copies(self) -> dict[int, list[int]]:
@@ -125,7 +126,7 @@ class HistoryChecks:
                 reason = f"It is one of {topic.rows:,} rows on a topic that the earlier rows lack."
                 yield FoundIssue(row, "outlier", score, reason, topic.group)
 
-    def _junk(self) -> Iterator[FoundIssue]:
+    def _find_junk(self) -> Iterator[FoundIssue]:
         """A few new rows cannot show what is usual, so some earlier ones join them."""
         teachers = self._history.take(self._sample[self._distinct[:_JUNK_TEACHERS]])
         rows = replace(self._new, examples=joined(self._new.examples, teachers))

@@ -34,10 +34,15 @@ def read_new_rows(job_input: JobInput, table: files.Table) -> files.LabelledRows
 
 
 class EarlierFiles:
-    def __init__(self, job_input: JobInput, new: Examples, merged: dict[str, str]) -> None:
+    def __init__(
+        self, job_input: JobInput, new: Examples, merged: dict[str, str], report: Reporter
+    ) -> None:
         """`merged` has the classes that a person has merged among the new rows."""
         self._job_input, parts = job_input, job_input.earlier
-        read = [self._read(part, new) for part in parts]
+        read = []
+        for done, part in enumerate(parts):
+            report.progress("reading the earlier rows", done, len(parts))
+            read.append(self._read(part, new))
         self._rows = np.concatenate([each.rows for each in read])
         self._parts = np.repeat(np.arange(len(parts)), [len(each.rows) for each in read])
         pairs = [(each, part.decisions) for each, part in zip(read, parts, strict=True)]

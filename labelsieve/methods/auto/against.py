@@ -4,6 +4,8 @@ The detector is fitted on the earlier rows, as it would be for a job of their ow
 the new ones. `new_rows` has the rules that come on top of that.
 """
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
 
@@ -26,7 +28,9 @@ from labelsieve.methods.auto.patterns import find_patterns
 from labelsieve.methods.auto.sampling import plan_sampling
 from labelsieve.methods.auto.words import WordIndex
 from labelsieve.methods.interface import Detection, EarlierExamples, MethodInput
+from labelsieve.models.algebra import algebra_for
 from labelsieve.models.embedding import unit
+from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import hide_held_out, joined
@@ -44,14 +48,17 @@ def detect_against(
     encoder = options.model or default_model(earlier.texts)
     corpus = Corpus(examples.texts, encoder, runtime)
     model_type = noise_model_for(hide_held_out(examples))
+    own = Rows(rows.merged, corpus.topics, None, None, algebra_for(runtime), runtime.report)
+    compare: Callable[[], HistoryChecks]
+    compare = partial(HistoryChecks, own, history.examples, sample, partial(_both_layers, corpus))
 
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
+        if runtime.threads > 1 and resolve_device(runtime) == "cpu":
+            compare = beside.submit(compare).result
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         context.class_descriptions = describe_classes(given.class_descriptions, context)
-        own = Rows(rows.merged, corpus.topics, None, None, context.algebra, runtime.report)
-        compared = HistoryChecks(own, history.examples, sample, partial(_both_layers, corpus))
         detector, batches = FittedDetector(model_type(context)), context.batches()
-        first = list(islice(batches, 2))
+        first, compared = list(islice(batches, 2)), compare()
         if first[1:] and model_type.calibrated:
             telling = np.zeros(len(examples), bool)
             telling[:count] = compared.drift.familiar & ~compared.copying

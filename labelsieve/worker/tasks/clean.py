@@ -56,7 +56,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     reviewed = with_merged_classes(reviewed, merged)
     if merged and checked_alone:
         files.check_labels(reviewed, checked_alone)
-    earlier = EarlierFiles(job_input, reviewed, merged) if job_input.earlier else None
+    earlier = EarlierFiles(job_input, reviewed, merged, report) if job_input.earlier else None
 
     runtime = runtime_for(job_input, examples.texts, report)
     # The methods that fine-tune know of no split, and leave a row with no label alone.

@@ -63,7 +63,9 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
         clean = _as_found(job_input, examples, training, plan.merged)
     else:
         learnt = decisions if plan.refined else []
-        clean = _afresh(job_input, decision_rules.apply_decisions(read, learnt), plan.merged)
+        clean = _afresh(
+            job_input, decision_rules.apply_decisions(read, learnt), plan.merged, report
+        )
     inputs = VerdictInput(
         examples=examples,
         method=job_input.spec.method,
@@ -152,10 +154,12 @@ def _as_found(
     return clean
 
 
-def _afresh(job_input: JobInput, examples: Examples, merged: dict[str, str]) -> Detector:
+def _afresh(
+    job_input: JobInput, examples: Examples, merged: dict[str, str], report: JobReporter
+) -> Detector:
     """The job's findings drew on the labels that are now held out, so its method runs again."""
     options = job_input.spec.method
-    earlier = EarlierFiles(job_input, examples, merged) if job_input.earlier else None
+    earlier = EarlierFiles(job_input, examples, merged, report) if job_input.earlier else None
     problem = problem_for(job_input, examples, earlier)
 
     def clean(rows: Ints, runtime: Runtime) -> Detection:
