@@ -100,7 +100,7 @@ def _with_noise(dataset: Dataset, noise: str, seed: int) -> Dataset:
 
 def _check(earlier: Dataset, new: Dataset, runtime: Runtime) -> Detection:
     undecided = np.full(len(earlier.gold), np.nan)
-    history = EarlierExamples(earlier.examples, undecided, 0, lambda labels: labels)
+    history = EarlierExamples(earlier.examples, np.zeros(len(undecided), np.int64), undecided, 0)
     return auto.detect(MethodInput(new.examples, history=history), AutoOptions(), runtime)
 
 

@@ -42,13 +42,18 @@ class HistoryChecks:
         self.drift = find_drift(vectors, firsts[places], count + self._distinct, new.algebra)
         self._junk, self._positions = list(self._find_junk()), lay_out(new)
 
-    def of_same_text(self, labels: Floats) -> Floats:
-        """For each new row, the one of the history's `labels` that all its exact copies have."""
+    def of_same_text(self, labels: Floats, ages: Ints) -> Floats:
+        """For each new row, the lowest and the highest of the history's `labels` among its exact
+        copies. Only the copies of the least age count, and NaN is no label."""
         wordings = self._all.copies.wordings
-        low, high = np.full((2, wordings.max() + 1), np.nan)
-        np.fmin.at(low, wordings[self._count :], labels)
-        np.fmax.at(high, wordings[self._count :], labels)
-        return np.where(low == high, low, np.nan)[wordings[: self._count]]
+        earlier, known = wordings[self._count :], ~np.isnan(labels)
+        least = np.full(wordings.max() + 1, ages.max())
+        np.minimum.at(least, earlier[known], ages[known])
+        newest = ages == least[earlier]
+        ends = np.full((2, len(least)), np.nan)
+        np.fmin.at(ends[0], earlier[newest], labels[newest])
+        np.fmax.at(ends[1], earlier[newest], labels[newest])
+        return ends[:, wordings[: self._count]]
 
     @cached_property
     def copying(self) -> Bools:

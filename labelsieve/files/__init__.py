@@ -5,7 +5,7 @@ from labelsieve.files.export.edits import RowOutcome
 from labelsieve.files.export.output import Output, cleaned_name, media_type, output_for, safe_name
 from labelsieve.files.mapping.earlier_cleaning import rows_decided_earlier
 from labelsieve.files.mapping.examples import LabelledRows, check_labels, read_examples, read_texts
-from labelsieve.files.mapping.resolve import resolve_mapping, resolve_text
+from labelsieve.files.mapping.resolve import resolve_mapping, resolve_text, twins_of, with_twins
 from labelsieve.files.profile import Profile
 from labelsieve.files.table import Table, open_table, reopen_table
 from labelsieve.labels.classes import label_key
@@ -31,4 +31,6 @@ __all__ = [
     "rows_decided_earlier",
     "safe_name",
     "table_file",
+    "twins_of",
+    "with_twins",
 ]

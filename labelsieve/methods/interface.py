@@ -26,11 +26,11 @@ class EarlierExamples:
 
     examples: Examples
     """With people's decisions and merges applied."""
+    ages: Ints
+    """The file that each comes from, where 0 is the newest."""
     decided: Floats
     """The label that a person gave each, alone or in bulk. NaN if they gave none."""
     decisions: int
-    merge: Callable[[Floats], Floats]
-    """Gives labels the classes that theirs were merged into."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,10 @@ class Reference(Schema):
     """The model's estimate of the share of wrong labels among the earlier rows."""
     scale: tuple[float, float] | None = None
     """For scores: the ends of the earlier rows' scale."""
+    merged: dict[str, str] = {}
+    """The class that each class has become, by the merges among the earlier rows."""
+    twins: list[str] = []
+    """Columns that spell the label another way in the earlier rows, and so change with it."""
     copies: int = 0
     """New rows that copy an earlier row."""
     new_classes: list[NewClass] = []

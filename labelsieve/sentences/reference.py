@@ -36,8 +36,8 @@ def about_shift(shift: ClassShift) -> str:
 
 def about_unwritable(rows: int) -> str:
     return (
-        f"{count(rows, 'flagged row')} {_are(rows)} not repaired, because this file spells its "
-        "labels in more than one place, and has too few rows to show how to spell the suggestion."
+        f"{count(rows, 'flagged row')} {_are(rows)} not repaired, because this file has too "
+        "few rows to show how it would write the suggestion."
     )
 
 
@@ -56,6 +56,9 @@ def warnings(found: Reference) -> dict[str, str]:
             f"{_some([*map(about_topic, topics)])}. Those rows are listed as outliers, and are "
             "left unchecked and unchanged."
         )
+    if found.merged:
+        merges = _some([f"“{name}” into “{into}”" for name, into in found.merged.items()])
+        said["earlier_merges"] = f"Exports follow the merges among the earlier rows: {merges}."
     if found.shifts:
         moves = _some([*map(about_shift, found.shifts)])
         said["class_shift"] = f"The classes' shares of the rows have moved: {moves}."

@@ -81,7 +81,7 @@ def prepare(backend: Backend, job: Record, scratch: Path) -> JobInput | PartInpu
         earlier=[
             EarlierRows(
                 job_id=each.id,
-                source=source(rows, Mapping.model_validate(each.spec["mapping"])),
+                source=source(rows, references.as_read(each)),
                 decisions=decided,
                 merged=merged,
             )

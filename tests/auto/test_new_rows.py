@@ -9,7 +9,7 @@ from labelsieve.labels import kind_of
 from labelsieve.methods import auto
 from labelsieve.methods.interface import EarlierExamples, MethodInput
 from labelsieve.schemas.methods import AutoOptions
-from tests.auto.helpers import extend, flagged, flip, pairs, relabel, stars, topics
+from tests.auto.helpers import TOPICS, extend, flagged, flip, pairs, relabel, stars, topics
 
 MUSIC = [
     f"The {who} played {what} at the concert."
@@ -23,12 +23,11 @@ def parted(examples, every=5):
     return examples.take(np.flatnonzero(~new)), examples.take(np.flatnonzero(new))
 
 
-def against(earlier, new, runtime, decided=None, merge=lambda labels: labels):
+def against(earlier, new, runtime, decided=None, ages=None):
     labels = np.full(len(earlier), np.nan)
     labels[list(decided or ())] = list((decided or {}).values())
-    history = EarlierExamples(
-        replace(earlier, classes=new.classes), labels, len(decided or ()), merge
-    )
+    ages = np.zeros(len(earlier), int) if ages is None else ages
+    history = EarlierExamples(replace(earlier, classes=new.classes), ages, labels, 0)
     return auto.detect(MethodInput(new, history=history), AutoOptions(), runtime)
 
 
@@ -128,15 +127,17 @@ def test_a_decision_on_the_same_text_beats_the_model(runtime):
     assert found.repairable[1]
 
 
-def test_a_class_that_was_merged_is_repaired_to_the_one_that_it_became(runtime):
-    def merge(labels):
-        return np.where(labels == 2, 1, labels)
+def test_the_newest_decision_holds_and_two_of_one_age_change_nothing(runtime):
+    earlier = topics().take(np.append(np.arange(147), [0, 60]))
+    ages = np.append(np.arange(148) < 147, 1).astype(int)
+    new = relabel(earlier.take(np.array([0, 60])), {1: 0})
+    found = against(earlier, new, runtime, {0: 0, 147: 2, 60: 1, 148: 2}, ages)
+    assert (found.suggested[0], found.repairable.tolist()) == (2, [True, False])
 
-    earlier, new = parted(topics())
-    found = against(replace(earlier, labels=merge(earlier.labels)), new, runtime, merge=merge)
-    assert np.array_equal(found.repairable, new.labels == 2)
-    assert np.array_equal(found.suggested, merge(new.labels))
-    assert found.reference.new_classes == []
+
+def test_a_decision_does_not_repair_a_new_class_away(runtime):
+    new = replace(topics().take(np.array([0])), labels=np.array([3.0]), classes=(*TOPICS, "soup"))
+    assert not against(topics(), new, runtime, {0: 0}).flagged.any()
 
 
 def test_a_new_test_row_is_flagged_but_never_repaired(runtime):

@@ -47,6 +47,8 @@ def test_the_summary_says_how_the_rows_compare(first, second):
         "decisions": 1,
         "noise": pytest.approx(3 / 120, abs=0.02),
         "scale": None,
+        "merged": {},
+        "twins": [],
         "copies": 2,
         "new_classes": [{"name": "music", "rows": 12, "resembles": music["resembles"]}],
         "new_topics": [topic | {"rows": 12}],
@@ -118,3 +120,34 @@ def test_one_row_is_checked_by_every_earlier_week_that_is_left(deployment, first
     refined = deployment.wait(deployment.http.post(f"/v1/jobs/{third['id']}/refine").json())
     assert "history_incomplete" in {each["code"] for each in refined["warnings"]}
     assert samples.read_csv(deployment.export(refined))[0]["label"] == "football"
+
+    assert len(samples.read_csv(deployment.export(third, drop="duplicate"))) == 1
+    deployment.http.delete(f"/v1/jobs/{second['id']}")
+    refusal = deployment.http.post(f"/v1/jobs/{third['id']}/refine")
+    assert (refusal.status_code, refusal.json()["code"]) == (409, "reference_deleted")
+
+
+def test_merges_twins_and_splits_of_the_earlier_file_hold_for_a_few_new_rows(embedded):
+    ids = {name: str(number) for number, name in enumerate(samples.TOPICS)}
+
+    def file(rows, labels):
+        made = [
+            {"text": row["text"], "label": ids[name], "label_text": name, "split": "train"}
+            for row, name in zip(rows, labels, strict=True)
+        ]
+        made[-1]["split"] = "test"
+        return samples.as_csv(made)
+
+    first = embedded.clean(file(EARLIER, [row["gold"] for row in EARLIER]))
+    dataset = f"/v1/datasets/{first['spec']['dataset_id']}"
+    assert embedded.http.post(f"{dataset}/merges", json={"merged": "2", "into": "0"}).is_success
+    for row in (1, 4):
+        embedded.http.put(f"{dataset}/decisions/{row}", json={"action": "keep"})
+    new = [LATER[0], LATER[1], LATER[2], EARLIER[1], EARLIER[4]]
+    labels = ["cooking", "football", "weather", "cooking", "cooking"]
+    job = embedded.clean(file(new, labels), reference_job_id=first["id"])
+
+    cleaned = [(r["label"], r["label_text"]) for r in samples.read_csv(embedded.export(job))]
+    wanted = ["cooking", "football", "cooking", "football", "cooking"]
+    assert cleaned == [(ids[name], name) for name in wanted]
+    assert [each["row"] for each in embedded.findings(job, flagged=True)] == [3, 4]

@@ -48,10 +48,11 @@ def read_examples(
     limits: Limits,
     *,
     like: Examples | None = None,
-    new_classes: bool = False,
+    new_rows: bool = False,
 ) -> LabelledRows:
     """Takes a resolved mapping. With `like`, classes are numbered as they are there, and the
-    file may be small or uniform. Its other classes count as empty, or with `new_classes` follow."""
+    file may be small or uniform. Its other classes count as empty. Those of `new_rows` follow
+    behind, and their split holds however few rows it leaves for training."""
     if not (mapping.text and mapping.label and mapping.task):
         raise ValueError("The mapping must be resolved first.")
     if like is not None:
@@ -62,23 +63,23 @@ def read_examples(
     warnings += items.check() if items else []
     keep = items.have_text if items else None
     rows, texts = _read(table, mapping.text, found.collectors, found.votes, keep)
-    read = found.by_row(rows, texts, like, new_classes, warnings)
+    read = found.by_row(rows, texts, like, new_rows, warnings)
     if found.votes is not None:
         first_rows = items.first_rows if items else np.arange(table.row_count)
         read = _by_item(read, found.votes, first_rows)
     examples = read.examples
-    if found.split and examples.held_out is not None:
+    if found.split and examples.held_out is not None and not new_rows:
         held_out = usable_split(examples.held_out, examples.labels, found.split, warnings)
         examples = replace(examples, held_out=held_out)
     if like is None:
         warnings += check_labels(examples, mapping)
-    elif not (new_classes or examples.labelled.any()):
+    elif not (new_rows or examples.labelled.any()):
         raise InputError(
             "too_few_rows",
             "No row of this file has both a text and a label that the main dataset uses. "
             "Check that the two spell their labels alike.",
         )
-    warnings += _gap_warnings(examples, table.row_count - len(rows), like is None or new_classes)
+    warnings += _gap_warnings(examples, table.row_count - len(rows), like is None or new_rows)
     return replace(read, examples=examples)
 
 
@@ -115,7 +116,7 @@ class _Columns:
         rows: Ints,
         texts: Texts,
         like: Examples | None,
-        new_classes: bool,
+        new_rows: bool,
         warnings: list[Notice],
     ) -> LabelledRows:
         """A crowd's `labels` have an entry for each vote, until `_by_item` sums them up."""
@@ -128,7 +129,7 @@ class _Columns:
             paired = len(mapping.text or []) == 2
             classes = labels["label"].classes(labels.get("verified"), paired, warnings)
         else:
-            own = labels["label"].classes(None, False, warnings) if new_classes else ()
+            own = labels["label"].classes(None, False, warnings) if new_rows else ()
             known = set(map(label_key, like.classes))
             classes = (*like.classes, *(name for name in own if label_key(name) not in known))
         sets = LabelSets() if like is None else like.label_sets

@@ -98,6 +98,14 @@ def twins_of(profile: Profile, mapping: Mapping) -> list[str]:
     return _without_roles(_label_column(profile, mapping).twins, profile, mapping)
 
 
+def with_twins(profile: Profile, mapping: Mapping, twins: list[str]) -> Profile:
+    """For a file with too few rows to show twins that are known from another."""
+    label, names = _label_column(profile, mapping), [column.name for column in profile.columns]
+    known = [name for name in names if name in (*label.twins, *twins) and name != label.name]
+    columns = [c.model_copy(update={"twins": known}) if c is label else c for c in profile.columns]
+    return profile.model_copy(update={"columns": columns})
+
+
 def _label_column(profile: Profile, mapping: Mapping) -> Column:
     names = [column.name for column in profile.columns]
     return profile.columns[names.index(find_column(names, mapping.label or ""))]

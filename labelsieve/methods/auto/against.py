@@ -43,12 +43,12 @@ def detect_against(
 ) -> Detection:
     sample = np.sort(plan_sampling(history.examples, runtime.seed).sample)
     earlier = history.examples.take(sample)
-    rows = NewRows(given.examples, history, earlier)
+    rows = NewRows(given.examples, earlier)
     examples, count = joined(rows.checkable, earlier), len(given.examples)
     encoder = options.model or default_model(earlier.texts)
     corpus = Corpus(examples.texts, encoder, runtime)
     model_type = noise_model_for(hide_held_out(examples))
-    own = Rows(rows.merged, corpus.topics, None, None, algebra_for(runtime), runtime.report)
+    own = Rows(given.examples, corpus.topics, None, None, algebra_for(runtime), runtime.report)
     compare: Callable[[], HistoryChecks]
     compare = partial(HistoryChecks, own, history.examples, sample, partial(_both_layers, corpus))
 
@@ -69,7 +69,7 @@ def detect_against(
         reasons = give_reasons(both, detector.model, near, WordIndex(both, context.plan.sample))
         rows.take(both, reasons)
         rows.spare_the_unknown(compared, context)
-        rows.follow_decisions(compared.of_same_text(history.decided))
+        rows.follow_decisions(*compared.of_same_text(history.decided, history.ages))
         checks = compared.result(rows.findings.flagged)
 
     warn(both, context)

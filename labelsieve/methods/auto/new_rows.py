@@ -12,7 +12,6 @@ from labelsieve.checks.history import HistoryChecks
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.parameters import PARAMETERS
-from labelsieve.methods.interface import EarlierExamples
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 from labelsieve.schemas.reference import NewClass
 
@@ -24,12 +23,10 @@ _MAX_OFF_SCALE = 0.2
 
 
 class NewRows:
-    def __init__(self, given: Examples, history: EarlierExamples, earlier: Examples) -> None:
+    def __init__(self, given: Examples, earlier: Examples) -> None:
         """`earlier` has the rows of the history that teach."""
         self.findings, kind = Findings(given), given.kind
-        self._verified = history.merge(self.findings.verified)
-        self._open = given.labelled & np.isnan(self._verified)
-        self.merged = replace(given, labels=history.merge(given.labels))
+        self._given, self._open = given, given.labelled & np.isnan(self.findings.verified)
         taught = earlier.labels
         if earlier.verified is not None:
             taught = np.where(np.isnan(earlier.verified), taught, earlier.verified)
@@ -37,25 +34,26 @@ class NewRows:
         self._class_rows = kind.targets(taught).sum(axis=0) if given.classes else np.empty(0)
         self._unknown = self._with_class(self._class_rows < MIN_CLASS_ROWS)
         low, high = self.bounds or (-np.inf, np.inf)
-        labels, near = self.merged.labels, self.findings.tolerance
+        labels, near = self._given.labels, self.findings.tolerance
         self._off_scale = (labels < low - near) | (labels > high + near)
+        self._foreign = self._unknown | self._off_scale
+        """Rows whose labels may not mean what the earlier ones do."""
         self.checkable = replace(
             given,
-            labels=np.where(self._unknown | self._off_scale, np.nan, labels),
-            verified=None if given.verified is None else self._verified,
+            labels=np.where(self._foreign, np.nan, labels),
             new=np.ones(len(given), bool),
         )
         """The rows as the detector is to see them."""
 
     def take(self, both: Findings, reasons: Sequence[str | None]) -> None:
         """`both` begins with the new rows."""
-        own = slice(len(self.merged))
+        own = slice(len(self._given))
         for name in ("p_wrong", "suggested", "smoothed", "flagged", "repairable"):
             getattr(self.findings, name)[:] = getattr(both, name)[own]
         self.findings.reasons[:] = reasons[own]
 
     def spare_the_unknown(self, compared: HistoryChecks, context: Context) -> None:
-        findings, drift, labels = self.findings, compared.drift, self.merged.labels
+        findings, drift, labels = self.findings, compared.drift, self._given.labels
         on_new_topic = self._open & (drift.topics >= 0)
         findings.p_wrong[on_new_topic] *= _UNCHECKED_DOUBT
         unchecked = on_new_topic | (self._open & self._unknown)
@@ -76,6 +74,7 @@ class NewRows:
         left = unchecked | off_scale | (self._open & (thin | widened | ~drift.familiar))
         if (disputed := self._disputed(self._open & ~unchecked)).any():
             left |= disputed
+            self._foreign |= disputed
             context.warnings["labels_disagree"] = (
                 "So many labels disagree with the earlier rows, in one class or in all, that they "
                 "may mean something else, as when classes are renumbered or a scale is changed. "
@@ -84,23 +83,22 @@ class NewRows:
         findings.repairable &= ~left
         findings.smoothed[left] = labels[left]
 
-    def follow_decisions(self, decided: Floats) -> None:
-        """`decided` has the label that a person gave each row's text among the earlier rows."""
-        findings, given, merged = self.findings, self.findings.examples, self.merged.labels
-        show = given.kind.show
-        settled = self._open & ~np.isnan(decided)
-        agrees = settled & (np.abs(merged - decided) <= findings.tolerance)
-        findings.p_wrong[agrees] = 0
-        findings.flagged[agrees] = findings.repairable[agrees] = False
-        findings.suggested[agrees] = findings.smoothed[agrees] = merged[agrees]
-        for row in np.flatnonzero(settled & ~agrees).tolist():
-            reason = f"A person gave {show(decided[row])} to an earlier row with the same text."
-            self._change(row, decided[row], reason)
-        renamed = given.labelled & (merged != given.labels) & ~findings.repairable
-        for row in np.flatnonzero(renamed).tolist():
-            reason = f"In the earlier rows, a person merged it into {show(merged[row])}."
-            if self._open[row]:
-                self._change(row, merged[row], reason)
+    def follow_decisions(self, low: Floats, high: Floats) -> None:
+        """People gave each row's text the labels from `low` to `high` among the earlier rows."""
+        findings, given = self.findings, self._given
+        labels, show = given.labels, given.kind.show
+        settled = self._open & ~np.isnan(low)
+        agrees = np.fmin(np.abs(labels - low), np.abs(labels - high)) <= findings.tolerance
+        agrees &= settled
+        findings.p_wrong[agrees], findings.flagged[agrees] = 0, False
+        findings.repairable &= ~settled
+        findings.suggested[agrees] = labels[agrees]
+        findings.smoothed[settled] = labels[settled]
+        for row in np.flatnonzero(settled & ~agrees & ~self._foreign & (low == high)).tolist():
+            reason = f"A person gave {show(low[row])} to an earlier row with the same text."
+            findings.p_wrong[row], findings.reasons[row] = 1, reason
+            findings.flagged[row] = findings.repairable[row] = True
+            findings.suggested[row] = findings.smoothed[row] = low[row]
         findings.follow_verified()
         for row in np.flatnonzero(findings.flagged & ~np.isnan(findings.verified)).tolist():
             findings.reasons[row] = f"It was verified as {show(findings.verified[row])}."
@@ -109,7 +107,7 @@ class NewRows:
 
     def new_classes(self, suggested: Floats) -> list[NewClass]:
         """The largest first. `suggested` is what the detector makes of their rows."""
-        kind, found = self.merged.kind, []
+        kind, found = self._given.kind, []
         for at in np.flatnonzero(self._class_rows < MIN_CLASS_ROWS).tolist():
             rows = self._with_class(np.arange(kind.outputs) == at)
             if count := int(rows.sum()):
@@ -120,15 +118,9 @@ class NewRows:
                 found.append(NewClass(name=name, rows=count, resembles=like))
         return sorted(found, key=lambda each: -each.rows)
 
-    def _change(self, row: int, label: float, reason: str) -> None:
-        findings = self.findings
-        findings.p_wrong[row], findings.reasons[row] = 1, reason
-        findings.flagged[row] = findings.repairable[row] = True
-        findings.suggested[row] = findings.smoothed[row] = label
-
     def _disputed(self, checked: Bools) -> Bools:
         """All the `checked` rows if most are doubted, or else the classes that nearly all are."""
-        p_wrong, labels = self.findings.p_wrong, self.merged.labels
+        p_wrong, labels = self.findings.p_wrong, self._given.labels
         if checked.sum() < _MIN_ROWS_TO_DISAGREE:
             return np.zeros_like(checked)
         if p_wrong[checked].mean() > _MAX_WRONG or self._off_scale[checked].mean() > _MAX_OFF_SCALE:
@@ -140,6 +132,6 @@ class NewRows:
     def _with_class(self, classes: Bools) -> Bools:
         """The rows that are given any of `classes`."""
         if not classes.any():
-            return np.zeros(len(self.merged), bool)
-        labels, places = np.unique(self.merged.labels, return_inverse=True)
-        return np.asarray(self.merged.kind.targets(labels)[:, classes].any(axis=1))[places]
+            return np.zeros(len(self._given), bool)
+        labels, places = np.unique(self._given.labels, return_inverse=True)
+        return np.asarray(self._given.kind.targets(labels)[:, classes].any(axis=1))[places]

@@ -87,8 +87,7 @@ def for_issues(
             drops.setdefault(copy.row, Drop("leak", "A held-out row is a copy of it."))
         elif "duplicate" in kinds:
             groups[issue.group].append(copy)
-    earlier = select(issues_table.c.group).filter_by(job_id=job.id)
-    known = set(connection.scalars(earlier.where(issues_table.c.earlier_job_id.is_not(None))))
+    known = _groups_with_earlier_rows(connection, job)
     for group, members in groups.items():
         if left := [each for each in members if each.row not in drops]:
             kept = None if group in known else _one_to_keep(left)
@@ -96,6 +95,14 @@ def for_issues(
             drop = Drop("duplicate", f"It is a copy of {original}.")
             drops |= {each.row: drop for each in left if each.row != kept and not each.vouched_for}
     return drops
+
+
+def _groups_with_earlier_rows(connection: Connection, job: Record) -> set[int]:
+    """An earlier row stands in for its new copies only while it is there, and has a label."""
+    found, listed = findings_table.c, issues_table.c
+    same_row = (found.job_id == listed.earlier_job_id) & (found.row == listed.row)
+    query = select(listed.group).join_from(issues_table, findings_table, same_row)
+    return set(connection.scalars(query.where(listed.job_id == job.id, found.given.is_not(None))))
 
 
 def _leaked_groups(connection: Connection, job: Record, rules: ExportRules) -> set[int]:

@@ -36,6 +36,8 @@ def export(scope: Scope, job_id: str, asked: ExportOptions) -> Download:
     output = files.Output(asked.format, asked.gzip, asked.escape_formulas)
     with ExitStack() as stack:
         table = stack.enter_context(datasets.opened(scope.backend, dataset))
+        if twins := (job.summary.get("reference") or {}).get("twins"):
+            table.profile = files.with_twins(table.profile, spec.mapping, twins)
         chunks = files.cleaned_file(
             table,
             spec.mapping,

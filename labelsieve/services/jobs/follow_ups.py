@@ -36,7 +36,7 @@ def refine(scope: Scope, job_id: str, idempotency_key: str | None = None) -> Job
         merged = merges.names(connection, spec.dataset_id, spec.mapping.label)
         test_set = visible_datasets(scope).filter_by(id=spec.test_dataset_id)
         test_dataset_id = connection.scalar(test_set.with_only_columns(datasets.c.id))
-        references.chain(connection, scope, spec)  # Refuses now if that job has been deleted.
+        references.check_is_there(connection, scope, spec)
         if not merged and connection.scalar(decided.limit(1)) is None:
             raise ConflictError(
                 "no_decisions", "There is nothing to learn from yet. Decide on some rows first."

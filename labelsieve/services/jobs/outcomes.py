@@ -45,7 +45,7 @@ class ExportRules:
             strategy=strategy,
             decisions=decisions,
             withdrawn=job_decisions.learnt_by(connection, job).keys() - decisions.keys(),
-            merged={} if keeps_ratings else merges.names(connection, job.dataset_id, mapping.label),
+            merged={} if keeps_ratings else merges.of_job(connection, job),
             predicts=job.kind == "predictions",
             is_crowd=mapping.is_crowd,
         )

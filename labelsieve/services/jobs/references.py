@@ -1,22 +1,25 @@
 """The earlier jobs that new rows are checked against: the one named, and those behind it."""
 
+import json
+
 from sqlalchemy import Connection
 
 from labelsieve.db.tables import jobs
-from labelsieve.errors import InputError
+from labelsieve.errors import ConflictError, InputError
 from labelsieve.labels import kind_of
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.schemas.spec import JobSpec
-from labelsieve.schemas.tables import Mapping
+from labelsieve.schemas.tables import SPLIT_OFF, Mapping
 from labelsieve.services.access.records import (
     Record,
     find_cleaning_job,
     find_dataset,
     visible_jobs,
 )
+from labelsieve.services.datasets.datasets import profile_of
 from labelsieve.services.platform.backend import Scope
 
-_INHERITED_COLUMNS = ("label", "verified", "confidence", "group", "rater")
+_INHERITED_COLUMNS = ("label", "verified", "confidence", "group", "rater", "split")
 
 
 def chain(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[list[Record], bool]:
@@ -29,6 +32,24 @@ def chain(connection: Connection, scope: Scope, spec: JobSpec) -> tuple[list[Rec
     left = {job.id: job for job in connection.execute(query)}
     found = [named, *(left[job_id] for job_id in behind if job_id in left)]
     return [job for job in found if job.dataset_id != spec.dataset_id], len(left) == len(behind)
+
+
+def as_read(job: Record) -> Mapping:
+    """Without a split that the job could make no use of."""
+    mapping = Mapping.model_validate(job.spec["mapping"])
+    unused = any(each["code"] == "split_unused" for each in job.warnings)
+    return mapping.model_copy(update={"split": SPLIT_OFF}) if unused else mapping
+
+
+def check_is_there(connection: Connection, scope: Scope, spec: JobSpec) -> None:
+    """For a refinement or a verdict, which read the earlier rows again."""
+    query = visible_jobs(scope).where(jobs.c.id == spec.reference_job_id)
+    if spec.reference_job_id is not None and connection.execute(query).first() is None:
+        raise ConflictError(
+            "reference_deleted",
+            f"These rows were checked against job {spec.reference_job_id}, which has been deleted. "
+            "Their findings and decisions stay. To go on, check them against another job.",
+        )
 
 
 def inherit(connection: Connection, scope: Scope, spec: JobSpec, dataset: Record) -> JobSpec:
@@ -66,6 +87,15 @@ def check_mapping(connection: Connection, scope: Scope, spec: JobSpec) -> None:
             "unused_option",
             "A crowd's ratings cannot be checked against an earlier job. Name one column as the "
             "`label`, with no `item` or `votes`, or check this file by itself.",
+        )
+    # The label was made of several columns there, and here one of those is taken for it.
+    dataset = find_dataset(connection, scope, job.dataset_id)
+    parts = dataset.columns[: len(json.loads(profile_of(dataset).layout)["headings"])]
+    if earlier.label not in parts and own.label in parts and not earlier.is_crowd:
+        raise InputError(
+            "mismatched_dataset",
+            f"Job {job.id} made its labels of several columns, and this file has too few rows to "
+            "be read that way. Add more rows, or give it one column of labels.",
         )
     if own.task != earlier.task:
         raise InputError(
@@ -105,6 +135,8 @@ def _mapping(asked: Mapping, earlier: Mapping, dataset: Record) -> Mapping:
     free = set(dataset.columns) - named
     columns = {role: getattr(earlier, role) for role in _INHERITED_COLUMNS}
     inherited = {role: name for role, name in columns.items() if name in free}
+    if earlier.split == SPLIT_OFF:
+        inherited["split"] = SPLIT_OFF
     if free.issuperset(earlier.text or ()):
         inherited["text"] = earlier.text
     if earlier.item in free and asked.label is None:  # Or its ratings would be repaired singly.

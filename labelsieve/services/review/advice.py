@@ -25,7 +25,7 @@ def get(scope: Scope, job_id: str) -> Advice:
         job = find_cleaning_job(connection, scope, job_id)
         dataset = find_dataset(connection, scope, job.dataset_id)
         answers = _answers(connection, job)
-        merged = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
+        merged = merges.of_job(connection, job)
         # Rows that `repair` changes anyway may be passed over, as they are after a refinement.
         most = int(stopping.most_skipped(np.array(len(answers)))) + _NEXT_ROWS
         skipped = _open_ranks(connection, job, FindingFilter(repairable=False), most)

@@ -132,7 +132,7 @@ def _read(connection: Connection, job: Record) -> tuple[list[AuditRow], Estimate
     query = select(findings, audit_rows.c.stratum, audit_rows.c.verified)
     query = query.join_from(audit_rows, findings, same_row).where(audit_rows.c.job_id == job.id)
     drawn = connection.execute(query.order_by(audit_rows.c.position)).all()
-    merged = merges.names(connection, job.dataset_id, job.spec["mapping"]["label"])
+    merged = merges.of_job(connection, job)
     rows = [_row(kind, job.design["tolerance"], row, answers.get(row.row), merged) for row in drawn]
     given = Answers(
         stratum=np.array([row.stratum for row in drawn]),

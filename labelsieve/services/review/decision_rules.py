@@ -70,6 +70,14 @@ def renamed(label: Label | None, names: dict[str, str]) -> Label | None:
     return names.get(label, label) if isinstance(label, str) else label
 
 
+def in_turn(merges: Sequence[dict[str, str]]) -> dict[str, str]:
+    """The class that each has become after all of `merges`, the oldest first."""
+    final: dict[str, str] = {}
+    for merged in merges:
+        final = merged | {name: merged.get(into, into) for name, into in final.items()}
+    return {name: into for name, into in final.items() if name != into}
+
+
 def merged_numbers(examples: Examples, merged: dict[str, str], numbers: Floats) -> Floats:
     """Takes and gives labels that are numbered as those of `examples` are."""
     distinct, places = np.unique(numbers, return_inverse=True)

@@ -13,10 +13,11 @@ from labelsieve.db.types import Now, moment, new_id
 from labelsieve.errors import ConflictError, InputError
 from labelsieve.labels.classes import Classes
 from labelsieve.schemas.decisions import ClassMerge, MergeRequest
-from labelsieve.services.access.records import find_dataset
+from labelsieve.services.access.records import Record, find_dataset
 from labelsieve.services.platform.backend import Scope
 from labelsieve.services.review.columns import allowed_labels, reviewed_column
 from labelsieve.services.review.decision_log import signature
+from labelsieve.services.review.decision_rules import in_turn
 
 
 def merge(scope: Scope, dataset_id: str, asked: MergeRequest) -> ClassMerge:
@@ -84,6 +85,12 @@ def names(connection: Connection, dataset_id: str, column: str | None) -> dict[s
     for each in reversed(of_column(connection, dataset_id, column)):
         final[each.merged] = final.get(each.into, each.into)
     return final
+
+
+def of_job(connection: Connection, job: Record) -> dict[str, str]:
+    """As `names`, after the merges among the earlier rows that the job was checked against."""
+    earlier = (job.summary.get("reference") or {}).get("merged", {})
+    return in_turn([earlier, names(connection, job.dataset_id, job.spec["mapping"]["label"])])
 
 
 def add(

@@ -35,7 +35,8 @@ def request(
     with scope.db.read() as connection:
         parent = find_cleaning_job(connection, scope, job_id)
         spec = JobSpec.model_validate(parent.spec)
-        if references.chain(connection, scope, spec)[0] and parent.summary["usable"] < _FEWEST_ROWS:
+        references.check_is_there(connection, scope, spec)
+        if spec.reference_job_id and parent.summary["usable"] < _FEWEST_ROWS:
             raise InputError(
                 "too_few_rows",
                 f"A verdict trains a model on the new rows alone, and under {_FEWEST_ROWS} are too "

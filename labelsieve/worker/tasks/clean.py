@@ -25,7 +25,7 @@ from labelsieve.services.jobs.issue_records import (
 )
 from labelsieve.services.review.decision_rules import examples_for_refining, with_merged_classes
 from labelsieve.worker.earlier_decisions import decided_earlier, left_alone
-from labelsieve.worker.history import EarlierFiles, read_new_rows
+from labelsieve.worker.history import EarlierFiles, all_merges, read_new_rows
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.judging import judge_for
 from labelsieve.worker.own_embeddings import read_embeddings
@@ -52,7 +52,7 @@ def run(job_input: JobInput, report: JobReporter) -> Outcome:
     if read.gold is not None:
         gold = np.append(read.gold, np.full(len(rows) - len(read.rows), np.nan))
         report.truth = ~np.isnan(gold), wrong_labels(examples, gold)
-    merged = RefinePlan.model_validate(job_input.request or {}).merged
+    merged = all_merges(job_input, RefinePlan.model_validate(job_input.request or {}).merged)
     reviewed = with_merged_classes(reviewed, merged)
     if merged and checked_alone:
         files.check_labels(reviewed, checked_alone)

@@ -24,7 +24,7 @@ from labelsieve.schemas.examples import Examples
 from labelsieve.schemas.verdicts import VerdictPlan
 from labelsieve.services.jobs.finding_records import read_findings, to_detection
 from labelsieve.services.review import decision_rules
-from labelsieve.worker.history import EarlierFiles
+from labelsieve.worker.history import EarlierFiles, all_merges
 from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.reporter import JobReporter
 from labelsieve.worker.tasks import runtime_for
@@ -34,6 +34,7 @@ from labelsieve.worker.tasks.clean import problem_for, read_rows
 def run(job_input: JobInput, report: JobReporter) -> Outcome:
     report.progress("reading", 0, 1)
     plan = VerdictPlan.model_validate(job_input.request)
+    plan = plan.model_copy(update={"merged": all_merges(job_input, plan.merged)})
     read = read_rows(job_input, job_input.source.open())
     if plan.merged:
         job_input, read = _after_merges(job_input, read, plan.merged)
