@@ -1,14 +1,15 @@
 """What a computation is given besides its data: where things are, and whom to tell."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal, Protocol, Self
 
 from labelsieve.arrays import Bools
 from labelsieve.models.hardware import job_threads
 
 if TYPE_CHECKING:
+    from labelsieve.schemas.embeddings import ShardTask
     from labelsieve.schemas.opinions import JudgeAnswer
     from labelsieve.settings import Settings
 
@@ -42,6 +43,22 @@ class Reporter:
         """Keeps an answer that was paid for, however the job ends."""
 
 
+class Sharing(Protocol):
+    """How embeddings, and the work of making them, pass between this worker and others."""
+
+    def fetch(self, prefix: str) -> Sequence[Path]:
+        """Brings in the cache files whose names so begin. Gives the cache folders to read."""
+
+    def keep(self, file: Path) -> None:
+        """Lets other workers have a new file of `cache_dir`."""
+
+    def deal(self, tasks: Iterable["ShardTask"]) -> Iterator[tuple[int, int]]:
+        """Yields the number of each task to do here, and the size of those done elsewhere so far.
+
+        When it ends, the others' files are in `cache_dir`.
+        """
+
+
 @dataclass(frozen=True)
 class Runtime:
     model_dir: Path
@@ -59,6 +76,8 @@ class Runtime:
     """Embeds with no prompt or further module, for a saved model that learnt from such vectors."""
     earlier_caches: tuple[Path, ...] = ()
     """Other jobs' `cache_dir`s, which are read for embeddings and never written."""
+    sharing: Sharing | None = None
+    """None where there can be no other worker."""
 
     @classmethod
     def of(cls, settings: "Settings", cache_dir: Path, scratch_dir: Path) -> Self:

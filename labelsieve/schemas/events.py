@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from labelsieve.schemas.common import Notice, Schema
+from labelsieve.schemas.embeddings import EmbeddingNews
 from labelsieve.schemas.jobs import Failure, Progress
 from labelsieve.schemas.opinions import JudgeAnswer
 from labelsieve.schemas.summary import Summary
@@ -25,6 +26,8 @@ class Outcome(Schema):
     """A file of `FindingRecord`s, most suspect first."""
     model: Path | None = None
     result: JsonValue = None
+    embeddings: Path | None = None
+    """A shard's cache file."""
 
 
 class TrainingTasks(Schema):
@@ -40,7 +43,7 @@ Lessons = TrainingTasks
 
 
 class Event(Schema):
-    """Exactly one of the first eight fields is set."""
+    """Exactly one of the first nine fields is set."""
 
     progress: Progress | None = None
     point: Point | None = None
@@ -48,6 +51,7 @@ class Event(Schema):
     checkpoint: Path | None = None
     judge_answer: JudgeAnswer | None = None
     training_tasks: TrainingTasks | None = None
+    embedding: EmbeddingNews | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
     trace: str | None = None

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 from celery import signals
 
@@ -18,12 +19,15 @@ from labelsieve.services.jobs import dispatch, workers
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.platform.broker import TASK, Broker, Queue
 from labelsieve.worker.device import find_device
+from labelsieve.worker.launch import start_early
 from labelsieve.worker.loops import housekeeping, on_duty
 from labelsieve.worker.repeating import repeating
 from labelsieve.worker.runner import run_job
+from labelsieve.worker.shard_process import ShardProcess
 
 log = logging.getLogger(__name__)
 
+_WAKE_SECONDS = 0.1
 _LOOK_SECONDS = 1
 _QUIET_SECONDS = 5
 """Celery gets this long to deliver a job, before the worker takes it from the database."""
@@ -42,6 +46,7 @@ def work(backend: Backend) -> None:
     queues: list[Queue] = ["gpu", "jobs"] if device == "cuda" else ["jobs"]
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # The logs are set up already.
+    signals.worker_ready.connect(_keep_awake, weak=False)
     log.info("worker started", extra={"device": device})
     with housekeeping(backend), on_duty(backend, device) as worker_id:
         intake = Intake(backend, backend.broker, worker_id, queues, stopping)
@@ -65,6 +70,11 @@ def work(backend: Backend) -> None:
             stopping.wait()
 
 
+def _keep_awake(sender: Any, **_: object) -> None:
+    """After a task, Celery asks Redis for the next only when its loop wakes, which can take 2 s."""
+    sender.timer.call_repeatedly(_WAKE_SECONDS, lambda: None)
+
+
 class Intake:
     """The two ways by which a job reaches this worker. Only one job runs at a time."""
 
@@ -79,6 +89,7 @@ class Intake:
         self._backend, self._broker, self._worker_id = backend, broker, worker_id
         self._queues, self._stopping = queues, stopping
         self._running = threading.Lock()
+        self._shard_process = ShardProcess()
         self._delivering = False
         self._heard_at = self._consuming_at = time.monotonic()
         """When a delivery last ended, and when the consumer last gave no cause for doubt."""
@@ -101,6 +112,7 @@ class Intake:
 
     def look(self) -> None:
         """Takes a job that no message has brought, and notices a consumer that has stopped."""
+        self._get_ready()
         if self._delivering or time.monotonic() - self._heard_at < _QUIET_SECONDS:
             return
         if not self._messages_wait():
@@ -114,15 +126,26 @@ class Intake:
             # The queue was not watched meanwhile, so that time is not held against the consumer.
             self._consuming_at += time.monotonic() - started
 
+    def _get_ready(self) -> None:
+        """An idle worker has the next job's process started, so that the job need not wait."""
+        if self._running.acquire(blocking=False):
+            try:
+                if self._shard_process.is_idle():
+                    self._shard_process.stop()
+                    start_early(self._backend.settings, "auto")
+            finally:
+                self._running.release()
+
     def _run_next(self, *, overlooked: bool = False) -> bool:
         """False if there is nothing to run."""
         with self._running:
-            job_id = dispatch.next_job(self._backend, self._queues, _QUIET_SECONDS * overlooked)
+            waited, avoided = _QUIET_SECONDS * overlooked, self._shard_process.avoided()
+            job_id = dispatch.next_job(self._backend, self._queues, waited, avoided)
             if job_id is None or self._stopping.is_set():
                 return False
             if overlooked:
                 log.warning("job taken without a message", extra={"job_id": job_id})
-            run_job(self._backend, job_id, self._stopping)
+            run_job(self._backend, job_id, self._stopping, self._shard_process)
             return True
 
     def _messages_wait(self) -> bool:

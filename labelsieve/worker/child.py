@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from labelsieve.logs import trace
 from labelsieve.methods import load_method
@@ -26,18 +27,25 @@ def main(methods: list[str]) -> None:
         with suppress(Exception):  # The job meets the same error, and reports it.
             load_method(name)
     input_file = Path(json.loads(sys.stdin.buffer.readline()))
-    exit_with_parent()
+    lines = exit_with_parent()
+
+    def receive() -> Any:
+        return json.loads(lines.get())
 
     def send(event: Event) -> None:
         events.write(json.dumps(event.model_dump(), default=str).encode() + b"\n")
         events.flush()
 
     try:
-        fields = json.loads(input_file.read_text())
-        job_input = PartInput(**fields) if "task" in fields else JobInput(**fields)
-        name = "clean" if job_input.kind == "refine" else job_input.kind
-        task = import_module(f"labelsieve.worker.tasks.{name}")
-        send(Event(outcome=task.run(job_input, JobReporter(send, job_input.scratch))))
+        while True:
+            fields = json.loads(input_file.read_text())
+            job_input = PartInput(**fields) if "task" in fields else JobInput(**fields)
+            name = "clean" if job_input.kind == "refine" else job_input.kind
+            task = import_module(f"labelsieve.worker.tasks.{name}")
+            send(Event(outcome=task.run(job_input, JobReporter(send, job_input.scratch, receive))))
+            if job_input.kind != "shard":
+                return
+            input_file = Path(receive())  # The model stays loaded for the next shard.
     except Exception as error:
         failure = explain(error)
         send(Event(failure=failure, trace=None if failure.bad_input else trace(error)))

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -15,17 +15,21 @@ from labelsieve.schemas.common import Notice
 from labelsieve.schemas.events import Event, Outcome, TrainingTasks
 from labelsieve.schemas.jobs import Failure
 from labelsieve.schemas.opinions import JudgeAnswer
-from labelsieve.services.access.records import Record
+from labelsieve.services.access.records import PARTS, SHARD, Record
 from labelsieve.services.jobs import findings, judge_answers, lifecycle, parts
 from labelsieve.services.jobs.lifecycle import Attempt, TakenAwayError
 from labelsieve.services.platform import storage
 from labelsieve.services.platform.backend import Backend
+from labelsieve.services.platform.stored_embeddings import StoredEmbeddings
 from labelsieve.worker.arm_sharing import train_arms
+from labelsieve.worker.embedding_exchange import EmbeddingExchange
 from labelsieve.worker.failures import crashed, explain, stalled
 from labelsieve.worker.heartbeat import Heartbeat
+from labelsieve.worker.job_input import JobInput
 from labelsieve.worker.preparation import prepare
 from labelsieve.worker.process import Child
 from labelsieve.worker.reporter import JobReporter
+from labelsieve.worker.shard_process import ShardProcess
 
 log = logging.getLogger(__name__)
 
@@ -34,26 +38,43 @@ _ANSWER_SECONDS = 0.2
 """The judge's answers are stored this often, which is all that a killed worker can lose."""
 
 
-def run_job(backend: Backend, job_id: str, stopping: threading.Event) -> None:
+def run_job(
+    backend: Backend,
+    job_id: str,
+    stopping: threading.Event,
+    shard_process: ShardProcess | None = None,
+) -> None:
     """Does nothing unless the job is queued. Once `stopping` is set, the job is handed back."""
     with backend.db.write() as connection:
         job = lifecycle.claim(connection, job_id, backend.settings)
     if job is None:
         return
-    run = _Run(backend, job, stopping)
+    if shard_process and job.kind != SHARD:
+        shard_process.stop()  # The job may need its memory.
+        shard_process = None
+    run = _Run(backend, job, stopping, shard_process)
     try:
         run.execute()
     except TakenAwayError:
         run.log("job taken away")
         run.remove_files()
-    if job.kind == "verdict":
+    if backend.broker and job.kind not in PARTS:
         with suppress(UnavailableError):  # Then tidying does it.
             parts.erase_orphans(backend)
 
 
 class _Run:
-    def __init__(self, backend: Backend, job: Record, stopping: threading.Event) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        job: Record,
+        stopping: threading.Event,
+        shard_process: ShardProcess | None,
+    ) -> None:
         self.backend, self.job, self.stopping = backend, job, stopping
+        self.shard_process = shard_process
+        self.exchange: EmbeddingExchange | None = None
+        self.has_outcome = False
         self.attempt = Attempt(job.id, job.attempt)
         self.folder = storage.attempt_folder(job.dataset_id, job.id, job.attempt)
         self.checkpoint: str | None = job.checkpoint
@@ -65,11 +86,8 @@ class _Run:
     def execute(self) -> None:
         with self.heartbeat:
             try:
-                with (
-                    self.backend.scratch(self.job.id) as scratch,
-                    Child(prepare(self.backend, self.job, scratch)) as child,
-                ):
-                    self.log("job started", child_pid=child.pid)
+                with self.backend.scratch(self.job.id) as scratch, self.started(scratch) as child:
+                    self.log("job started", child_pid=child.pid, kind=self.job.kind)
                     self.watch(child)
             except TakenAwayError:
                 raise
@@ -77,11 +95,29 @@ class _Run:
                 self.lose(crashed(death.args[0]))
             except Exception as error:
                 failure = explain(error)
-                if failure.code in _OUTAGES:
+                # A shard's owner offers it again, so no worker need wait for an outage to pass.
+                if failure.code in _OUTAGES and self.job.kind != SHARD:
                     self.stopping.wait(self.backend.settings.lease_seconds / 3)
                     self.lose(failure)
                 else:
                     self.fail(failure, trace(error))
+
+    @contextmanager
+    def started(self, scratch: Path) -> Iterator[Child]:
+        job_input = prepare(self.backend, self.job, scratch)
+        with ExitStack() as stack:
+            if self.shard_process:
+                yield stack.enter_context(
+                    self.shard_process.running(job_input, lambda: self.has_outcome)
+                )
+                return
+            child = Child(job_input)
+            if isinstance(job_input, JobInput):
+                exchange = EmbeddingExchange(
+                    self.backend, self.job, job_input.dataset_ids, child.tell, self.is_interrupted
+                )
+                self.exchange = stack.enter_context(closing(exchange))
+            yield stack.enter_context(child)
 
     def watch(self, child: Child) -> None:
         heard_at = time.monotonic()
@@ -115,6 +151,8 @@ class _Run:
             self.answers.append(event.judge_answer)
         if event.training_tasks:
             self.share_arms(event.training_tasks)
+        if event.embedding and self.exchange:
+            self.exchange.handle(event.embedding)
         self.heartbeat.note(event)
 
     def is_interrupted(self) -> bool:
@@ -157,12 +195,18 @@ class _Run:
         judge_answers.store(connection, self.job.dataset_id, self.answers)
 
     def succeed(self, outcome: Outcome) -> None:
+        self.has_outcome, result = True, outcome.result
+        if self.exchange:
+            self.exchange.close()
+        if outcome.embeddings:
+            store = StoredEmbeddings.of_shard(self.backend, self.job)
+            result = store.put(outcome.embeddings)
         if outcome.model:
             key = storage.model_file(self.job.dataset_id, self.job.id, self.job.attempt)
             self.backend.storage.put(outcome.model, key)
 
         def publish(connection: Connection) -> None:
-            values = {"summary": outcome.summary, "result": outcome.result}
+            values = {"summary": outcome.summary, "result": result}
             lifecycle.end(connection, self.attempt, "succeeded", **values)
             if outcome.findings:
                 findings.store(connection, self.job.id, outcome.findings)
@@ -171,6 +215,8 @@ class _Run:
 
     def fail(self, failure: Failure, where: str | None) -> None:
         self.log("job is failing", code=failure.code, trace=where)
+        if self.shard_process:
+            self.shard_process.avoid(self.job.parent_id, self.backend.settings.lease_seconds)
         self.end("job failed", lambda c: lifecycle.end(c, self.attempt, "failed", error=failure))
 
     def lose(self, cause: Failure) -> None:
@@ -183,6 +229,9 @@ class _Run:
         with suppress(UnavailableError):
             if self.checkpoint:
                 self.backend.storage.remove(self.checkpoint)
+            if self.exchange and self.exchange.dealer:
+                shards = storage.shard_folder(self.job.dataset_id, self.job.id, self.job.attempt)
+                self.backend.storage.remove(shards)
             # An attempt that was killed may have left files that the database never heard of.
             for earlier in range(1, self.job.attempt):
                 folder = storage.attempt_folder(self.job.dataset_id, self.job.id, earlier)

@@ -59,7 +59,7 @@ def is_tidy(cluster):
 
 
 def test_arms_train_side_by_side_and_give_what_one_process_does(cluster, job, embedded, method):
-    with cluster.holding("arm"):
+    with cluster.holding("part"):
         verdict = ask(cluster, job)
         children = running_at_once(cluster)
         listed = [each["id"] for each in cluster.http.get("/v1/jobs").json()["data"]]
@@ -81,7 +81,7 @@ def test_arms_train_side_by_side_and_give_what_one_process_does(cluster, job, em
 
 @pytest.mark.parametrize("route", [("POST", "/v1/jobs/{}/cancel"), ("DELETE", "/v1/jobs/{}")])
 def test_stopping_a_verdict_stops_its_arms(cluster, job, route):
-    with cluster.holding("arm"):
+    with cluster.holding("part"):
         verdict = ask(cluster, job)
         children = running_at_once(cluster)
         assert cluster.http.request(route[0], route[1].format(verdict["id"])).is_success
@@ -90,7 +90,7 @@ def test_stopping_a_verdict_stops_its_arms(cluster, job, route):
 
 
 def test_the_last_worker_finishes_a_verdict_that_was_handed_back(cluster, job):
-    with cluster.holding("arm"):
+    with cluster.holding("part"):
         verdict = ask(cluster, job)
         first = running_at_once(cluster)
         for worker in cluster.workers:

@@ -35,6 +35,7 @@ def encoded_by(settings, tiny_model, tmp_path_factory, monkeypatch):
             dataset_ids=dataset_ids,
             spec=SimpleNamespace(seed=0),
             resume_from=None,
+            shares_work=False,
         )
         encoded.clear()
         runtime = runtime_for(job_input, [(text,) for text in own], Reporter())

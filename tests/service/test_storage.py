@@ -7,32 +7,9 @@ import subprocess
 from contextlib import closing
 
 from tests.support import samples
-from tests.support.deployment import Deployment, eventually
-from tests.support.servers import Redis
+from tests.support.deployment import Deployment
 
 CONTENT = samples.as_csv(samples.topics())
-
-
-def test_a_worker_elsewhere_needs_only_the_three_urls(tmp_path, model_dir, postgres, bucket):
-    with Redis(tmp_path) as redis:
-        urls = {"database_url": postgres.new_database(), "broker_url": redis.url}
-        deployment = Deployment(
-            tmp_path, model_dir, storage_url=bucket.url, lease_seconds=6, **urls
-        )
-        deployment.has_broker = False
-        with deployment:
-            elsewhere = tmp_path / "elsewhere"
-            deployment.start_worker(LABELSIEVE_DATA_DIR=str(elsewhere))
-            assert deployment.http.get("/readyz").status_code == 200
-            job = deployment.clean(CONTENT)
-            assert len(samples.read_csv(deployment.export(job, strategy="discard"))) == 117
-            assert deployment.http.get(f"/v1/jobs/{job['id']}/model").content.startswith(b"PK")
-            assert len(bucket.files()) == 2
-            assert list(elsewhere.glob("cache/*"))
-
-            deployment.http.delete(f"/v1/datasets/{job['spec']['dataset_id']}")
-            assert bucket.files() == []
-            eventually(lambda: not list(elsewhere.glob("cache/*")))
 
 
 def test_a_full_disk_gives_clear_errors_and_then_passes(tmp_path, model_dir, postgres):

@@ -101,8 +101,9 @@ class Deployment:
 
     @contextmanager
     def holding(self, point):
-        """Child processes that start in the block wait until it ends: at their `start`, after their
-        first `checkpoint`, or before they train an `arm`. So a job cannot end before it is struck.
+        """Child processes that get their input in the block wait until it ends: at their `start`,
+        after their first `checkpoint`, before they do another job's `part`, or before their own
+        job's `encoding`. So a job cannot end before it is struck.
         """
         barrier = self.folder / f"hold-{point}"
         barrier.touch()

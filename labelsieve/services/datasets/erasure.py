@@ -21,7 +21,7 @@ from labelsieve.services.access.records import (
     find_dataset_to_erase,
     find_job,
 )
-from labelsieve.services.platform import caches, storage
+from labelsieve.services.platform import caches, storage, stored_embeddings
 from labelsieve.services.platform.backend import Backend, Scope
 
 log = logging.getLogger(__name__)
@@ -92,6 +92,7 @@ def finish_erasing(backend: Backend, dataset_id: str) -> None:
     caches.erase(backend.settings, dataset_id)
     for copy in storage.local_copies(backend.settings.scratch_dir).get(dataset_id, []):
         storage.remove_copy(copy)
+    stored_embeddings.erase(backend, dataset_id)
     backend.storage.remove(storage.dataset_folder(dataset_id))
     with backend.db.write() as connection:
         connection.execute(delete(datasets).where(datasets.c.id == dataset_id))

@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from labelsieve.db.tables import jobs
 from labelsieve.db.types import Now
 from labelsieve.errors import UnavailableError
-from labelsieve.services.access.records import ARM, Record
+from labelsieve.services.access.records import ARM, SHARD, Record
 from labelsieve.services.jobs import queueing, workers
 from labelsieve.services.platform.backend import Backend
 from labelsieve.services.platform.broker import Queue
@@ -51,18 +51,26 @@ def republish(backend: Backend) -> None:
             publish(backend, job)
 
 
-def next_job(backend: Backend, queues: Collection[Queue], seconds: float = 0) -> str | None:
-    """The first job in turn for one of `queues`, if any of their jobs has waited `seconds`."""
+def next_job(
+    backend: Backend, queues: Collection[Queue], seconds: float = 0, avoided: Collection[str] = ()
+) -> str | None:
+    """The first job in turn for one of `queues`, if any of their jobs has waited `seconds`.
+
+    It passes over the shards of the `avoided` jobs, and those that have been taken back.
+    """
     query = select(jobs, (Now() - jobs.c.created_at).label("age")).where(jobs.c.state == "queued")
     with backend.db.read() as connection:
         queued = {job.id: job for job in connection.execute(query)}
         in_turn = [queued[job.id] for job in queueing.in_turn(connection)]
     any_gpu = bool(in_turn) and workers.any_gpu(backend)
     ours = [job for job in in_turn if _queue_for(job, any_gpu) in queues]
+    ours = [job for job in ours if job.kind != SHARD or job.parent_id not in (None, *avoided)]
     return ours[0].id if any(not seconds or job.age >= seconds for job in ours) else None
 
 
 def _queue_for(job: Record, any_gpu: bool) -> Queue:
+    if job.kind == SHARD:
+        return "jobs"
     # `auto` with no effort named is thorough where there is a GPU.
     asked = job.request if job.kind == "verdict" else job.spec["method"]
     fine_tunes = job.kind == ARM or asked.get("fine_tune", asked.get("effort") != "fast")

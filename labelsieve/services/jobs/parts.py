@@ -4,7 +4,6 @@ A part is a job whose parent is its owner. It is leased, retried and swept as an
 caller sees it, and it is erased when its owner ends.
 """
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +56,7 @@ def add(
     return part_id
 
 
-def keep_only(backend: Backend, owner: Record, kind: str, ids: Collection[str]) -> None:
+def keep_only(backend: Backend, owner: Record, kind: str, ids: list[str]) -> None:
     """Erases the owner's other parts of this kind, which stops their workers."""
     unwanted = update(jobs).filter_by(parent_id=owner.id, kind=kind).where(jobs.c.id.not_in(ids))
     with backend.db.write() as connection:
@@ -73,12 +72,12 @@ def _hold(connection: Connection, backend: Backend, owner: Record) -> None:
     lifecycle.renew(connection, Attempt(owner.id, owner.attempt), backend.settings)
 
 
-def states(connection: Connection, ids: Collection[str]) -> list[Record]:
+def states(connection: Connection, ids: list[str]) -> list[Record]:
     wanted = (jobs.c.id, jobs.c.state, jobs.c.progress, jobs.c.error)
     return list(connection.execute(select(*wanted).where(jobs.c.id.in_(ids)).order_by(jobs.c.id)))
 
 
-def results(connection: Connection, ids: Collection[str]) -> dict[str, Any]:
+def results(connection: Connection, ids: list[str]) -> dict[str, Any]:
     query = select(jobs.c.id, jobs.c.result).where(jobs.c.id.in_(ids))
     return dict(connection.execute(query).all())
 

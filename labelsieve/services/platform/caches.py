@@ -25,16 +25,20 @@ def folder_for(root: Path, workspace: str, texts: Texts, dataset_ids: Iterable[s
     for text in sorted({text for row in texts for text in row}):
         digest.update(b"\0" + text.encode())
     folder = root / digest.hexdigest()[:32]
+    mark(folder, dataset_ids)
+    return folder
+
+
+def mark(folder: Path, dataset_ids: Iterable[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for dataset_id in dataset_ids:
         (folder / f"{dataset_id}{_MARK}").touch()
-    return folder
 
 
 def folders_of(root: Path, dataset_ids: Iterable[str]) -> list[Path]:
     """Those that may hold texts of these datasets. From now on they count as just used."""
     marks = {f"{dataset_id}{_MARK}" for dataset_id in dataset_ids}
-    folders = sorted({mark.parent for mark in root.glob(f"*/*{_MARK}") if mark.name in marks})
+    folders = sorted({file.parent for file in root.glob(f"*/*{_MARK}") if file.name in marks})
     for folder in folders:
         with suppress(FileNotFoundError):
             os.utime(folder)
@@ -42,12 +46,12 @@ def folders_of(root: Path, dataset_ids: Iterable[str]) -> list[Path]:
 
 
 def dataset_ids(settings: Settings) -> set[str]:
-    return {mark.stem for mark in settings.cache_dir.glob(f"*/*{_MARK}")}
+    return {file.stem for file in settings.cache_dir.glob(f"*/*{_MARK}")}
 
 
 def erase(settings: Settings, dataset_id: str) -> None:
-    for mark in list(settings.cache_dir.glob(f"*/{dataset_id}{_MARK}")):
-        shutil.rmtree(mark.parent, ignore_errors=True)
+    for file in list(settings.cache_dir.glob(f"*/{dataset_id}{_MARK}")):
+        shutil.rmtree(file.parent, ignore_errors=True)
 
 
 def erase_unmarked(settings: Settings) -> None:

@@ -4,6 +4,7 @@ This imports little, so that a command can start a child before it loads anythin
 """
 
 import os
+import queue
 import subprocess
 import sys
 import threading
@@ -37,16 +38,19 @@ def pipe_to_parent() -> BinaryIO:
     return pipe
 
 
-def exit_with_parent() -> None:
-    """Call it once the parent has said all. A read then returns only when the parent has gone."""
+def exit_with_parent() -> queue.SimpleQueue[bytes]:
+    """Call it once the input has been read. It gives the lines that the parent sends later."""
     # On Windows a library that is being loaded, such as scipy's, inspects stdin, and waits for ever
     # behind a read of it (numpy issue 24290). So the pipe is moved, and stdin is left empty.
     pipe, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
+    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def watch() -> None:
-        os.read(pipe, 1)
+        for line in os.fdopen(pipe, "rb", buffering=0):
+            lines.put(line)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    return lines

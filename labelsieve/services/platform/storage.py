@@ -1,6 +1,7 @@
 """Uploads, checkpoints and models, at any fsspec URL.
 
-All that belongs to a dataset lies under its folder, so erasing the folder erases all of it.
+All that belongs to one dataset lies under its folder, so erasing the folder erases all of it.
+Embeddings may belong to several: see `stored_embeddings`.
 """
 
 import os
@@ -48,6 +49,10 @@ def training_task_folder(dataset_id: str, verdict_id: str) -> str:
     return f"{job_folder(dataset_id, verdict_id)}/lessons"
 
 
+def shard_folder(dataset_id: str, job_id: str, attempt: int) -> str:
+    return f"{attempt_folder(dataset_id, job_id, attempt)}/shards"
+
+
 def model_file(dataset_id: str, job_id: str, attempt: int) -> str:
     return f"{attempt_folder(dataset_id, job_id, attempt)}/model.zip"
 
@@ -80,9 +85,19 @@ class Storage:
 
     def put(self, file: Path, key: str) -> None:
         with self._explained():
-            if self.is_local:
-                Path(self._path(key)).parent.mkdir(parents=True, exist_ok=True)
-            self._fs.put_file(str(file), self._path(key))
+            self._fs.put_file(str(file), self._new_path(key))
+
+    def touch(self, key: str) -> None:
+        """Makes an empty file."""
+        with self._explained():
+            self._fs.pipe_file(self._new_path(key), b"")
+
+    def get(self, key: str, file: Path) -> bool:
+        """Copies it to `file`. False if there is no such key."""
+        with self._explained(), suppress(FileNotFoundError):
+            self._fs.get_file(self._path(key), str(file))
+            return True
+        return False
 
     def fetch(self, key: str, scratch: Path) -> Path:
         """A local file to read and not to change. It is copied into `scratch` only if need be."""
@@ -107,6 +122,19 @@ class Storage:
         with self._explained(), suppress(FileNotFoundError):
             return int(self._fs.size(self._path(key)))
         return 0
+
+    def folder_size(self, folder: str) -> int:
+        with self._explained(), suppress(FileNotFoundError):
+            found = self._fs.find(self._path(folder), detail=True)
+            return sum(int(file["size"]) for file in found.values())
+        return 0
+
+    def names(self, folder: str) -> list[str]:
+        """Of all the files under `folder`, each from there on."""
+        with self._explained(), suppress(FileNotFoundError):
+            start = f"{self._path(folder)}/"
+            return [path.removeprefix(start) for path in self._fs.find(self._path(folder))]
+        return []
 
     def remove(self, key: str) -> None:
         """Removes a file, or a folder with all that is in it, and checks that it is gone."""
@@ -136,6 +164,11 @@ class Storage:
 
     def _path(self, key: str) -> str:
         return f"{self._root}/{key}"
+
+    def _new_path(self, key: str) -> str:
+        if self.is_local:
+            Path(self._path(key)).parent.mkdir(parents=True, exist_ok=True)
+        return self._path(key)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from labelsieve.models.runtime import Reporter, Runtime
+from labelsieve.models.runtime import Runtime
 from labelsieve.schemas.examples import Texts
 from labelsieve.services.platform import caches
+from labelsieve.worker.embedding_channel import EmbeddingChannel
 from labelsieve.worker.job_input import JobInput
+from labelsieve.worker.reporter import JobReporter
 
 FINDINGS_FILE = "findings.jsonl"
 
 
-def runtime_for(job_input: JobInput, texts: Texts, report: Reporter) -> Runtime:
+def runtime_for(job_input: JobInput, texts: Texts, report: JobReporter) -> Runtime:
     """`texts` name the job's own cache folder: give those of its own rows, not of a history."""
     settings = job_input.settings
     scratch = job_input.scratch / "work"
@@ -22,5 +24,6 @@ def runtime_for(job_input: JobInput, texts: Texts, report: Reporter) -> Runtime:
         seed=job_input.spec.seed,
         resume_from=job_input.resume_from,
         report=report,
-        earlier_caches=tuple(folder for folder in earlier if folder != cache),
+        earlier_caches=tuple(earlier),
+        sharing=EmbeddingChannel(job_input, cache, report) if job_input.shares_work else None,
     )

@@ -25,22 +25,39 @@ def wait_after_checkpoints(barrier):
     JobReporter.checkpoint = checkpoint
 
 
-def wait_before_arms(barrier):
-    from labelsieve.worker.job_input import PartInput
+def wait_before(owner, name, barrier):
+    work = getattr(owner, name)
 
-    build = PartInput.__init__
-
-    def init(self, **fields):
+    def wait_and_work(*arguments, **keywords):
         wait_at(barrier)
-        build(self, **fields)
+        return work(*arguments, **keywords)
 
-    PartInput.__init__ = init
+    setattr(owner, name, wait_and_work)
 
 
-if CHILDREN & set(sys.orig_argv):
-    folder = Path(os.environ["TEST_BARRIERS"])
+def set_barriers(folder):
     wait_at(folder / "hold-start")
     if (folder / "hold-checkpoint").exists():
         wait_after_checkpoints(folder / "hold-checkpoint")
-    if (folder / "hold-arm").exists():
-        wait_before_arms(folder / "hold-arm")
+    if (folder / "hold-part").exists():
+        from labelsieve.worker.job_input import PartInput
+
+        wait_before(PartInput, "__init__", folder / "hold-part")
+    if (folder / "hold-encoding").exists():
+        from labelsieve.models.embedding import _Work
+
+        wait_before(_Work, "_encode", folder / "hold-encoding")
+
+
+if CHILDREN & set(sys.orig_argv):
+    from labelsieve.services.platform import children
+
+    exit_with_parent = children.exit_with_parent
+
+    def on_input():
+        """A child may have been started long before it is given its input."""
+        lines = exit_with_parent()
+        set_barriers(Path(os.environ["TEST_BARRIERS"]))
+        return lines
+
+    children.exit_with_parent = on_input
