@@ -40,7 +40,8 @@ def for_many_workers(sizes: Ints) -> list[Ints]:
     """Guided self-scheduling: the shards get smaller, so that all workers finish together."""
     order = np.argsort(-sizes, kind="stable")
     ends = np.cumsum(sizes[order])
-    cuts, done = [], 0
+    cuts: list[int] = []
+    done = 0
     while True:
         wanted = min(max((ends[-1] - done) // _SHARE_OF_REST, _SMALLEST), _LARGEST)
         last = int(np.searchsorted(ends, done + wanted))

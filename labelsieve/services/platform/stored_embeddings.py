@@ -57,7 +57,8 @@ class StoredEmbeddings:
                 with suppress(OSError):  # A full disk costs time, and no more.
                     caches.mark(local, marks)
                     for name in wanted:
-                        yield self._copy(f"{_ROOT}/{place}/{name}", local / name)
+                        self._copy(f"{_ROOT}/{place}/{name}", local / name)
+                        yield
 
     def get(self, name: str) -> None:
         """Copies in the one file that `put` has given this name."""
