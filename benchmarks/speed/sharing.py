@@ -10,6 +10,8 @@ from benchmarks.speed.service import Service, started
 
 _SET = "noisyag-med"
 _MAPPING = {"text": ["text"], "label": "label"}
+_POLL_SECONDS = 1
+"""The job's own clock times it, and asking more often would only take a worker's core."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,10 @@ def _cold_job(bench: Bench, workers: int) -> _Result:
 def _clean(bench: Bench, service: Service) -> _Result:
     client = service.client
     dataset = client.upload(bench.data / _SET / "train.csv")
-    job = client.wait(client.submit(dataset.id, mapping=_MAPPING).id, progress=False)
-    assert job.finished_at is not None
+    job = client.submit(dataset.id, mapping=_MAPPING)
+    while job.finished_at is None:
+        time.sleep(_POLL_SECONDS)
+        job = client.job(job.id)
     findings = list(client.findings(job.id))
     return _Result(
         seconds=(job.finished_at - job.created_at).total_seconds(),

@@ -130,13 +130,14 @@ def test_a_torn_shard_is_passed_over(runtime, tiny_model, kept):
     assert np.array_equal(embed(TEXTS, str(tiny_model), runtime), whole)
 
 
-def test_a_garbled_shard_is_encoded_again_and_removed(runtime, tiny_model, encoded):
+def test_a_garbled_shard_is_encoded_again_and_replaced(runtime, tiny_model, encoded):
     whole = embed(TEXTS, tiny_model, runtime)
     (shard,) = runtime.cache_dir.rglob("*.npy")
-    shard.write_bytes(shard.read_bytes()[:-20] + bytes(20))
+    content = shard.read_bytes()
+    shard.write_bytes(content[:-20] + bytes(20))
     for _ in range(2):
         assert np.array_equal(embed(TEXTS, tiny_model, runtime), whole)
-    assert (len(encoded), shard.exists()) == (2 * len(TEXTS), False)
+    assert (len(encoded), shard.read_bytes()) == (2 * len(TEXTS), content)
 
 
 def test_a_default_encoders_shards_from_before_checksums_are_kept(runtime, encoded):
