@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.papers.experiments import EXPERIMENTS
+from benchmarks.papers.figures import figures
 from benchmarks.papers.profiles import PROFILES
 from benchmarks.papers.report import render
 from benchmarks.papers.runner import Runner, read_results
@@ -21,6 +22,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--only", choices=EXPERIMENTS, action="append", help="may be repeated")
     parser.add_argument("--results", type=Path, help="by default PROFILE.jsonl beside this file")
     parser.add_argument("--docs", type=Path, help="a page whose tables are to be replaced")
+    parser.add_argument("--figures", type=Path, help="a folder to draw the figures in")
     asked = parser.parse_args(arguments)
     profile = PROFILES[asked.profile]
     results = asked.results or Path(__file__).with_name(f"{asked.profile}.jsonl")
@@ -33,7 +35,12 @@ def main(arguments: list[str] | None = None) -> None:
             for name in asked.only or EXPERIMENTS:
                 runner.complete(name, EXPERIMENTS[name][1](profile))
 
-    tables = render(profile, read_results(results))
+    runs = read_results(results)
+    if asked.figures:
+        asked.figures.mkdir(parents=True, exist_ok=True)
+        for name, svg in figures(profile, runs).items():
+            (asked.figures / name).write_text(svg, encoding="utf-8")
+    tables = render(profile, runs)
     print(tables, end="")
     if asked.docs:
         prose = asked.docs.read_text(encoding="utf-8").partition(_MARKER)[0]

@@ -120,7 +120,7 @@ def heads(profile: Profile) -> Iterator[Row]:
         real = _case_study(profile, 0, head=head, epochs=profile.epochs)
         real = real.but(pretrained=_first_stage(profile, "sick", head))
         more = real.but(added="synthetic", added_rows=profile.added_rows)
-        yield Row(head, real, published[0])
+        yield Row(head, real, published[0], SECOND)
         yield Row(f"{head} + synthetic", more, published[1])
         yield Row(f"{head} + synthetic, DIS", _with(more, name="two-step"), published[2])
 
@@ -181,8 +181,14 @@ def mined_sweep(profile: Profile) -> Iterator[Row]:
         options = {"name": name, "early_stopping": False, "epochs": profile.sweep_epochs}
         setup = _setup(profile, "opusparcus-en", profile.sweep_rows, batch_size=32, **options)
         setup = setup.but(noise=percent / 100, misaligned=misaligned)
-        title, tier = ("misaligned", EXTRA) if misaligned else ("real", OTHER)
-        yield Row(f"{title}, {percent}%, {name}", setup, tier=tier)
+        title = f"{'misaligned' if misaligned else 'real'}, {percent}%, {name}"
+        yield Row(title, setup, tier=MAIN if misaligned and percent == max(SWEEP) else OTHER)
+
+
+def mined_longer(profile: Profile) -> Iterator[Row]:
+    for row in mined_sweep(profile):
+        if row.tier == MAIN:
+            yield Row(row.name, _with(row.setup, epochs=2 * profile.sweep_epochs))
 
 
 # In the order they are run.
@@ -190,6 +196,7 @@ EXPERIMENTS: dict[str, tuple[str, Callable[[Profile], Iterator[Row]]]] = {
     "table-3-40": ("Table 3: strategies at 40% corruption", partial(strategies, 0.4)),
     "mined-pairs": ("Mined pairs as the noise rises", mined_pairs),
     "mined-sweep": ("Mined pairs, trained until they are memorised", mined_sweep),
+    "mined-longer": ("Mined pairs, for twice as many epochs", mined_longer),
     "table-3-20": ("Table 3: strategies at 20% corruption", partial(strategies, 0.2)),
     "table-7": ("Table 7: ratings with converted labels", ratings),
     "table-8": ("Table 8: stsb with sick", two_datasets),

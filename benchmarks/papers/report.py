@@ -5,7 +5,7 @@ from statistics import mean, stdev
 
 from benchmarks.papers.experiments import EXPERIMENTS, Row
 from benchmarks.papers.profiles import Profile
-from benchmarks.papers.runner import Result
+from benchmarks.papers.runner import Result, runs_of
 
 Runs = Sequence[Result]
 
@@ -37,7 +37,7 @@ def render(profile: Profile, results: Runs) -> str:
     sections, not_run = [], []
     for name, (title, rows_of) in EXPERIMENTS.items():
         rows = [
-            (row, [result for result in results if result["key"] == row.setup.key])
+            (row, runs_of(row, results))
             for row in rows_of(profile)
             if profile.runs_by_tier[row.tier]
         ]

@@ -31,6 +31,11 @@ def read_results(file: Path) -> list[Result]:
     return [json.loads(line) for line in lines]
 
 
+def runs_of(row: Row, results: Iterable[Result]) -> list[Result]:
+    key = row.setup.key
+    return [result for result in results if result["key"] == key]
+
+
 class _Series(Reporter):
     def __init__(self, noisy: Bools) -> None:
         self.noisy = noisy

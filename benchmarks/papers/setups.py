@@ -76,6 +76,8 @@ def prepare(setup: Setup, profile: Profile, data: Path, seed: int) -> Prepared:
         true = test.take(np.flatnonzero(test.labels == 0))
         texts = [*true.texts, *_misaligned(true.texts)]
         test = Examples("class", texts, np.repeat([0.0, 1.0], len(true)), true.classes)
+    if validation is None and not setup.options.model_dump()["early_stopping"]:
+        validation = test  # It chooses nothing then, and gives the test figure after each epoch.
     return Prepared(
         MethodInput(sample.examples, setup.strategy, validation, joint),
         noisy=sample.examples.labels != sample.gold,

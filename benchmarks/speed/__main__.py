@@ -13,6 +13,7 @@ from labelsieve.settings import load_settings
 _PARTS = {
     "cleaning": "cleaning.measure",
     "reference": "reference.measure",
+    "sharing": "sharing.measure",
     "encoding": "encoding.measure",
     "training": "training.measure",
     "fidelity": "fidelity.measure",

@@ -18,6 +18,8 @@ def usage(server: Server = None, json: Json = False) -> None:
     held = f"{count(found.datasets, 'dataset')} and {count(found.jobs, 'job')}"
     stores = f"The workspace {found.workspace!r} stores {decimal(found.bytes)}{quota}, in {held}."
     print(display.printable(stores))
+    if found.embedding_bytes:
+        print(f"The workers share {decimal(found.embedding_bytes)} of embeddings besides.")
     if found.keep_days is not None:
         print(f"A dataset that nobody has worked on for {found.keep_days:g} days is erased.")
     rows = [

@@ -48,8 +48,7 @@ class CrossEncoder:
     @cached_property
     def _cache(self) -> EmbeddingCache:
         stamp = model_stamp(ENTAILMENT_MODEL, self._runtime)
-        runtime = self._runtime
-        return EmbeddingCache(runtime.cache_dir, ENTAILMENT_MODEL, stamp, runtime.earlier_caches)
+        return EmbeddingCache.of(self._runtime, ENTAILMENT_MODEL, stamp)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -96,6 +96,8 @@ class Usage(Schema):
     """What counts towards the quota: the datasets' files and the jobs' models."""
     file_bytes: int
     model_bytes: int
+    embedding_bytes: int = 0
+    """What Celery workers share through the storage. It does not count towards the quota."""
     max_bytes: int | None
     """The quota, if there is one."""
     keep_days: float | None

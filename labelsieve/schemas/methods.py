@@ -68,7 +68,7 @@ class TrainingOptions(MethodTraits):
     model: str | None = None
     """The encoder. By default it is chosen by the language of the texts."""
     head: Head = "cls"
-    """`cls` reads the first token; `hconv` convolves over all, and freezes the lower layers."""
+    """`cls` reads the first token; `hconv` convolves over all, and freezes most of BERT-base."""
     epochs: int = Field(3, ge=1, le=1000)
     """Passes over the training rows."""
     learning_rate: float | None = Field(None, gt=0, le=1)

@@ -62,6 +62,7 @@ def test_the_quota_counts_files_and_models_and_never_stops_a_review(scope, tmp_p
             "file_bytes": 2 * SIZE,
             "model_bytes": 500,
             "max_bytes": 2 * SIZE,
+            "embedding_bytes": 0,
             "keep_days": None,
             "datasets": 2,
             "rows": 240,

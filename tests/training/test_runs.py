@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from functools import partialmethod
 
 import numpy as np
 import pytest
 
 from labelsieve.errors import InputError
 from labelsieve.methods import load_method
+from labelsieve.methods.fine_tuning.state import History
 from labelsieve.methods.interface import MethodInput
 from labelsieve.models.training.model import TextModel
 from tests.training.toys import Recorder, colours, mined_pairs, reviews, spoil
@@ -47,6 +49,35 @@ def test_a_run_resumed_from_any_checkpoint_ends_as_it_would_have(detect, runtime
         assert later.steps == first.steps[len(first.steps) - len(later.steps) :]
         assert later.epochs == first.epochs[len(first.epochs) - len(later.epochs) :]
         assert later.training == first.training[len(first.training) - len(later.training) :]
+
+
+def test_a_checkpoint_of_hconv_that_holds_only_the_top_layers_resumes(detect, runtime, tmp_path):
+    def run(runtime):
+        return detect("two-step", reviews(30), runtime, head="hconv", epochs=2)
+
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr(History, "so_far", lambda runtime: History())
+        earlier.setattr(
+            History, "model_dump_json", partialmethod(History.model_dump_json, exclude={"version"})
+        )
+        whole = run(runtime)
+    file = runtime.report.checkpoints[0]
+    assert findings(run(replace(runtime, resume_from=file, report=Recorder(tmp_path)))) == findings(
+        whole
+    )
+    assert findings(run(runtime)) != findings(whole)
+
+
+def test_a_model_that_was_saved_with_the_first_hconv_keeps_that_head(detect, runtime, tmp_path):
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr(History, "so_far", lambda runtime: History())
+        detect("baseline", reviews(30), runtime, head="hconv", epochs=1).save(tmp_path / "model")
+    texts, card = reviews(5).texts, tmp_path / "model" / "head.json"
+    before = TextModel.load(card.parent).predict(texts)
+    card.write_text(
+        json.dumps({k: v for k, v in json.loads(card.read_text()).items() if k != "version"})
+    )
+    assert (TextModel.load(card.parent).predict(texts) == before).all()
 
 
 def test_the_seed_alone_decides_the_findings(detect, runtime):

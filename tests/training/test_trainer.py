@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from labelsieve.errors import InputError
 from labelsieve.models.training import pretrained
@@ -63,15 +63,33 @@ def test_each_family_trains_the_right_weights_and_ignores_padding(
     after = dict(trainer.model.encoder.named_parameters())
     changed = " ".join(name for name in before if not torch.equal(before[name], after[name]))
     assert "word_embeddings" not in changed
-    assert "layer.2." in changed
-    for lower in ("position_embeddings", "layer.0.", "layer.1."):
-        assert (lower in changed) == (head == "cls")
+    for part in ("position_embeddings", "layer.0.", "layer.1.", "layer.2."):
+        assert part in changed
 
     trainer.model.save(tmp_path / "saved")
     loaded = TextModel.load(tmp_path / "saved")
     assert [loaded.predict([pair])[0, 0] for pair in PAIRS] == pytest.approx(
         together[:, 0], abs=0.02
     )
+
+
+@pytest.mark.parametrize(
+    ("width", "depth", "head", "lowest"),
+    [(768, 12, "hconv", 8), (384, 12, "hconv", 0), (768, 6, "hconv", 0), (768, 12, "cls", 0)],
+)
+def test_hconv_freezes_the_lower_layers_of_a_large_encoder_only(
+    trainer_for, encoder, monkeypatch, width, depth, head, lowest
+):
+    config = AutoConfig.from_pretrained(encoder, hidden_size=width, num_hidden_layers=depth)
+    with torch.device("meta"):
+        weightless = AutoModel.from_config(config).to_empty(device="cpu")
+    loaded = weightless, AutoTokenizer.from_pretrained(encoder)
+    monkeypatch.setattr("labelsieve.models.training.model.load_pretrained", lambda *_: loaded)
+    trainer_for(reviews(), head=head)
+
+    trained = [layer.output.dense.weight.requires_grad for layer in weightless.encoder.layer]
+    assert trained == [at >= lowest for at in range(depth)]
+    assert weightless.embeddings.position_embeddings.weight.requires_grad == (lowest == 0)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])

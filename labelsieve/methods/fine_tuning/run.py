@@ -1,5 +1,7 @@
 """One run of fine-tuning: its epochs, its best model and its pseudo labels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from labelsieve.arrays import Bools, Floats, Ints
@@ -37,10 +39,11 @@ class Run:
         layer: NoiseLayer | None = None,
     ) -> None:
         self.examples, self.options, self.runtime = inputs.examples, options, runtime
-        self.model = model = _starting_model(inputs, options, runtime)
+        history = History.so_far(runtime)
+        self.model = model = _starting_model(inputs, options, runtime, history.version)
         self.pool = pool = gather(inputs, options, runtime)
         self._kind = self.examples.kind
-        self.state = RunState.blank(History.so_far(runtime), len(pool.texts), self._kind.outputs)
+        self.state = RunState.blank(history, len(pool.texts), self._kind.outputs)
         self._metrics: dict[str, float] = {}
 
         self._tokens = self._tokenise([*pool.texts, *pool.copies, *pool.negatives])
@@ -176,12 +179,15 @@ class Run:
         return tokens
 
 
-def _starting_model(inputs: MethodInput, options: TrainingOptions, runtime: Runtime) -> TextModel:
+def _starting_model(
+    inputs: MethodInput, options: TrainingOptions, runtime: Runtime, version: int
+) -> TextModel:
     """An earlier job's head is kept where it is of the same kind and has the same outputs."""
     examples = hide_held_out(inputs.examples)
     if inputs.pretrained is None:
         encoder = options.model or default_model(examples.texts)
-        return TextModel.start(Card.of(encoder, examples, options), runtime)
+        card = replace(Card.of(encoder, examples, options), version=version)
+        return TextModel.start(card, runtime)
 
     earlier = Card.read(inputs.pretrained)
     if options.model not in (None, earlier.encoder):
@@ -190,9 +196,11 @@ def _starting_model(inputs: MethodInput, options: TrainingOptions, runtime: Runt
             f"The earlier job fine-tuned {earlier.encoder!r}, but this one names "
             f"{options.model!r}. Leave `model` out to go on from the earlier job.",
         )
-    card = Card.of(earlier.encoder, examples, options)
+    card = replace(Card.of(earlier.encoder, examples, options), version=version)
+    if same_head := (earlier.head, earlier.classes) == (card.head, card.classes):
+        card = replace(card, version=earlier.version)
     model = TextModel.start(card, runtime, inputs.pretrained)
-    if (earlier.head, earlier.classes) == (card.head, card.classes):
+    if same_head:
         model.load_head(inputs.pretrained)
     return model
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from labelsieve.arrays import Bools, Floats
 from labelsieve.models.runtime import Reporter, Runtime
+from labelsieve.models.training.card import VERSION
 from labelsieve.models.training.checkpoint import (
     Weights,
     read_checkpoint,
@@ -27,6 +28,8 @@ _ARRAYS = ("best_predictions", "prediction_sum", "flagged")
 
 
 class History(BaseModel):
+    version: int = 1
+    """That of the model's card. A checkpoint fits no other."""
     pretraining_epochs: int = 0
     epochs: int = 0
     best_epoch: int = 0
@@ -37,7 +40,7 @@ class History(BaseModel):
     @classmethod
     def so_far(cls, runtime: Runtime) -> Self:
         file = runtime.resume_from
-        return cls.model_validate_json(read_note(file)) if file else cls()
+        return cls.model_validate_json(read_note(file)) if file else cls(version=VERSION)
 
 
 @dataclass

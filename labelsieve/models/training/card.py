@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from labelsieve.schemas.methods import TrainingOptions
 
 _FILE = "head.json"
+VERSION = 2
 
 
 class Classification:
@@ -70,6 +71,8 @@ class Card:
     max_tokens: int
     classes: tuple[str, ...]
     scale: Scale | None
+    version: int = VERSION
+    """In version 1, `hconv` was another head, and trained the top third of any encoder."""
 
     @property
     def objective(self) -> Classification | Regression:
@@ -90,7 +93,7 @@ class Card:
             )
         saved = json.loads((folder / _FILE).read_bytes())
         scale = saved["scale"] and Scale(**saved["scale"])
-        return cls(**saved | {"classes": tuple(saved["classes"]), "scale": scale})
+        return cls(**{"version": 1} | saved | {"classes": tuple(saved["classes"]), "scale": scale})
 
     def write(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")

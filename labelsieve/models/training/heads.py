@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_CHANNELS = 128
+
 
 class ClsHead(nn.Module):
     """tanh(Wh + b) of the first token's state."""
@@ -22,34 +24,34 @@ class ClsHead(nn.Module):
 
 
 class HConvHead(nn.Module):
-    """Convolutions of width 2, 3 and 4, a shared one of width 2, then mean and max pooling."""
+    """Convolutions of width 2, 3 and 4, a shared one of width 2, then mean and max pooling.
 
-    def __init__(self, hidden_size: int) -> None:
+    As in the authors' code, the first are as wide as the encoder, and nothing but the pooling is
+    non-linear. Version 1, which saved models may have, was narrower and had ReLUs.
+    """
+
+    def __init__(self, hidden_size: int, version: int) -> None:
         super().__init__()
-        channels = 128
-        self.branches = nn.ModuleList(nn.Conv1d(hidden_size, channels, size) for size in (2, 3, 4))
-        self.shared = nn.Conv1d(channels, channels, 2)
-        self.width = len(self.branches) * 2 * channels
+        self._rectifies = version == 1
+        inner = _CHANNELS if version == 1 else hidden_size
+        self.branches = nn.ModuleList(nn.Conv1d(hidden_size, inner, size) for size in (2, 3, 4))
+        self.shared = nn.Conv1d(inner, _CHANNELS, 2)
+        self.width = len(self.branches) * 2 * _CHANNELS
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         mask = mask[:, None, :]
         states = states.transpose(1, 2) * mask
         pooled = []
         for branch in self.branches:
-            features = _convolve(self.shared, _convolve(branch, states, mask), mask)
-            # After the ReLU nothing is below the padding's zeros, so they never win the maximum.
-            pooled += [features.sum(2) / mask.sum(2), features.amax(2)]
+            features = self._convolve(self.shared, self._convolve(branch, states, mask), mask)
+            pooled += [features.sum(2) / mask.sum(2), features.masked_fill(~mask, -1e4).amax(2)]
         return torch.cat(pooled, dim=1)
 
-
-def _convolve(convolution: nn.Module, states: Tensor, mask: Tensor) -> Tensor:
-    """Keeps the length, and zeroes the padding so that a row's batch does not affect it."""
-    assert isinstance(convolution, nn.Conv1d)
-    padded = functional.pad(states, (0, convolution.kernel_size[0] - 1))
-    return torch.relu(convolution(padded)) * mask
-
-
-HEADS: dict[str, type[ClsHead | HConvHead]] = {"cls": ClsHead, "hconv": HConvHead}
+    def _convolve(self, convolution: nn.Module, states: Tensor, mask: Tensor) -> Tensor:
+        """Keeps the length, and zeroes the padding so that a row's batch does not affect it."""
+        assert isinstance(convolution, nn.Conv1d)
+        features: Tensor = convolution(functional.pad(states, (0, convolution.kernel_size[0] - 1)))
+        return (torch.relu(features) if self._rectifies else features) * mask
 
 
 class NoiseLayer(nn.Module):

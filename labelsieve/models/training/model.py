@@ -16,7 +16,7 @@ from labelsieve.models.hub import CONFIG_FILES, TOKENIZER_FILES, fetch_model
 from labelsieve.models.runtime import Runtime
 from labelsieve.models.training.batches import Tokens, prediction_batches, tokenise
 from labelsieve.models.training.card import Card
-from labelsieve.models.training.heads import HEADS
+from labelsieve.models.training.heads import ClsHead, HConvHead
 from labelsieve.models.training.pretrained import (
     compute_dtype,
     load_pretrained,
@@ -50,7 +50,15 @@ class TextModel(nn.Module):
         if card.head == "cls" and self.encoder.config.model_type in _BERT_LIKE:
             # Past the last attention only the first token matters: an eighth of MiniLM's work.
             self.encoder.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_token)
-        features = HEADS[card.head](self.encoder.config.hidden_size)
+        config = self.encoder.config
+        width: int = config.hidden_size
+        self.narrow = width <= 512
+        """Like MiniLM, and unlike BERT-base."""
+        large = not self.narrow and config.num_hidden_layers >= 12
+        self.trains_top_third: bool = card.head == "hconv" and (large or card.version == 1)
+        """The paper trains 4 of BERT-base's 12 layers. A smaller encoder has too little there to
+        learn with: under either head, MiniLM's top third alone loses 0.1 of Pearson's r."""
+        features = ClsHead(width) if card.head == "cls" else HConvHead(width, card.version)
         output = nn.Linear(features.width, self.objective.outputs)
         self.head = nn.ModuleDict({"features": features, "output": output})
         self.dropout = nn.Dropout(0.0)

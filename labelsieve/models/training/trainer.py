@@ -149,9 +149,8 @@ class Trainer:
 
 
 def _freeze(model: TextModel, options: "TrainingOptions") -> None:
-    """`hconv` trains only the top third of the layers: 4 of 12."""
-    model.encoder.requires_grad_(model.card.head != "hconv")
-    if model.card.head == "hconv":
+    model.encoder.requires_grad_(not model.trains_top_third)
+    if model.trains_top_third:
         layers = _layers(model)
         layers[len(layers) * 2 // 3 :].requires_grad_(True)
     elif options.freeze_word_embeddings:
@@ -171,7 +170,7 @@ def _layers(model: TextModel) -> nn.ModuleList:
 
 
 def learning_rate(model: TextModel, options: "TrainingOptions") -> float:
-    return options.learning_rate or (1e-4 if model.encoder.config.hidden_size <= 512 else 2e-5)
+    return options.learning_rate or (1e-4 if model.narrow else 2e-5)
 
 
 def _make_optimiser(

@@ -10,7 +10,7 @@ from labelsieve.errors import LimitError
 from labelsieve.schemas.datasets import DatasetUsage, Usage
 from labelsieve.services.access.records import Query, lock_workspace, visible_jobs
 from labelsieve.services.datasets.erasure import BEING_ERASED
-from labelsieve.services.platform import storage
+from labelsieve.services.platform import storage, stored_embeddings
 from labelsieve.services.platform.backend import Scope
 from labelsieve.settings import Settings
 
@@ -47,6 +47,7 @@ def get(scope: Scope) -> Usage:
         bytes=files + models,
         file_bytes=files,
         model_bytes=models,
+        embedding_bytes=stored_embeddings.size(scope.backend, scope.workspace),
         max_bytes=scope.settings.max_workspace_bytes,
         keep_days=scope.settings.keep_days,
         datasets=len(each),
