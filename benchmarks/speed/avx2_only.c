@@ -1,0 +1,42 @@
+/* Hides AVX-512, VNNI and AMX from a process and its children, so that their libraries choose the
+ * AVX2 kernels. ONNX Runtime has no setting for that. It needs Linux, and `cpuid_fault` in
+ * /proc/cpuinfo.
+ *
+ *     cc -O2 -shared -fPIC -o avx2_only.so avx2_only.c
+ *     LD_PRELOAD=$PWD/avx2_only.so python -m benchmarks.speed ...
+ */
+#define _GNU_SOURCE
+#include <asm/prctl.h>
+#include <cpuid.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long allow_cpuid(int allowed) { return syscall(SYS_arch_prctl, ARCH_SET_CPUID, allowed); }
+
+static void answer(int number, siginfo_t *info, void *context) {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    const unsigned char *code = (const unsigned char *)registers[REG_RIP];
+    if (info->si_code != SI_KERNEL || code[0] != 0x0f || code[1] != 0xa2) {
+        signal(number, SIG_DFL); /* A real fault, which now comes again. */
+        return;
+    }
+    unsigned leaf = registers[REG_RAX], part = registers[REG_RCX], a, b, c, d;
+    allow_cpuid(1);
+    __cpuid_count(leaf, part, a, b, c, d);
+    allow_cpuid(0);
+    if (leaf == 7 && part == 0) b &= ~0xdc230000u, c &= ~0x00005842u, d &= ~0x03c0010cu;
+    if (leaf == 7 && part == 1) a = d = 0;
+    registers[REG_RAX] = a, registers[REG_RBX] = b, registers[REG_RCX] = c, registers[REG_RDX] = d;
+    registers[REG_RIP] += 2;
+}
+
+__attribute__((constructor)) static void start(void) {
+    struct sigaction action = {.sa_sigaction = answer, .sa_flags = SA_SIGINFO};
+    if (sigaction(SIGSEGV, &action, NULL) || allow_cpuid(0)) {
+        perror("avx2_only");
+        exit(1);
+    }
+}
