@@ -65,7 +65,7 @@ def _sweep(profile: Profile, results: Sequence[Result]) -> str:
         }
 
     panels = []
-    for misaligned, pairs in [(True, "Misaligned pairs"), (False, "Near misses")]:
+    for misaligned, pairs in [(True, "Misaligned pairs"), (False, "Real false pairs")]:
         for figure, title in [("accuracy", "accuracy"), ("predicted_positive", "called a match")]:
             lines = [Line(line(misaligned, name, figure), methods[name]) for name in methods]
             if figure == "predicted_positive":

@@ -1,6 +1,6 @@
 """Writes a graph in ONNX's file format, which is a protocol buffer.
 
-The `onnx` package would do it, but takes over a second to import, in every job that embeds. The
+The `onnx` package would do it, but takes half a second to import, in every job that embeds. The
 field numbers below are those of its `onnx.proto`.
 """
 
