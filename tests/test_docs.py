@@ -20,6 +20,7 @@ from tests.support.needs import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
+PAGES.append(ROOT / "benchmarks/papers/README.md")
 
 
 def blocks(page, language):

@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from functools import partial
+from xml.etree import ElementTree
 
 import pytest
 
@@ -57,7 +58,9 @@ def test_every_experiment_runs_once_and_is_shown(benchmark, tmp_path):
 
     page = tmp_path / "page.md"
     page.write_text("Prose.\n")
-    results, tables = benchmark("--docs", str(page))
+    results, tables = benchmark("--docs", str(page), "--figures", str(tmp_path))
+    for figure in ("memorisation.svg", "mined-pairs.svg"):
+        assert ElementTree.parse(tmp_path / figure).findall(".//{*}polyline")
     assert results[:2] == first
     assert len({result["key"] for result in results}) == len(results)
     assert {result["experiment"] for result in results} == set(EXPERIMENTS)
