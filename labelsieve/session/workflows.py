@@ -91,7 +91,7 @@ def _run(
         ids = {}
         for key, (path, reading) in files.items():
             show(Progress(stage="reading"))
-            ids[key] = session.upload(path, **reading.model_dump(exclude_none=True)).id
+            ids[key] = _upload(session, key, path, reading)
             undo.callback(_attempt, session.delete_dataset, ids[key])
         job_id = start(ids)
         undo.callback(_attempt, session.cancel, job_id)
@@ -104,6 +104,16 @@ def _run(
             undo.pop_all()
         # On this machine, the webhook is first tried as the wait ends.
         return session.job(job_id) if job.webhook else job
+
+
+def _upload(session: Session, key: str, path: Path | str, reading: Reading) -> str:
+    """A refusal says which file it is about, unless that is the one to clean."""
+    try:
+        return session.upload(path, **reading.model_dump(exclude_none=True)).id
+    except InputError as error:
+        if key != "dataset_id":
+            error.message = f"The {key.removesuffix('_dataset_id')} data cannot be used. {error}"
+        raise
 
 
 def _about_offer(offer: JudgeOffer, budget: int) -> Notice:

@@ -135,6 +135,7 @@ def test_an_array_of_predictions_is_used_and_is_no_part_of_the_result(tmp_path):
         (np.ones((119, 3)), "119 rows of predictions, and 120"),
         (np.ones((120, 2)), "each of the 3 classes"),
         (np.ones((120, 3, 1)), "a row for each row"),
+        (np.ones((3, 1200)), "The predictions data cannot be used.* 1,000 columns"),
     ]:
         with pytest.raises(InputError, match=words):
             labelsieve.clean(frame, predictions=wrong)
