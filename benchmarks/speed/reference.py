@@ -1,6 +1,5 @@
 """`labelsieve clean --against` on 200 new rows, beside the first job on 5,000."""
 
-import json
 import subprocess
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.data import Dataset, inject, load, read_columns
 from benchmarks.speed.bench import LABELSIEVE, Bench, Figure
+from labelsieve.schemas.jobs import Job
 
 _EARLIER, _NEW, _FLIPPED = 5000, 200, 0.1
 
@@ -21,7 +21,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     new = inject(whole.take(order[_EARLIER : _EARLIER + _NEW]), _FLIPPED)
     cleaned = bench.runtime.scratch_dir / "cleaned.csv"
 
-    def clean(name: str, dataset: Dataset, *options: str) -> tuple[str, float]:
+    def clean(name: str, dataset: Dataset, *options: str) -> tuple[Job, float]:
         examples = dataset.examples
         labels = map(examples.label, examples.labels)
         rows = ([*texts, label] for texts, label in zip(examples.texts, labels, strict=True))
@@ -29,10 +29,17 @@ def measure(bench: Bench) -> Iterator[Figure]:
         command = (*LABELSIEVE, "clean", str(file), "-o", str(cleaned), "--json", *options)
         started = time.perf_counter()
         ended = subprocess.run(command, env=environment, capture_output=True, check=True)
-        return json.loads(ended.stdout)["id"], time.perf_counter() - started
+        return Job.model_validate_json(ended.stdout), time.perf_counter() - started
 
-    job_id, first = clean("earlier", whole.take(order[:_EARLIER]), "--effort", "fast")
-    _, second = clean("new", new, "--against", job_id)
+    earlier, first = clean("earlier", whole.take(order[:_EARLIER]), "--effort", "fast")
+    later, second = clean("new", new, "--against", earlier.id)
     p_wrong = np.array(read_columns(cleaned)["sieve_p_wrong"], float)
-    yield Figure("new rows / first job", second, first, "s")
+    yield Figure("new rows / first job, the whole command", second, first, "s")
+    yield Figure("new rows / first job, the job alone", _seconds(later), _seconds(earlier), "s")
     yield Figure("new rows", average_precision_score(new.wrong, p_wrong), None, "AP")
+
+
+def _seconds(job: Job) -> float:
+    """From its submission to its end, which is what a server's client waits for."""
+    assert job.finished_at is not None
+    return (job.finished_at - job.created_at).total_seconds()
