@@ -50,7 +50,8 @@ def find_neighbours(
     if len(among) < 2:
         return found
     large = len(among) > PARAMETERS.max_rows_searched_in_full
-    index = (_Cells if large else _Whole)(vectors, among, algebra)
+    report = report or Reporter()
+    index = _Cells(vectors, among, algebra, report) if large else _Whole(vectors, among, algebra)
     width = min(count + 1, len(among))
     for start in range(0, len(rows), _ROWS_PER_SEARCH):
         part = slice(start, start + _ROWS_PER_SEARCH)
@@ -58,8 +59,7 @@ def find_neighbours(
         others = np.argsort(near == rows[part, None], kind="stable")[:, :-1]
         found.rows[part, : width - 1] = np.take_along_axis(near, others, axis=1)
         found.likeness[part, : width - 1] = np.take_along_axis(likeness, others, axis=1)
-        if report:
-            report.progress("finding similar rows", start + len(near), len(rows))
+        report.progress("finding similar rows", start + len(near), len(rows))
     return found
 
 
@@ -87,10 +87,17 @@ class _Whole:
 
 
 class _Cells:
-    def __init__(self, vectors: Vectors, among: Ints, algebra: Algebra) -> None:
+    """Millions of rows take long to sort into cells, and a silent job is taken for stalled."""
+
+    def __init__(self, vectors: Vectors, among: Ints, algebra: Algebra, report: Reporter) -> None:
         self._algebra, count = algebra, len(among) // PARAMETERS.cell_rows
         sample = np.random.default_rng(0).permutation(among)[: _TRAINING_ROWS_PER_CELL * count]
-        self._centres = _k_means(vectors(sample), count, algebra)
+        points, trained = vectors(sample), _TRAINING_ROUNDS * len(sample)
+        self._centres, total = points[:count], trained + len(among)
+        for done in range(1, _TRAINING_ROUNDS + 1):
+            self._centres = _k_means_step(points, self._centres, algebra)
+            report.progress("grouping similar rows", done * len(sample), total)
+        del points
 
         # A byte to a number, as the embeddings themselves are kept.
         self._bytes = np.empty((len(among), self._centres.shape[1]), np.int8)
@@ -99,6 +106,7 @@ class _Cells:
             some = vectors(among[part])
             cells[part] = _nearest(some, self._centres, 1, algebra)[:, 0]
             self._bytes[part] = np.rint(127 * some / np.abs(some).max(axis=1)[:, None].clip(1e-9))
+            report.progress("grouping similar rows", trained + int(part[-1]) + 1, total)
         most = _MAX_CELL_RATIO * PARAMETERS.cell_rows
         self._members = [members[:most] for members in _places_by_value(cells, count)]
 
@@ -135,13 +143,10 @@ class _Cells:
         return rows, np.take_along_axis(alike, best, axis=1)
 
 
-def _k_means(points: Matrix, count: int, algebra: Algebra) -> Matrix:
-    centres = points[:count]
-    for _ in range(_TRAINING_ROUNDS):
-        cells = _nearest(points, centres, 1, algebra)[:, 0]
-        members = (np.ones(len(cells), np.float32), (cells, np.arange(len(cells))))
-        centres = unit(csr_array(members, shape=(count, len(cells))) @ points)
-    return centres
+def _k_means_step(points: Matrix, centres: Matrix, algebra: Algebra) -> Matrix:
+    cells = _nearest(points, centres, 1, algebra)[:, 0]
+    members = (np.ones(len(cells), np.float32), (cells, np.arange(len(cells))))
+    return unit(csr_array(members, shape=(len(centres), len(cells))) @ points)
 
 
 def _places_by_value(values: Ints, count: int) -> list[Ints]:
