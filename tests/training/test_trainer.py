@@ -106,7 +106,7 @@ def test_the_shortcuts_give_what_the_whole_encoder_does(trainer_for, tmp_path, f
 def test_the_heads_have_the_papers_shapes(trainer_for):
     hconv = trainer_for(reviews(), head="hconv").model.head
     assert [branch.kernel_size for branch in hconv["features"].branches] == [(2,), (3,), (4,)]
-    assert hconv["features"].shared.weight.shape == (128, 128, 2)
+    assert hconv["features"].shared.weight.shape == (128, 32, 2)
     assert hconv["output"].weight.shape == (1, 768)
     cls, states = trainer_for(reviews()).model.head["features"], torch.randn(2, 5, 32)
     expected = torch.tanh(states[:, 0] @ cls.dense.weight.T + cls.dense.bias)

@@ -18,10 +18,10 @@ from labelsieve.models.embedding.pipeline import read_pipeline
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.hub import CONFIG_FILES, TOKENIZER_FILES, model_stamp
 from labelsieve.models.runtime import Runtime
-from labelsieve.schemas.embeddings import ShardTask
 
 if TYPE_CHECKING:
     from labelsieve.models.embedding.encoder import Encoder
+    from labelsieve.schemas.embeddings import ShardTask
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,10 @@ class _Work:
     def _done(self) -> int:
         return int(self._sizes[self._found].sum())
 
-    def _task(self, shard: Ints) -> ShardTask:
+    def _task(self, shard: Ints) -> "ShardTask":
+        # Imported late, since the GPU benchmark runs without pydantic.
+        from labelsieve.schemas.embeddings import ShardTask
+
         return ShardTask(
             model=self._model,
             plain_pooling=self._runtime.plain_pooling,
@@ -144,7 +147,7 @@ class ShardEncoder:
     def __init__(self) -> None:
         self._loaded: tuple[str, Encoder] | None = None
 
-    def embed(self, task: ShardTask, runtime: Runtime, report: Callable[[float], None]) -> Path:
+    def embed(self, task: "ShardTask", runtime: Runtime, report: Callable[[float], None]) -> Path:
         """Returns the cache file that the shard's owner would have written."""
         from labelsieve.models.embedding.encoder import Encoder
 
