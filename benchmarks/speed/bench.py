@@ -10,6 +10,7 @@ from pathlib import Path
 from labelsieve.models.hub import fetch_model
 from labelsieve.models.language import ENGLISH_MODEL
 from labelsieve.models.runtime import Runtime
+from labelsieve.schemas.jobs import Job
 
 LABELSIEVE = (sys.executable, "-m", "labelsieve")
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "RAYON")
@@ -31,6 +32,12 @@ class Figure:
 
 def _shown(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def job_seconds(job: Job) -> float:
+    """From its submission to its end, which is what a server's client waits for."""
+    assert job.finished_at is not None
+    return (job.finished_at - job.created_at).total_seconds()
 
 
 @dataclass(frozen=True)

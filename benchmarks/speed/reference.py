@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks.data import Dataset, inject, load, read_columns
-from benchmarks.speed.bench import LABELSIEVE, Bench, Figure
+from benchmarks.speed.bench import LABELSIEVE, Bench, Figure, job_seconds
 from labelsieve.schemas.jobs import Job
 
 _EARLIER, _NEW, _FLIPPED = 5000, 200, 0.1
@@ -35,11 +35,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     later, second = clean("new", new, "--against", earlier.id)
     p_wrong = np.array(read_columns(cleaned)["sieve_p_wrong"], float)
     yield Figure("new rows / first job, the whole command", second, first, "s")
-    yield Figure("new rows / first job, the job alone", _seconds(later), _seconds(earlier), "s")
+    yield Figure(
+        "new rows / first job, the job alone", job_seconds(later), job_seconds(earlier), "s"
+    )
     yield Figure("new rows", average_precision_score(new.wrong, p_wrong), None, "AP")
-
-
-def _seconds(job: Job) -> float:
-    """From its submission to its end, which is what a server's client waits for."""
-    assert job.finished_at is not None
-    return (job.finished_at - job.created_at).total_seconds()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.speed.bench import LABELSIEVE, Bench, Figure
+from benchmarks.speed.bench import LABELSIEVE, Bench, Figure, job_seconds
 from benchmarks.speed.service import Service, started
 
 _SET = "noisyag-med"
@@ -17,7 +17,6 @@ _POLL_SECONDS = 1
 @dataclass(frozen=True)
 class _Result:
     seconds: float
-    """From the job's submission to its end."""
     flagged: set[int]
     p_wrong: dict[int, float | None]
 
@@ -72,7 +71,7 @@ def _clean(bench: Bench, service: Service) -> _Result:
         job = client.job(job.id)
     findings = list(client.findings(job.id))
     return _Result(
-        seconds=(job.finished_at - job.created_at).total_seconds(),
+        seconds=job_seconds(job),
         flagged={finding.row for finding in findings if finding.flagged},
         p_wrong={finding.row: finding.p_wrong for finding in findings},
     )

@@ -92,12 +92,12 @@ class _Cells:
     def __init__(self, vectors: Vectors, among: Ints, algebra: Algebra, report: Reporter) -> None:
         self._algebra, count = algebra, len(among) // PARAMETERS.cell_rows
         sample = np.random.default_rng(0).permutation(among)[: _TRAINING_ROWS_PER_CELL * count]
-        points, trained = vectors(sample), _TRAINING_ROUNDS * len(sample)
-        self._centres, total = points[:count], trained + len(among)
-        for done in range(1, _TRAINING_ROUNDS + 1):
-            self._centres = _k_means_step(points, self._centres, algebra)
-            report.progress("grouping similar rows", done * len(sample), total)
-        del points
+        trained = _TRAINING_ROUNDS * len(sample)
+
+        def report_rows(done: int) -> None:
+            report.progress("grouping similar rows", done, trained + len(among))
+
+        self._centres = _k_means(vectors(sample), count, algebra, report_rows)
 
         # A byte to a number, as the embeddings themselves are kept.
         self._bytes = np.empty((len(among), self._centres.shape[1]), np.int8)
@@ -106,7 +106,7 @@ class _Cells:
             some = vectors(among[part])
             cells[part] = _nearest(some, self._centres, 1, algebra)[:, 0]
             self._bytes[part] = np.rint(127 * some / np.abs(some).max(axis=1)[:, None].clip(1e-9))
-            report.progress("grouping similar rows", trained + int(part[-1]) + 1, total)
+            report_rows(trained + int(part[-1]) + 1)
         most = _MAX_CELL_RATIO * PARAMETERS.cell_rows
         self._members = [members[:most] for members in _places_by_value(cells, count)]
 
@@ -143,10 +143,15 @@ class _Cells:
         return rows, np.take_along_axis(alike, best, axis=1)
 
 
-def _k_means_step(points: Matrix, centres: Matrix, algebra: Algebra) -> Matrix:
-    cells = _nearest(points, centres, 1, algebra)[:, 0]
-    members = (np.ones(len(cells), np.float32), (cells, np.arange(len(cells))))
-    return unit(csr_array(members, shape=(len(centres), len(cells))) @ points)
+def _k_means(points: Matrix, count: int, algebra: Algebra, report: Callable[[int], None]) -> Matrix:
+    """`report` hears how many points have been placed, over all rounds."""
+    centres = points[:count]
+    for rounds in range(1, _TRAINING_ROUNDS + 1):
+        cells = _nearest(points, centres, 1, algebra)[:, 0]
+        members = (np.ones(len(cells), np.float32), (cells, np.arange(len(cells))))
+        centres = unit(csr_array(members, shape=(count, len(cells))) @ points)
+        report(rounds * len(points))
+    return centres
 
 
 def _places_by_value(values: Ints, count: int) -> list[Ints]:

@@ -4,8 +4,7 @@ from labelsieve.checks.neighbours import find_neighbours
 from labelsieve.checks.parameters import PARAMETERS
 from labelsieve.models.algebra.numpy_algebra import NumpyAlgebra
 from labelsieve.models.embedding import unit
-from labelsieve.models.runtime import Reporter
-from tests.auto.helpers import topics
+from tests.auto.helpers import Heard, topics
 from tests.checks.helpers import examples_of, rows_of
 
 
@@ -26,18 +25,13 @@ def test_every_row_of_a_large_dataset_finds_its_twin():
 
 
 def test_sorting_rows_into_cells_reports_progress():
-    shares = []
-
-    class Listener(Reporter):
-        def progress(self, stage, done, total):
-            if stage == "grouping similar rows":
-                shares.append(done / total)
-
+    heard = Heard()
     rows = np.arange(PARAMETERS.max_rows_searched_in_full + 1)
     vectors = unit(np.random.default_rng(0).normal(size=(len(rows), 4)).astype(np.float32))
 
-    find_neighbours(vectors.__getitem__, rows[:1], rows, 3, NumpyAlgebra(1), Listener())
+    find_neighbours(vectors.__getitem__, rows[:1], rows, 3, NumpyAlgebra(1), heard)
 
+    shares = heard.stages["grouping similar rows"]
     assert len(shares) > 5
     assert shares == sorted(shares)
     assert shares[-1] == 1
