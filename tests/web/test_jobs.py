@@ -40,10 +40,10 @@ def test_watching_cancelling_and_comparing(sign_in, new_team, tiny_model):
     second = new_team.api("POST", "/jobs", json={"dataset_id": dataset["id"], "mapping": mapping})
     page.goto(f"/datasets/{dataset['id']}")
     page.get_by_role("link", name="Compare jobs").click()
-    expect(page.locator("tr", has_text="two-step")).to_contain_text("epochs 1000")
     legend = page.locator("figure", has_text="Flagged rows").locator(".u-legend")
     expect(legend).to_contain_text(f"two-step · {first['id'][-4:]}")
     expect(legend).to_contain_text(f"auto · {second['id'][-4:]}")
+    expect(page.locator(".record tr", has_text="two-step")).to_contain_text("epochs 1000")
 
 
 def test_a_cell_of_the_confusion_lists_its_rows(page, job):
