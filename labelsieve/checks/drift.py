@@ -6,7 +6,9 @@ if it also lies far from the earlier rows: otherwise an old topic has merely bec
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,6 +20,7 @@ from labelsieve.checks.characters import plain, split_words
 from labelsieve.checks.neighbours import Neighbours, Vectors, find_neighbours
 from labelsieve.checks.spread import as_score, deviations
 from labelsieve.models.algebra import Algebra
+from labelsieve.models.runtime import Reporter
 from labelsieve.schemas.examples import Texts
 
 _NEIGHBOURS = 10
@@ -51,14 +54,17 @@ class Drift:
     """The earlier rows most like it."""
 
 
-def find_drift(vectors: Vectors, copy_of: Ints, earlier: Ints, algebra: Algebra) -> Drift:
+def find_drift(
+    vectors: Vectors, copy_of: Ints, earlier: Ints, algebra: Algebra, report: Reporter
+) -> Drift:
     """The new rows come first, and `copy_of` has the first of each one's copies among them.
 
     `earlier` has no copies, and is in random order.
     """
     new = np.arange(len(copy_of))
     asked = np.append(new, earlier[:_USUAL_ROWS])
-    near = find_neighbours(vectors, asked, earlier, _NEIGHBOURS, algebra)
+    search = partial(find_neighbours, vectors, count=_NEIGHBOURS, algebra=algebra, report=report)
+    near = search(asked, earlier)
     topics, neighbours = np.full(len(new), -1), near.rows[new]
     if len(earlier) < _MIN_EARLIER_ROWS:
         return Drift(topics, topics >= 0, topics < 0, np.zeros(len(new)), neighbours)
@@ -66,7 +72,7 @@ def find_drift(vectors: Vectors, copy_of: Ints, earlier: Ints, algebra: Algebra)
     far = deviations(distances, np.arange(len(new), len(asked)), _MIN_SPREAD)[new]
 
     scores = np.array([as_score(each, _LONE_DEVIATIONS) for each in far.clip(0)])
-    crowds = _crowds(vectors, copy_of, len(earlier), near, algebra)
+    crowds = _crowds(search, copy_of, len(earlier), near)
     found = [rows for rows in crowds if np.median(far[rows]) > _TOPIC_DEVIATIONS]
     for number, rows in enumerate(sorted(found, key=len, reverse=True)):
         topics[rows] = number
@@ -76,13 +82,13 @@ def find_drift(vectors: Vectors, copy_of: Ints, earlier: Ints, algebra: Algebra)
 
 
 def _crowds(
-    vectors: Vectors, copy_of: Ints, earlier: int, near: Neighbours, algebra: Algebra
+    search: Callable[[Ints, Ints], Neighbours], copy_of: Ints, earlier: int, near: Neighbours
 ) -> list[Ints]:
     """The sets of new rows that are nearer to each other than to earlier rows."""
     new = np.arange(len(copy_of))
     distinct = np.random.default_rng(0).permutation(np.unique(copy_of))
     among = distinct[: earlier // _EARLIER_FOR_EACH_NEW]
-    fellows = find_neighbours(vectors, copy_of, among, _NEIGHBOURS, algebra)
+    fellows = search(copy_of, among)
     # The n-th nearest new row is among the k nearest of all if it beats the (k + 1 - n)-th earlier.
     close = fellows.likeness > near.likeness[new, ::-1]
     share = len(among) / (len(among) + earlier)

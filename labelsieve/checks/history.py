@@ -39,7 +39,8 @@ class HistoryChecks:
         _, firsts, places = np.unique(groups[:count], return_index=True, return_inverse=True)
         distinct = np.unique(groups[count + sample], return_index=True)[1]
         self._distinct = np.random.default_rng(0).permutation(distinct)
-        self.drift = find_drift(vectors, firsts[places], count + self._distinct, new.algebra)
+        earlier = count + self._distinct
+        self.drift = find_drift(vectors, firsts[places], earlier, new.algebra, new.report)
         self._junk, self._positions = list(self._find_junk()), lay_out(new)
 
     def of_same_text(self, labels: Floats, ages: Ints) -> Floats:

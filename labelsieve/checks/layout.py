@@ -33,9 +33,8 @@ def lay_out(rows: Rows) -> Floats | None:
         return random.random((len(every), 2))
     landmarks = random.permutation(distinct)[:_LANDMARKS]
     describe = _describer(rows, landmarks)
-    near = find_neighbours(
-        describe, every, landmarks, min(_NEIGHBOURS, len(landmarks) - 1), rows.algebra
-    )
+    count = min(_NEIGHBOURS, len(landmarks) - 1)
+    near = find_neighbours(describe, every, landmarks, count, rows.algebra, rows.report)
     place = np.zeros(len(every), np.int64)
     place[landmarks] = np.arange(len(landmarks))
     laid = _settle(describe(landmarks)[:, :2], place[near.rows[landmarks]], random)

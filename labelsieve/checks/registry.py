@@ -12,7 +12,7 @@ from labelsieve.checks.outliers import find_outliers
 from labelsieve.checks.overlaps import find_overlaps
 from labelsieve.checks.results import CheckResult, FoundIssue
 from labelsieve.checks.rows import Rows
-from labelsieve.models.runtime import Reporter
+from labelsieve.models.runtime import BackgroundReporter
 from labelsieve.schemas.issues import Overlap
 
 Check = Callable[[Rows], Iterable[FoundIssue | Overlap]]
@@ -23,26 +23,20 @@ EARLY_CHECKS: tuple[Check, ...] = (find_outliers, find_duplicates, find_leaks, f
 CHECKS: tuple[Check, ...] = (*EARLY_CHECKS, find_overlaps)
 
 
-class HeadStart(Reporter):
+class HeadStart:
     """Runs the early checks in a thread, while the caller fits the model that predicts.
 
-    Each of the two has steps that use one core, and the other fills those gaps. The checks'
-    progress is passed on only once they are waited for, so that a job shows one stage at a time.
+    Each of the two has steps that use one core, and the other fills those gaps.
     """
 
     def __init__(self, rows: Rows) -> None:
-        self._report, self._waited_for = rows.report, False
-        rows.report = self
+        rows.report = self._report = BackgroundReporter(rows.report)
         thread = ThreadPoolExecutor(1)
         self._found = {each: thread.submit(self._run, each, rows) for each in EARLY_CHECKS}
         thread.shutdown(wait=False)
 
-    def progress(self, stage: str, done: float, total: float) -> None:
-        if self._waited_for:
-            self._report.progress(stage, done, total)
-
     def result(self, check: Check, rows: Rows) -> Iterable[FoundIssue | Overlap]:
-        self._waited_for = True
+        self._report.waited_for = True
         return self._found[check].result() if check in self._found else check(rows)
 
     def _run(self, check: Check, rows: Rows) -> list[FoundIssue | Overlap]:

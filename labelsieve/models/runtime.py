@@ -43,6 +43,18 @@ class Reporter:
         """Keeps an answer that was paid for, however the job ends."""
 
 
+class BackgroundReporter(Reporter):
+    """For work in a second thread. Its progress is passed on only once that work is waited for, so
+    that a job shows one stage at a time."""
+
+    def __init__(self, report: Reporter) -> None:
+        self._report, self.waited_for = report, False
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        if self.waited_for:
+            self._report.progress(stage, done, total)
+
+
 class Sharing(Protocol):
     """How embeddings, and the work of making them, pass between this worker and others."""
 

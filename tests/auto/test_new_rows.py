@@ -116,6 +116,12 @@ def test_two_classes_that_have_changed_places_are_not_repaired(runtime):
     found = against(earlier, new, runtime)
     assert np.array_equal(found.flagged, new.labels < 2)
     assert not found.repairable.any()
+    assert "labelled “football” or “cooking” disagree" in runtime.report.warnings["labels_disagree"]
+
+
+def test_the_searches_for_drift_and_the_map_report_progress(runtime):
+    against(*parted(topics()), replace(runtime, threads=1))
+    assert runtime.report.stages["finding similar rows"] == [1, 1, 1]
 
 
 def test_a_decision_on_the_same_text_beats_the_model(runtime):

@@ -32,7 +32,7 @@ from labelsieve.models.algebra import algebra_for
 from labelsieve.models.embedding import unit
 from labelsieve.models.hardware import resolve_device
 from labelsieve.models.language import default_model
-from labelsieve.models.runtime import Runtime
+from labelsieve.models.runtime import BackgroundReporter, Runtime
 from labelsieve.schemas.examples import hide_held_out, joined
 from labelsieve.schemas.methods import AutoOptions
 from labelsieve.schemas.reference import Reference
@@ -48,7 +48,8 @@ def detect_against(
     encoder = options.model or default_model(earlier.texts)
     corpus = Corpus(examples.texts, encoder, runtime)
     model_type = noise_model_for(hide_held_out(examples))
-    own = Rows(given.examples, corpus.topics, None, None, algebra_for(runtime), runtime.report)
+    report = BackgroundReporter(runtime.report)
+    own = Rows(given.examples, corpus.topics, None, None, algebra_for(runtime), report)
     compare: Callable[[], HistoryChecks]
     compare = partial(HistoryChecks, own, history.examples, sample, partial(_both_layers, corpus))
 
@@ -58,7 +59,9 @@ def detect_against(
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         context.class_descriptions = describe_classes(given.class_descriptions, context)
         detector, batches = FittedDetector(model_type(context)), context.batches()
-        first, compared = list(islice(batches, 2)), compare()
+        first = list(islice(batches, 2))
+        report.waited_for = True
+        compared = compare()
         if first[1:] and model_type.calibrated:
             telling = np.zeros(len(examples), bool)
             telling[:count] = compared.drift.familiar & ~compared.copying

@@ -20,6 +20,7 @@ _UNCHECKED_DOUBT = 0.1
 _MIN_ROWS_TO_DISAGREE = 10
 _MAX_WRONG, _MAX_WRONG_IN_CLASS = 0.5, 0.8
 _MAX_OFF_SCALE = 0.2
+_MOST_NAMED = 5
 
 
 class NewRows:
@@ -76,9 +77,10 @@ class NewRows:
             left |= disputed
             self._foreign |= disputed
             context.warnings["labels_disagree"] = (
-                "So many labels disagree with the earlier rows, in one class or in all, that they "
-                "may mean something else, as when classes are renumbered or a scale is changed. "
-                f"Those {int(disputed.sum()):,} rows are not repaired."
+                f"So many of the rows labelled {self._commonest(disputed)} disagree with the "
+                "earlier rows that their labels may mean something else, as when classes are "
+                f"renumbered or a scale is changed. Those {int(disputed.sum()):,} rows are not "
+                "repaired."
             )
         findings.repairable &= ~left
         findings.smoothed[left] = labels[left]
@@ -128,6 +130,13 @@ class NewRows:
         given, places, rows = np.unique(labels[checked], return_inverse=True, return_counts=True)
         doubted = np.bincount(places, p_wrong[checked]) > _MAX_WRONG_IN_CLASS * rows
         return checked & np.isin(labels, given[doubted & (rows >= _MIN_ROWS_TO_DISAGREE)])
+
+    def _commonest(self, rows: Bools) -> str:
+        counts = Counter(self._given.labels[rows].tolist())
+        names = [self._given.kind.show(label) for label, _ in counts.most_common(_MOST_NAMED)]
+        if len(counts) > _MOST_NAMED:
+            names.append("otherwise")
+        return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
     def _with_class(self, classes: Bools) -> Bools:
         """The rows that are given any of `classes`."""
