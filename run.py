@@ -29,9 +29,9 @@ VENV = ROOT / ".venv"
 STAMP = VENV / "labelsieve-installed"
 # Left behind only by an install that was cut short.
 UNFINISHED = VENV / "labelsieve-installing"
-# A file's tests share their servers, so they stay in one process. `-n0` runs all in one.
+# Tests that share servers stay in one process: see tests/conftest.py. `-n0` runs all in one.
 # One more than the cores, because many tests wait for a server.
-PARALLEL = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=loadfile"]
+PARALLEL = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=loadgroup"]
 
 
 def program(name: str) -> Path:

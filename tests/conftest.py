@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from labelsieve.models.runtime import Runtime
@@ -13,10 +15,25 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure():
+    gc.set_threshold(20_000)  # Or each search for cycles goes through all of torch's objects.
+
+
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the marks.
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
         items[:] = filter(is_quick, items)
+    groups = {item.path: shared for item in items if (shared := _shared_servers(item))}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path, item.path.stem)))
+
+
+def _shared_servers(item):
+    """Each process that needs these starts its own, so one process runs all their files."""
+    if item.path.parent.name == "web":
+        return "web"
+    return "production" if {"deployment", "production"} & set(item.fixturenames) else None
 
 
 @pytest.fixture(scope="session")

@@ -128,7 +128,8 @@ def job(team, _awkward_job):
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    # The shell has the same engine, and takes half the processor time.
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         needs.missing("Chromium is not on PATH.")
     quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
