@@ -47,10 +47,9 @@ def test_copies_stand_side_by_side_and_are_decided_by_key(page, team, job):
     page.locator("#health").get_by_role("link", name="Copies").click()
     copies = page.locator(".copies", has=page.locator(f"#row-{COPIED}"))
     first, second = (copies.locator("li").nth(at) for at in (0, 1))
+    second.locator(".texts").click()
     assert first.bounding_box()["y"] == second.bounding_box()["y"]
 
-    page.wait_for_load_state()
-    second.locator(".texts").click()
     page.keyboard.press("d")
     expect(second).to_contain_text("Dropped")
     assert team.decisions(job) == {int(second.get_attribute("data-row")): ("drop", None)}
@@ -130,7 +129,7 @@ def test_rows_are_left_out_only_when_asked_and_are_listed(page, job):
     listed = page.locator(".suspects > li")
     expect(listed.filter(has_text=f"Row {JUNK} ·")).to_contain_text(ROWS[JUNK]["text"])
     cleaned = downloaded(page)
-    assert len(cleaned) == len(ROWS) - listed.count()
+    expect(listed).to_have_count(len(ROWS) - len(cleaned))
     [kept] = [row for row in cleaned if row["text"] == ROWS[COPIED]["text"]]
     assert kept["sieve_issues"] == "duplicate"
     page.get_by_label("Leave out junk").uncheck()
@@ -150,7 +149,8 @@ def test_a_region_of_the_map_opens_in_review(visit, site, team, job):
     expect(page.locator("#row-7")).to_be_visible()
     [region] = parse_qs(urlsplit(page.url).query)["region"]
     inside = team.api("GET", f"/jobs/{job['id']}/findings?region={region}&flagged=true")["data"]
-    assert page.locator("li[data-row]").count() == len(inside) < job["summary"]["flagged"]
+    expect(page.locator("li[data-row]")).to_have_count(len(inside))
+    assert len(inside) < job["summary"]["flagged"]
 
     page.goto(f"/jobs/{job['id']}")
     page.locator(".map").scroll_into_view_if_needed()

@@ -28,7 +28,6 @@ def test_watching_cancelling_and_comparing(sign_in, new_team, tiny_model):
     titles = ["Loss by step", "Validation quality by epoch", "Flagged rows by epoch"]
     expect(page.locator("figcaption")).to_have_count(3)
     assert sorted(page.locator("figcaption").all_inner_texts()) == sorted(titles)
-    page.wait_for_load_state()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".empty h2")).to_have_text("The job was cancelled")
     expect(page.locator(".about")).to_contain_text("epochs 1000, segment reordering true")

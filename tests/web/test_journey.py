@@ -15,9 +15,7 @@ _DROP = """([name, text]) => {
 
 
 def click(page, name, role="button"):
-    (control := page.get_by_role(role, name=name)).wait_for()
-    page.wait_for_load_state()  # A page shows a moment before its scripts have run.
-    control.click()
+    page.get_by_role(role, name=name).click()
 
 
 def download(page, control, folder):

@@ -1,7 +1,7 @@
 """Deciding on rows by keyboard: one at a time, in the table and in the audit."""
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 from sqlalchemy import delete, update
 
 from labelsieve.db.tables import jobs, row_holds
@@ -42,6 +42,18 @@ def test_one_key_decides_and_undo_goes_back(page, team, job):
         press(page, "u", then=finding["row"])
     assert team.decisions(job) == {}
     expect(page.locator("#undo")).to_be_disabled()
+
+
+def test_no_button_is_shown_before_it_works(page, team, job):
+    held, accept = [], page.get_by_role("button", name="Accept")
+    page.route("**/review.js", lambda route: held.append(route))
+    with page.expect_request("**/review.js"):
+        page.goto(f"/jobs/{job['id']}/review", wait_until="commit")
+    with pytest.raises(Error, match="Timeout"):
+        accept.click(timeout=1000)
+    held[0].continue_()
+    accept.click()
+    expect(page.locator("#counts")).to_contain_text("1 of 3 decided")
 
 
 def test_skipped_rows_come_round_again(page, team, job):
