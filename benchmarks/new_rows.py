@@ -31,10 +31,9 @@ def main(arguments: list[str] | None = None) -> None:
     asked = parser.parse_args(arguments)
     with TemporaryDirectory() as scratch:
         runtime = Runtime.of(load_settings(), asked.cache or Path(scratch), Path(scratch))
-        for line in _labels(asked.data, runtime):
-            print(line, flush=True)
-        for line in _topics(asked.data, runtime):
-            print(line, flush=True)
+        for table in (_labels, _topics, _swaps):
+            for line in table(asked.data, runtime):
+                print(line, flush=True)
 
 
 def _labels(data: Path, runtime: Runtime) -> Iterator[str]:
@@ -90,6 +89,25 @@ def _topics(data: Path, runtime: Runtime) -> Iterator[str]:
             )
         what = "one of its classes" if name == source else source
         yield f"| {name} | {what} | {' | '.join(f'{each:.1%}' for each in np.mean(runs, axis=0))} |"
+
+
+def _swaps(data: Path, runtime: Runtime) -> Iterator[str]:
+    """The two commonest classes change places. Only the other classes' rows are counted."""
+    yield "\n| Set | Noise | Right labels changed | Wrong labels mended |"
+    for name, noise in product(("banking77", "trec", "noisyag-med"), ("clean", "15%")):
+        whole, harmed, mended = _with_noise(load(data, name), "clean", 0), 0, 0
+        pair = np.argsort(np.bincount(whole.gold.astype(np.int64)))[-2:]
+        for seed in _SEEDS:
+            order = np.random.default_rng(seed).permutation(len(whole.gold))
+            rows = _with_noise(whole.take(order[_EARLIER:][:_NEW]), noise, seed)
+            labels = rows.examples.labels
+            swapped = np.isin(labels, pair)
+            examples = replace(rows.examples, labels=np.where(swapped, pair.sum() - labels, labels))
+            found = _check(whole.take(order[:_EARLIER]), replace(rows, examples=examples), runtime)
+            changed = found.repairable & ~swapped
+            harmed += int((changed & ~rows.wrong).sum())
+            mended += int((changed & (found.suggested == rows.gold)).sum())
+        yield f"| {name} | {noise} | {harmed} | {mended} |"
 
 
 def _with_noise(dataset: Dataset, noise: str, seed: int) -> Dataset:

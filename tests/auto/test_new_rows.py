@@ -119,6 +119,27 @@ def test_two_classes_that_have_changed_places_are_not_repaired(runtime):
     assert "labelled “football” or “cooking” disagree" in runtime.report.warnings["labels_disagree"]
 
 
+@pytest.mark.parametrize(
+    ("text", "repaired"),
+    [
+        ("The hotel view: Pretty good.", [False, False]),
+        ("The hotel bed: Lovely.", [True, True]),
+        ("Roast the onions with butter and salt.", [True, False]),
+    ],
+    ids=["doubtful", "plainly wrong", "of a swapped class"],
+)
+def test_swapped_classes_cause_no_unsafe_repair_of_another(text, repaired, runtime):
+    hotels, classes = stars(), (*TOPICS, "bad", "fair", "good")
+    rated = zip((each for (each,) in hotels.texts), hotels.labels // 2 + 3, strict=True)
+    earlier, new = parted(extend(topics(), list(rated), classes=classes), every=3)
+    earlier = flip(earlier, range(0, len(earlier), 12))
+    new = extend(new, [(text, classes.index("fair"))])
+    swapped = replace(new, labels=np.where(new.labels < 2, 1 - new.labels, new.labels))
+    found = [against(earlier, rows, runtime).repairable for rows in (new, swapped)]
+    assert [each[-1] for each in found] == repaired
+    assert not any(each[:-1].any() for each in found)
+
+
 def test_the_searches_for_drift_and_the_map_report_progress(runtime):
     against(*parted(topics()), replace(runtime, threads=1))
     assert runtime.report.stages["finding similar rows"] == [1, 1, 1]

@@ -4,7 +4,7 @@ The detector is fitted on the earlier rows, as it would be for a job of their ow
 the new ones. `new_rows` has the rules that come on top of that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
@@ -12,13 +12,14 @@ from itertools import chain, islice
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from labelsieve.arrays import Ints, Matrix
+from labelsieve.arrays import Bools, Ints, Matrix
 from labelsieve.checks.history import HistoryChecks
 from labelsieve.checks.rows import Rows
-from labelsieve.methods.auto.context import Context
+from labelsieve.methods.auto.context import Batch, Context
 from labelsieve.methods.auto.evidence.centres import describe_classes
 from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
+from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.fitted import FittedDetector
 from labelsieve.methods.auto.job_warnings import warn
 from labelsieve.methods.auto.new_rows import NewRows
@@ -62,16 +63,24 @@ def detect_against(
         first = list(islice(batches, 2))
         report.waited_for = True
         compared = compare()
-        if first[1:] and model_type.calibrated:
-            telling = np.zeros(len(examples), bool)
-            telling[:count] = compared.drift.familiar & ~compared.copying
-            detector.weigh_new(first[1], (telling & examples.labelled)[first[1].rows])
-        both = detector.check(chain(first, batches))
+
+        def check(rest: Iterable[Batch], spared: Bools) -> Findings:
+            if first[1:] and model_type.calibrated:
+                telling = np.zeros(len(examples), bool)
+                telling[:count] = compared.drift.familiar & ~compared.copying & ~spared
+                detector.weigh_new(first[1], (telling & examples.labelled)[first[1].rows])
+            return detector.check(chain(first, rest), np.flatnonzero(spared))
+
+        both = check(batches, np.zeros(count, bool))
         both.flagged[count:] = False
         near = compared.drift.neighbours[:, : PARAMETERS.reasons.neighbours]
         reasons = give_reasons(both, detector.model, near, WordIndex(both, context.plan.sample))
         rows.take(both, reasons)
         rows.spare_the_unknown(compared, context)
+        if rows.spared_ones_mislead():
+            warnings = dict(context.warnings)  # They are about the flags, which stay.
+            rows.confirm(check(islice(context.batches(), len(first), None), rows.spared))
+            context.warnings = warnings
         rows.follow_decisions(*compared.of_same_text(history.decided, history.ages))
         checks = compared.result(rows.findings.flagged)
 

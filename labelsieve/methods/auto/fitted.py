@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from labelsieve.arrays import Bools
+from labelsieve.arrays import Bools, Ints
 from labelsieve.methods.auto import probe
 from labelsieve.methods.auto.context import Batch
 from labelsieve.methods.auto.findings import Findings
@@ -31,6 +31,7 @@ class FittedDetector:
     def __init__(self, model: NoiseModel) -> None:
         self.model, self._context = model, model.context
         self._posterior = learn_from_verified(weigh_provenance(model), model.context)
+        self._as_taught = self._posterior
         self._opinions: OpinionModel | None = None
 
     def consult(self, judge: "Judge | None") -> OpinionModel:
@@ -42,10 +43,11 @@ class FittedDetector:
         return opinions
 
     def weigh_new(self, batch: Batch, telling: Bools) -> None:
-        """Learns from the `telling` rows of a batch how noisy the new rows are."""
-        self._posterior = weigh_batch(self._posterior, self._context.sample, batch, telling)
+        """Learns from the `telling` rows of a batch how noisy the new rows are, afresh."""
+        self._posterior = weigh_batch(self._as_taught, self._context.sample, batch, telling)
 
-    def check(self, batches: Iterable[Batch]) -> Findings:
+    def check(self, batches: Iterable[Batch], spared: Ints | None = None) -> Findings:
+        """The `spared` rows are not flagged, and have no say in whether repairs are safe."""
         findings, opinions = Findings(self._context.examples), self._opinions
         if opinions:
             findings.voted = opinions.voted
@@ -63,6 +65,8 @@ class FittedDetector:
             findings.cautious_p_wrong[batch.rows] = (belief.cautious * ~belief.right).sum(axis=1)
             findings.gain[batch.rows] = (belief.probabilities * change).sum(axis=1)
             findings.cautious_gain[batch.rows] = (belief.cautious * change).sum(axis=1)
+        if spared is not None:
+            findings.scored[spared] = False
         if self._context.plan.largest_fold > PARAMETERS.sampling.max_fold_share:
             self.model.correlation = 0  # Most rows were scored by a model that saw almost none.
         if opinions and opinions.used:  # They can doubt labels that the texts do not predict.

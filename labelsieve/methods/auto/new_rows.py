@@ -20,6 +20,7 @@ _UNCHECKED_DOUBT = 0.1
 _MIN_ROWS_TO_DISAGREE = 10
 _MAX_WRONG, _MAX_WRONG_IN_CLASS = 0.5, 0.8
 _MAX_OFF_SCALE = 0.2
+_MAX_SPARED_FLAGS = 0.2
 _MOST_NAMED = 5
 
 
@@ -39,6 +40,8 @@ class NewRows:
         self._off_scale = (labels < low - near) | (labels > high + near)
         self._foreign = self._unknown | self._off_scale
         """Rows whose labels may not mean what the earlier ones do."""
+        self.spared = np.zeros(len(given), bool)
+        """Rows that the model may not change."""
         self.checkable = replace(
             given,
             labels=np.where(self._foreign, np.nan, labels),
@@ -75,6 +78,9 @@ class NewRows:
         left = unchecked | off_scale | (self._open & (thin | widened | ~drift.familiar))
         if (disputed := self._disputed(self._open & ~unchecked)).any():
             left |= disputed
+            # In this file, such a class may stand for something else.
+            if self._given.classes:
+                findings.repairable &= ~np.isin(findings.suggested, labels[disputed])
             self._foreign |= disputed
             context.warnings["labels_disagree"] = (
                 f"So many of the rows labelled {self._commonest(disputed)} disagree with the "
@@ -84,6 +90,19 @@ class NewRows:
             )
         findings.repairable &= ~left
         findings.smoothed[left] = labels[left]
+        self.spared = left
+
+    def spared_ones_mislead(self) -> bool:
+        """Their flags make the file look noisy, and so make repairs of the others look safe."""
+        flagged = self.findings.flagged
+        many = flagged[self.spared].sum() > _MAX_SPARED_FLAGS * flagged.sum()
+        return bool(many and (self._open & ~self.spared).any())
+
+    def confirm(self, both: Findings) -> None:
+        """Keeps the changes that also hold in `both`, which were found without the spared rows."""
+        findings, own = self.findings, slice(len(self._given))
+        findings.repairable &= both.repairable[own] & (both.suggested[own] == findings.suggested)
+        findings.smoothed = np.where(self.spared, findings.smoothed, both.smoothed[own])
 
     def follow_decisions(self, low: Floats, high: Floats) -> None:
         """People gave each row's text the labels from `low` to `high` among the earlier rows."""
