@@ -4,7 +4,7 @@ The detector is fitted on the earlier rows, as it would be for a job of their ow
 the new ones. `new_rows` has the rules that come on top of that.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from labelsieve.arrays import Bools, Ints, Matrix
 from labelsieve.checks.history import HistoryChecks
 from labelsieve.checks.rows import Rows
-from labelsieve.methods.auto.context import Batch, Context
+from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.evidence.centres import describe_classes
 from labelsieve.methods.auto.explain import give_reasons
 from labelsieve.methods.auto.features.corpus import Corpus
@@ -59,19 +59,20 @@ def detect_against(
             compare = beside.submit(compare).result
         context = Context(examples, corpus, options, runtime, kernel=model_type.uses_kernel)
         context.class_descriptions = describe_classes(given.class_descriptions, context)
-        detector, batches = FittedDetector(model_type(context)), context.batches()
-        first = list(islice(batches, 2))
+        detector = FittedDetector(model_type(context))
+        first = list(islice(context.batches(), 2))
         report.waited_for = True
         compared = compare()
 
-        def check(rest: Iterable[Batch], spared: Bools) -> Findings:
+        def check(spared: Bools) -> Findings:
             if first[1:] and model_type.calibrated:
                 telling = np.zeros(len(examples), bool)
                 telling[:count] = compared.drift.familiar & ~compared.copying & ~spared
                 detector.weigh_new(first[1], (telling & examples.labelled)[first[1].rows])
-            return detector.check(chain(first, rest), np.flatnonzero(spared))
+            batches = chain(first, context.batches(skipped=len(first)))
+            return detector.check(batches, np.flatnonzero(spared))
 
-        both = check(batches, np.zeros(count, bool))
+        both = check(np.zeros(count, bool))
         both.flagged[count:] = False
         near = compared.drift.neighbours[:, : PARAMETERS.reasons.neighbours]
         reasons = give_reasons(both, detector.model, near, WordIndex(both, context.plan.sample))
@@ -79,7 +80,7 @@ def detect_against(
         rows.spare_the_unknown(compared, context)
         if rows.spared_ones_mislead():
             warnings = dict(context.warnings)  # They are about the flags, which stay.
-            rows.confirm(check(islice(context.batches(), len(first), None), rows.spared))
+            rows.confirm(check(rows.spared))
             context.warnings = warnings
         rows.follow_decisions(*compared.of_same_text(history.decided, history.ages))
         checks = compared.result(rows.findings.flagged)

@@ -84,12 +84,13 @@ class Context:
                 self._plain_weights = self.ridge.fit(targets)
                 self.plain_predictions = np.zeros((len(examples), targets.shape[1]), np.float32)
 
-    def batches(self) -> Iterator[Batch]:
-        """Every row once, beginning with the sample."""
-        yield self._predicted(self.sample)
+    def batches(self, skipped: int = 0) -> Iterator[Batch]:
+        """Every row once, beginning with the sample. The first `skipped` batches are not made."""
+        if not skipped:
+            yield self._predicted(self.sample)
         learnt = _PASSES * len(self.plan.sample)
         rest = np.setdiff1d(np.arange(len(self.examples)), self.plan.sample, assume_unique=True)
-        for start in range(0, len(rest), CHUNK_ROWS):
+        for start in range(0, len(rest), CHUNK_ROWS)[max(skipped - 1, 0) :]:
             self._report(learnt + start)
             yield self._predicted(self._batch(rest[start : start + CHUNK_ROWS]))
         self._report(learnt + len(rest))
