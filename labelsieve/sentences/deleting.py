@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from labelsieve.prose import join_phrases
 from labelsieve.schemas.audits import Audit
 from labelsieve.schemas.datasets import Dataset, Work
 from labelsieve.schemas.jobs import Job
@@ -16,8 +17,7 @@ def work_in_words(work: Work) -> str:
         "audit": work.audits,
         "verdict": work.verdicts,
     }
-    parts = [count(number, noun) for noun, number in counts.items() if number]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return join_phrases([count(number, noun) for noun, number in counts.items() if number])
 
 
 def lost_with_dataset(dataset: Dataset) -> list[str]:

@@ -12,6 +12,7 @@ from labelsieve.checks.history import HistoryChecks
 from labelsieve.methods.auto.context import Context
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.prose import join_phrases
 from labelsieve.schemas.examples import MIN_CLASS_ROWS, Examples
 from labelsieve.schemas.reference import NewClass
 
@@ -155,7 +156,7 @@ class NewRows:
         names = [self._given.kind.show(label) for label, _ in counts.most_common(_MOST_NAMED)]
         if len(counts) > _MOST_NAMED:
             names.append("otherwise")
-        return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return join_phrases(names, "or")
 
     def _with_class(self, classes: Bools) -> Bools:
         """The rows that are given any of `classes`."""

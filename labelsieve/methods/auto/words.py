@@ -10,6 +10,7 @@ from labelsieve.arrays import Floats, Ints
 from labelsieve.methods.auto.features.lexical import readable_words
 from labelsieve.methods.auto.findings import Findings
 from labelsieve.methods.auto.parameters import PARAMETERS
+from labelsieve.prose import join_phrases
 
 _TUNED = PARAMETERS.reasons
 
@@ -109,5 +110,4 @@ def pair_sentence(pair: tuple[str, ...]) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
-    quoted = [f"“{word}”" for word in words]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+    return join_phrases([f"“{word}”" for word in words])
